@@ -1,0 +1,56 @@
+"""Make what an LLM has to read smaller without taking away what it needs."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from tersely._errors import (
+    ConfigError,
+    InputError,
+    ModelError,
+    PromptError,
+    StoreError,
+    TerselyError,
+    UnknownRefError,
+)
+
+if TYPE_CHECKING:
+    from tersely._tokens import count_tokens
+    from tersely.content import compress, expand, to_json
+    from tersely.store import MemoryStore, SQLiteStore
+
+# Each layer loads on first use, which keeps `import tersely` quick.
+_HOMES = {
+    "count_tokens": "_tokens",
+    "MemoryStore": "store",
+    "SQLiteStore": "store",
+    "compress": "content",
+    "expand": "content",
+    "to_json": "content",
+}
+
+__all__ = [
+    "ConfigError",
+    "InputError",
+    "MemoryStore",
+    "ModelError",
+    "PromptError",
+    "SQLiteStore",
+    "StoreError",
+    "TerselyError",
+    "UnknownRefError",
+    "compress",
+    "count_tokens",
+    "expand",
+    "to_json",
+]
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        if name not in _HOMES:
+            raise AttributeError(f"module 'tersely' has no attribute {name!r}")
+        value = globals()[name] = getattr(import_module(f"tersely.{_HOMES[name]}"), name)
+        return value
+
+    def __dir__() -> list[str]:
+        return __all__

@@ -1,0 +1,51 @@
+"""Token counts. The only module that knows which tokenizer is used."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import toktok
+
+from tersely._errors import ConfigError, InputError
+
+DEFAULT_ENCODING = "o200k_base"
+ENCODINGS = (DEFAULT_ENCODING, "cl100k_base")
+SURROGATE = re.compile("[\ud800-\udfff]")
+
+
+@dataclass(frozen=True)
+class Tokenizer:
+    encoding: str = DEFAULT_ENCODING
+
+    def __post_init__(self) -> None:
+        if self.encoding not in ENCODINGS:
+            raise ConfigError(f"Unknown encoding {self.encoding!r}. Use one of: {', '.join(ENCODINGS)}.")
+
+    def count(self, text: str) -> int:
+        return self.count_each([text])[0]
+
+    def count_each(self, texts: Sequence[str]) -> list[int]:
+        try:
+            return toktok.batch_count(texts, self.encoding, threads=1)
+        except UnicodeEncodeError:
+            return toktok.batch_count(map(_encodable, texts), self.encoding, threads=1)
+
+    def head(self, text: str, tokens: int) -> str:
+        """Return the start of `text` that holds at most `tokens` tokens."""
+        return text[: len(toktok.truncate(_encodable(text), tokens, self.encoding)[0])]
+
+
+def _encodable(text: str) -> str:
+    # The tokenizer raises on a lone surrogate. One character stands in for one, so offsets hold.
+    return SURROGATE.sub("\ufffd", text)
+
+
+def require_text(text: object) -> None:
+    if not isinstance(text, str):
+        raise InputError(f"Expected text (str), not {type(text).__name__}.")
+
+
+def count_tokens(text: str, *, encoding: str = DEFAULT_ENCODING) -> int:
+    """Count the tokens in `text`, offline."""
+    require_text(text)
+    return Tokenizer(encoding).count(text)

@@ -1,0 +1,7 @@
+"""Where originals are kept, so that every cut can be undone."""
+
+from tersely.store._base import Store, require_store
+from tersely.store._memory import MemoryStore
+from tersely.store._sqlite import SQLiteStore
+
+__all__ = ["MemoryStore", "SQLiteStore", "Store", "require_store"]

@@ -1,0 +1,85 @@
+"""What every store does, on top of three operations on bytes."""
+
+import hashlib
+import time
+from abc import ABC, abstractmethod
+from datetime import timedelta
+
+from tersely._errors import ConfigError, StoreError, UnknownRefError
+from tersely._tokens import require_text
+
+_SHORT_DIGITS = 15
+_NOTE = "note:"
+
+
+class Store(ABC):
+    """Originals by reference. Nothing expires unless pruned, and namespaces never see each other."""
+
+    def __init__(self, *, namespace: str = "default") -> None:
+        if not isinstance(namespace, str) or not namespace or not namespace.isprintable():
+            raise ConfigError(f"namespace must be a printable, non-empty string, not {namespace!r}.")
+        self.namespace = namespace
+
+    def put(self, text: str) -> str:
+        """Save `text` and return its reference, which follows from the content."""
+        require_text(text)
+        data = _encode(text)
+        for ref in _refs(data):
+            if self._add(ref, data) == data:
+                return ref
+        raise StoreError("The store is damaged: it holds other text under this text's reference.")
+
+    def get(self, ref: str) -> str:
+        """Return the text that was saved under `ref`."""
+        data = self._read(ref) if isinstance(ref, str) and ref.isascii() and ref.isalnum() else None
+        if data is None:
+            raise UnknownRefError(
+                f"Nothing is stored under the reference {ref!r}. Run the tool again to get its output."
+            )
+        if ref not in _refs(data):
+            raise StoreError(f"The text stored under {ref} is damaged. Run the tool again to get its output.")
+        return _decode(data)
+
+    def prune(self, older_than: timedelta) -> int:
+        """Delete what was last saved longer ago than `older_than`, and return how many entries went."""
+        if not isinstance(older_than, timedelta) or older_than < timedelta(0):
+            raise ConfigError(f"older_than must be a timedelta of zero or more, not {older_than!r}.")
+        return self._delete_until(time.time() - older_than.total_seconds())
+
+    def _remember(self, key: str, text: str) -> str:
+        """Keep text that cannot be made again, such as a summary. The first writer's text is returned."""
+        return _decode(self._add(_NOTE + key, _encode(text)))
+
+    def _recall(self, key: str) -> str | None:
+        data = self._read(_NOTE + key)
+        return None if data is None else _decode(data)
+
+    @abstractmethod
+    def _add(self, key: str, data: bytes) -> bytes:
+        """Atomically save `data` unless `key` is taken, renew the key's age, and return what it holds."""
+
+    @abstractmethod
+    def _read(self, key: str) -> bytes | None: ...
+
+    @abstractmethod
+    def _delete_until(self, timestamp: float) -> int: ...
+
+
+def require_store(store: object) -> None:
+    if not isinstance(store, Store):
+        raise ConfigError(f"store must be a tersely store, such as MemoryStore(), not {store!r}.")
+
+
+def _refs(data: bytes) -> tuple[str, str]:
+    """The short reference, and the full one that stands in if two texts ever share the short one."""
+    # Decimal digits cost the same number of tokens whatever they are, and fewer per bit than hex.
+    digits = f"{int.from_bytes(hashlib.sha256(data).digest()):078d}"
+    return "r" + digits[-_SHORT_DIGITS:], "r" + digits
+
+
+def _encode(text: str) -> bytes:
+    return text.encode("utf-8", "surrogatepass")
+
+
+def _decode(data: bytes) -> str:
+    return data.decode("utf-8", "surrogatepass")

@@ -1,0 +1,106 @@
+"""A store in one file, shared by the threads and processes of one machine."""
+
+import os
+import sqlite3
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+from tersely._errors import StoreError
+from tersely.store._base import Store
+
+_SCHEMA_VERSION = 1
+_APPLICATION_ID = int.from_bytes(b"trsl")
+_LOCK_WAIT_SECONDS = 30
+_CREATING = threading.Lock()
+_SCHEMA = """
+CREATE TABLE entries (
+    namespace TEXT NOT NULL,
+    key TEXT NOT NULL,
+    saved REAL NOT NULL,
+    data BLOB NOT NULL,
+    PRIMARY KEY (namespace, key)
+)
+"""
+
+
+class SQLiteStore(Store):
+    """Keeps originals in a file that only its owner can read: by default, in the user's data folder."""
+
+    def __init__(self, path: str | os.PathLike[str] | None = None, *, namespace: str = "default") -> None:
+        super().__init__(namespace=namespace)
+        if path is None:
+            import platformdirs
+
+            path = platformdirs.user_data_path("tersely", appauthor=False) / "store.db"
+        self.path = Path(path).expanduser().absolute()
+
+    def _add(self, key: str, data: bytes) -> bytes:
+        with self._transaction(write=True) as db:
+            db.execute(
+                "INSERT INTO entries VALUES (?, ?, ?, ?)"
+                " ON CONFLICT (namespace, key) DO UPDATE SET saved = excluded.saved",
+                (self.namespace, key, time.time(), data),
+            )
+            return self._select(db, key) or b""
+
+    def _read(self, key: str) -> bytes | None:
+        with self._transaction(write=False) as db:
+            return self._select(db, key)
+
+    def _delete_until(self, timestamp: float) -> int:
+        with self._transaction(write=True) as db:
+            return db.execute(
+                "DELETE FROM entries WHERE namespace = ? AND saved <= ?", (self.namespace, timestamp)
+            ).rowcount
+
+    def _select(self, db: sqlite3.Connection, key: str) -> bytes | None:
+        row = db.execute(
+            "SELECT CAST(data AS BLOB) FROM entries WHERE namespace = ? AND key = ?", (self.namespace, key)
+        ).fetchone()
+        return None if row is None else row[0]
+
+    @contextmanager
+    def _transaction(self, *, write: bool) -> Iterator[sqlite3.Connection]:
+        # A connection for each operation: none is ever shared by threads or inherited by a fork.
+        try:
+            self._create_file()
+            with closing(sqlite3.connect(self.path, _LOCK_WAIT_SECONDS, isolation_level=None)) as db:
+                is_new = self._is_new(db)
+                if is_new:
+                    self.path.chmod(0o600)  # the caller may have made the empty file
+                    db.execute("PRAGMA auto_vacuum = FULL")  # so that pruning gives the space back
+                db.execute("BEGIN IMMEDIATE" if write or is_new else "BEGIN")
+                if is_new and self._is_new(db):
+                    db.execute(_SCHEMA)
+                    db.execute(f"PRAGMA application_id = {_APPLICATION_ID}")
+                    db.execute(f"PRAGMA user_version = {_SCHEMA_VERSION}")
+                yield db
+                db.execute("COMMIT")
+        except (sqlite3.Error, OSError) as error:
+            raise StoreError(f"Cannot use the store at {self.path}: {error}.") from error
+
+    def _create_file(self) -> None:
+        # Never reopen an existing file: closing it would drop the locks that other threads hold on it.
+        with _CREATING:
+            if not self.path.exists():
+                self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+                self.path.touch(mode=0o600)
+
+    def _is_new(self, db: sqlite3.Connection) -> bool:
+        application, version, tables = db.execute(
+            "SELECT application_id, user_version, (SELECT count(*) FROM sqlite_master)"
+            " FROM pragma_application_id, pragma_user_version"
+        ).fetchone()
+        if (application, version, tables) == (0, 0, 0):
+            return True
+        if application != _APPLICATION_ID:
+            raise StoreError(f"{self.path} is another program's database, not a tersely store.")
+        if version != _SCHEMA_VERSION:
+            raise StoreError(
+                f"The store at {self.path} has schema version {version}, and this tersely reads "
+                f"version {_SCHEMA_VERSION}. Upgrade tersely."
+            )
+        return False

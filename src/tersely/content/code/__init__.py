@@ -1,0 +1,9 @@
+"""Source code: recognising it, cutting it by definition, and compacting it."""
+
+from tersely.content._units import Kind
+from tersely.content.code._detect import looks_like_code
+from tersely.content.code._split import split_code
+
+CODE = Kind(name="code", detect=looks_like_code, split=split_code, exact=True)
+
+__all__ = ["CODE"]

@@ -1,0 +1,80 @@
+"""The ten languages: their names, their file names, and working one out from the code."""
+
+import re
+from pathlib import PurePath
+
+LANGUAGES = ("python", "javascript", "typescript", "go", "rust", "java", "c", "shell", "sql", "yaml")
+
+# Other names for them, as used after a fence and as file extensions.
+_ALIASES = {
+    "python": "py pyi pyw python3",
+    "javascript": "js jsx mjs cjs node",
+    "typescript": "ts tsx mts cts",
+    "go": "golang",
+    "rust": "rs",
+    "c": "h",
+    "shell": "sh bash dash",
+    "sql": "postgresql postgres psql mysql sqlite",
+    "yaml": "yml",
+}
+_NAMES = {
+    name: language for language in LANGUAGES for name in (language, *_ALIASES.get(language, "").split())
+}
+_SHEBANG = re.compile(r"#! ?\S*/(?:env +(?:-\S+ +)*)?([a-z]+)")
+
+# Lines that are typical of one language. None is for the look-alikes that no grammar here reads.
+_JAVASCRIPT = (
+    r"""(?:export )?(?:default )?(?:async )?function\b[ *]*[\w$]* ?[(<]|import .*["'];?$"""
+    r"|(?:export )?(?:const|let|var) (?:[\w$]+|[{\[].*[}\]]) ?= ?|export (?:default|class|\{|\*)"
+    r"""|module\.exports|console\.\w+\(|["']use strict|.*(?: [=!]== |\) => |\brequire\(["']|\bfunction ?\()"""
+    r"|constructor\("
+)
+_SIGNS: dict[str | None, str] = {
+    "python": r"(?:async )?def \w+[(\[](?:.*[:,(])?$|class \w+(?:\(.*\))?:|from [\w.]+ import |import [\w.]+$"
+    r"|import [\w.]+(?: as |, )\w+$|(?:if|elif|for|while|with|except) .*:$|self\.\w+ = .*[^;]$|print\(.*\)$"
+    r'|r?"""|raise \w+\(',
+    "javascript": _JAVASCRIPT,
+    "typescript": _JAVASCRIPT + r"|(?:export )?(?:declare |interface \w|type \w+(?:<.*>)? = )"
+    r"|.*\w\??: (?:string|number|boolean|void|any|unknown)\b|(?:export )?(?:const|let) \w+: [A-Z]",
+    "go": r'package \w+$|func [\w(]|import (?:\(|"[\w./-]+")$|type \w+ (?:struct|interface)\b|.*\w := |defer ',
+    "rust": r"(?:pub(?:\(\w+\))? )?(?:(?:async|const|unsafe) )*fn \w|use \w+::|impl[ <]|#!?\[\w|let mut "
+    r"|pub(?:\(\w+\))? (?:struct|enum|mod|use|trait|const|type|static) |mod \w+|\w+!\(|let \w+ = .*(?:::|\?;|&\w)",
+    "java": r"package [\w.]+;|import (?:static )?[\w.*]+;|@Override|System\.(?:out|err)\."
+    r"|(?:public|private|protected) (?:(?:static|final|abstract) )*(?:class |enum |interface |[\w<>\[\], .]+ \w+ ?[(;=])",
+    "c": r"# *(?:include ?[<\"].*\.h[>\"]|define [A-Z_]|ifn?def \w+$|endif\b)|typedef |struct \w+ \*"
+    r"|(?:(?:static|extern|const|unsigned|inline) )*(?:void|int|char|long|double|size_t) \**\w+ ?[(;=,\[]|printf\(",
+    "shell": r"(?:fi|done|esac|then)$|.*; ?(?:then|do)$|(?:export|local|readonly) \w+=|\w+=\"?\$|set -[eux]"
+    r"|(?:echo|cd|mkdir|rm|cp|mv|ls|curl|sudo|exec|source|chmod|grep|git|apt-get) [^=(]",
+    "sql": r"(?i:select (?:\*|distinct |[\w.]+(?:[,(;]|$| from | as ))|insert into |delete from |update \w+ set "
+    r"|(?:create|alter|drop) (?:or replace|table|view|index|unique|function|type|operator|trigger|schema)\b"
+    r"|(?:group|order) by |(?:left|inner) join )|(?:SELECT|FROM|WHERE)\b",
+    "yaml": r"---$|(?:- )?[a-z_][\w./-]*:(?:$| (?:.*[^,;({.\s])$)",
+    None: r"#include <\w+>|template ?<|using (?:namespace |[\w.]+;)|namespace [\w.]+|.*\bstd::\w+.*<<|<\?php"
+    r"|(?:public|private|protected):$|end$|(?:my |our )?\$\w+ = |fun \w+\(|val \w+ = |\.PHONY|RUN |use strict;"
+    r"|[a-z-]+: [^;]*(?:px|em|%|#\w+);$|\[[\w. -]+\]$|```",
+}
+_SAMPLE_CHARS = 16_000
+_WIDEST = 160
+
+
+def language_named(name: str) -> str | None:
+    return _NAMES.get(name.strip().lower())
+
+
+def language_of_file(name: str) -> str | None:
+    return language_named(PurePath(name).suffix[1:])
+
+
+def likely_languages(source: str) -> list[str]:
+    """Return the languages that `source` could be, best first. A shebang settles it."""
+    if shebang := _SHEBANG.match(source[:_WIDEST]):
+        language = language_named(shebang[1])
+        return [language] if language else []
+    sample = source[: _SAMPLE_CHARS // 2] + source[_SAMPLE_CHARS // 2 :][-_SAMPLE_CHARS // 2 :]
+    lines = "".join(f"\n{line.strip()[:_WIDEST].partition(' # ')[0].rstrip()}" for line in sample.split("\n"))
+    scores = {name: len(re.findall(f"\n(?:{signs})", lines, re.MULTILINE)) for name, signs in _SIGNS.items()}
+    best = max(scores.values())
+    if scores[None] == best:
+        return []
+    ranked = sorted(LANGUAGES, key=lambda language: -scores[language])
+    return [language for language in ranked[:3] if 3 * scores[language] >= best]

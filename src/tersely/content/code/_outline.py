@@ -1,0 +1,204 @@
+"""The shape of a piece of code, in lines: its statements and which of them are definitions."""
+
+import re
+from bisect import bisect_left
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, NamedTuple
+
+from tersely.content.code._detect import without_long_literals
+from tersely.content.code._languages import likely_languages
+from tersely.content.code._parse import parse, to_bytes
+
+if TYPE_CHECKING:
+    from tree_sitter import Node
+
+_FUNCTION_NODES = frozenset(
+    "function_definition function_declaration generator_function_declaration method_definition"
+    " method_declaration constructor_declaration function_item".split()
+)
+_CLASS_NODES = frozenset(
+    "class_definition class_declaration abstract_class_declaration interface_declaration enum_declaration"
+    " record_declaration impl_item trait_item mod_item internal_module".split()
+)
+_LITERAL_NODES = frozenset(
+    "string template_string raw_string raw_string_literal string_literal heredoc_body comment block_comment".split()
+)
+_LARGEST_PARSED = 2_000_000  # characters; a tree takes about 30 times the memory of its text
+
+_MODIFIERS = r"(?:(?:export|default|pub(?:\(\w+\))?|public|private|protected|internal|static|final|abstract|async|unsafe|sealed|partial|override|typedef|local) )*"
+_CLASS = re.compile(
+    rf"{_MODIFIERS}(?:class|interface|trait|impl|module|namespace|mod|object)[ <]\w\S*(?: *$|.*[:{{(,]| < | : | extends )"
+)
+_FUNCTION = re.compile(
+    rf"{_MODIFIERS}(?:def|fn|func|fun|function\*?|sub|struct|enum|union|type|macro_rules!) [\w(]"
+    r"|(?i:create (?:or replace )?(?:table|view|function|procedure|trigger|type))\b"
+    r"|(?:export )?(?:(?:const|let|var) )?[\w$.]+(?::[^=]*)? ?[=:] ?(?:async )?(?:function\b|.*=> ?[{(]$)"
+    r"|(?:it|test)\(.*\{$"
+)
+# A C-style signature: words, then parameters. Only the brace after it tells it from a call.
+_CALLABLE = re.compile(
+    r"(?!(?:if|else|for|foreach|while|switch|catch|try|do|return|new|using|lock|synchronized|match)\b)[\w~][\w:<>,*&~\[\]? ]*\("
+)
+_PREAMBLE = ("#", "//", "/*", "--", "@", "template")
+_DECORATOR = ("@", "#[", "template")
+_CLOSER = re.compile(r"[)\]}{]|(?:end|fi|done|esac|then|do|where)\b(?! ?[=(.,\w])")
+_WIDEST = 300
+_LONGEST_SIGNATURE = 80
+
+
+class Statement(NamedTuple):
+    """Lines `start` to `end`: comments up to `head`, a first line or signature up to `body`, then the rest."""
+
+    start: int
+    head: int
+    body: int
+    end: int
+    defines: str = ""  # "class", "function" or nothing
+
+
+class Outline:
+    """Definitions come from a grammar where one parses the code, and from indentation otherwise."""
+
+    def __init__(self, lines: list[str]) -> None:
+        self._bare = [line.strip()[:_WIDEST] for line in lines]
+        # None for a line that cannot start a statement: a blank one, or one inside a string or comment.
+        self._indents = [
+            _indent(line) if bare else None for line, bare in zip(lines, self._bare, strict=True)
+        ]
+        self._parsed: dict[int, Statement] = {}
+        source = "\n".join(lines) + "\n"
+        if root := _syntax_tree(source):
+            self._read_tree(root)
+        else:
+            for row, line in enumerate(without_long_literals(source).split("\n")[: len(lines)]):
+                if line.startswith("\0"):
+                    self._indents[row] = None
+        self._definitions = {row: found for row in range(len(lines)) if (found := self._definition_at(row))}
+        self._definition_rows = list(self._definitions)
+
+    def statements(self, start: int, end: int) -> Iterator[Statement]:
+        """Divide lines `start` to `end` into their outermost statements."""
+        while start < end:
+            head, row = self._skip_preamble(start, end)
+            defines = self._definitions.get(row, "")
+            if parsed := self._parsed.get(row):
+                body, stop = parsed.body, self._next_start(parsed.end, end)
+            else:
+                body = self._signature_end(row) if defines else row + 1
+                stop = self._statement_end(row, body, end)
+            stop = min(stop, end)
+            yield Statement(start, head, min(body, stop), stop, defines)
+            start = stop
+
+    def holds_definition(self, start: int, end: int) -> bool:
+        return bisect_left(self._definition_rows, start) < bisect_left(self._definition_rows, end)
+
+    def _skip_preamble(self, start: int, end: int) -> tuple[int, int]:
+        """Return the rows of the first decorator and of the definition that the lines from `start` lead up to."""
+        first = min(self._next_start(start, end), end - 1)
+        head, row = None, first
+        while row < min(end, first + _LONGEST_SIGNATURE) and self._bare[row]:
+            if row in self._definitions:
+                return (row if head is None else head), row
+            if not self._bare[row].startswith(_PREAMBLE):
+                break
+            if head is None and self._bare[row].startswith(_DECORATOR):
+                head = row
+            row = self._statement_end(row, row + 1, min(end, first + _LONGEST_SIGNATURE))
+            if not self._bare[row - 1]:
+                break
+        return (start, first) if first > start and self._bare[start] else (first, first)
+
+    def _next_start(self, row: int, end: int) -> int:
+        while row < end and self._indents[row] is None:
+            row += 1
+        return row
+
+    def _statement_end(self, row: int, body: int, end: int) -> int:
+        own = self._indents[row] or 0
+        for later in range(body, end):
+            indent = self._indents[later]
+            if indent is None or indent > own or (indent == own and _CLOSER.match(self._bare[later])):
+                continue
+            if not self._is_aside(later, own, end):
+                return later
+        return end
+
+    def _is_aside(self, row: int, own: int, end: int) -> bool:
+        """Whether `row` is a directive, comment or label that was pulled left in the middle of a body."""
+        for later in range(row, min(end, row + 8)):
+            indent, bare = self._indents[later], self._bare[later]
+            if indent is not None and indent > own:
+                return later > row and not self._bare[row].startswith(("#define", "#[", "else", "try", "exc"))
+            if indent is not None and not (bare.startswith(("#", "//")) or _is_label(bare)):
+                break
+        return False
+
+    def _signature_end(self, row: int) -> int:
+        depth = 0
+        for later in range(row, min(len(self._bare), row + _LONGEST_SIGNATURE)):
+            bare = self._bare[later]
+            depth += bare.count("(") - bare.count(")")
+            if depth <= 0 or bare.endswith("{"):
+                return later + 1 + (self._bare[later + 1 : later + 2] == ["{"])
+        return row + 1
+
+    def _definition_at(self, row: int) -> str:
+        bare = self._bare[row]
+        if self._indents[row] is None:
+            return ""
+        if parsed := self._parsed.get(row):
+            return parsed.defines
+        if _CLASS.match(bare):
+            return "class"
+        if _FUNCTION.match(bare):
+            return "function"
+        if _CALLABLE.match(bare) and not bare.endswith(";"):
+            last = self._bare[self._signature_end(row) - 1]
+            if last == "{" or (
+                last.endswith("{") and ")" in last and "=>" not in last and "function" not in last
+            ):
+                return "function"
+        return ""
+
+    def _read_tree(self, root: "Node") -> None:
+        pending = [root]
+        while pending:
+            node = pending.pop()
+            first, last = node.start_point[0], node.end_point[0] - (node.end_point[1] == 0)
+            if last <= first:
+                continue
+            if node.type in _LITERAL_NODES:
+                self._indents[first + 1 : last + 1] = [None] * (last - first)
+                continue
+            defines = "function" if node.type in _FUNCTION_NODES else "class" * (node.type in _CLASS_NODES)
+            if defines and (body := node.child_by_field_name("body")):
+                self._parsed.setdefault(
+                    first, Statement(first, first, _signature_end(node, body), last + 1, defines)
+                )
+            pending += node.named_children
+
+
+def _signature_end(definition: "Node", body: "Node") -> int:
+    colons = [child for child in definition.children if child.type == ":"]
+    opener = colons[-1] if colons and body.type == "block" else body
+    return opener.start_point[0] + 1
+
+
+def _syntax_tree(source: str) -> "Node | None":
+    if len(source) > _LARGEST_PARSED:
+        return None
+    languages = [language for language in likely_languages(source) if language not in ("sql", "yaml")]
+    return next(filter(None, (parse(to_bytes(source), language) for language in languages[:2])), None)
+
+
+def _indent(line: str) -> int:
+    return len(line[: len(line) - len(line.lstrip())].expandtabs(4))
+
+
+def _is_label(bare: str) -> bool:
+    return (
+        bare.endswith(":")
+        and bare[:-1].isidentifier()
+        and bare not in ("else:", "try:", "except:", "finally:")
+    )

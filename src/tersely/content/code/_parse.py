@@ -1,0 +1,57 @@
+"""Syntax trees. The only module that loads a grammar."""
+
+from functools import cache
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from tree_sitter import Language, Node
+
+_GRAMMARS = {
+    "shell": [("bash", "language")],
+    "typescript": [("typescript", "language_typescript"), ("typescript", "language_tsx")],
+}
+_CHUNK = 1024
+# Some grammars reread their input, in time that grows with its square. Counting reads, not seconds,
+# bounds that and gives the same answer on every machine.
+_READS_PER_CHUNK = 64
+_SPARE_READS = 8192
+
+
+def to_bytes(text: str) -> bytes:
+    return text.encode("utf-8", "surrogatepass")
+
+
+def parse(source: bytes, language: str) -> "Node | None":
+    """Return the root of the syntax tree, or None unless all of `source` parses."""
+    for package, entry in _GRAMMARS.get(language, [(language, "language")]):
+        if root := _parse(source, _grammar(package, entry)):
+            return root
+    return None
+
+
+@cache
+def _grammar(package: str, entry: str) -> "Language":
+    from tree_sitter import Language
+
+    return Language(getattr(import_module(f"tree_sitter_{package}"), entry)())
+
+
+def _parse(source: bytes, grammar: "Language") -> "Node | None":
+    from tree_sitter import Parser
+
+    reads_left = _SPARE_READS + _READS_PER_CHUNK * len(source) // _CHUNK
+
+    def read(offset: int, _point: object) -> bytes:
+        nonlocal reads_left
+        reads_left -= 1
+        return source[offset : offset + _CHUNK] if reads_left > 0 else b""
+
+    def give_up_at_an_error(_offset: int, has_error: bool) -> bool:
+        return has_error
+
+    try:
+        root = Parser(grammar).parse(read, progress_callback=give_up_at_an_error).root_node
+    except ValueError:
+        return None
+    return root if reads_left > 0 and not root.has_error else None

@@ -3,6 +3,8 @@
 import re
 from pathlib import PurePath
 
+from tersely.content.code._detect import without_long_literals
+
 LANGUAGES = ("python", "javascript", "typescript", "go", "rust", "java", "c", "shell", "sql", "yaml")
 
 # Other names for them, as used after a fence and as file extensions.
@@ -32,7 +34,7 @@ _JAVASCRIPT = (
 _SIGNS: dict[str | None, str] = {
     "python": r"(?:async )?def \w+[(\[](?:.*[:,(])?$|class \w+(?:\(.*\))?:|from [\w.]+ import |import [\w.]+$"
     r"|import [\w.]+(?: as |, )\w+$|(?:if|elif|for|while|with|except) .*:$|self\.\w+ = .*[^;]$|print\(.*\)$"
-    r'|r?"""|raise \w+\(',
+    r"|raise \w+\(",
     "javascript": _JAVASCRIPT,
     "typescript": _JAVASCRIPT + r"|(?:export )?(?:declare |interface \w|type \w+(?:<.*>)? = )"
     r"|.*\w\??: (?:string|number|boolean|void|any|unknown)\b|(?:export )?(?:const|let) \w+: [A-Z]",
@@ -53,6 +55,7 @@ _SIGNS: dict[str | None, str] = {
     r"|(?:public|private|protected):$|end$|(?:my |our )?\$\w+ = |fun \w+\(|val \w+ = |\.PHONY|RUN |use strict;"
     r"|[a-z-]+: [^;]*(?:px|em|%|#\w+);$|\[[\w. -]+\]$|```",
 }
+_ASIDES = ("\0", "//", "-- ")
 _SAMPLE_CHARS = 16_000
 _WIDEST = 160
 
@@ -65,16 +68,19 @@ def language_of_file(name: str) -> str | None:
     return language_named(PurePath(name).suffix[1:])
 
 
-def likely_languages(source: str) -> list[str]:
-    """Return the languages that `source` could be, best first. A shebang settles it."""
+def language_scores(source: str) -> dict[str, int] | None:
+    """Count the lines typical of each likely language, best first. None if it is another language."""
     if shebang := _SHEBANG.match(source[:_WIDEST]):
         language = language_named(shebang[1])
-        return [language] if language else []
+        return {language: 1} if language else None
     sample = source[: _SAMPLE_CHARS // 2] + source[_SAMPLE_CHARS // 2 :][-_SAMPLE_CHARS // 2 :]
-    lines = "".join(f"\n{line.strip()[:_WIDEST].partition(' # ')[0].rstrip()}" for line in sample.split("\n"))
+    bare = (line.strip()[:_WIDEST] for line in without_long_literals(sample).split("\n"))
+    lines = "".join(f"\n{line.partition(' # ')[0].rstrip()}" for line in bare if not line.startswith(_ASIDES))
     scores = {name: len(re.findall(f"\n(?:{signs})", lines, re.MULTILINE)) for name, signs in _SIGNS.items()}
     best = max(scores.values())
+    if not best:
+        return {}
     if scores[None] == best:
-        return []
+        return None
     ranked = sorted(LANGUAGES, key=lambda language: -scores[language])
-    return [language for language in ranked[:3] if 3 * scores[language] >= best]
+    return {language: scores[language] for language in ranked[:4] if 4 * scores[language] >= best}

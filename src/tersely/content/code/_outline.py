@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
 from tersely.content.code._detect import without_long_literals
-from tersely.content.code._languages import likely_languages
+from tersely.content.code._languages import language_scores
 from tersely.content.code._parse import parse, to_bytes
 
 if TYPE_CHECKING:
@@ -188,7 +188,7 @@ def _signature_end(definition: "Node", body: "Node") -> int:
 def _syntax_tree(source: str) -> "Node | None":
     if len(source) > _LARGEST_PARSED:
         return None
-    languages = [language for language in likely_languages(source) if language not in ("sql", "yaml")]
+    languages = [language for language in language_scores(source) or () if language not in ("sql", "yaml")]
     return next(filter(None, (parse(to_bytes(source), language) for language in languages[:2])), None)
 
 

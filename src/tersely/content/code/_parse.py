@@ -22,6 +22,10 @@ def to_bytes(text: str) -> bytes:
     return text.encode("utf-8", "surrogatepass")
 
 
+def from_bytes(source: bytes) -> str:
+    return source.decode("utf-8", "surrogatepass")
+
+
 def parse(source: bytes, language: str) -> "Node | None":
     """Return the root of the syntax tree, or None unless all of `source` parses."""
     for package, entry in _GRAMMARS.get(language, [(language, "language")]):

@@ -24,6 +24,7 @@ class Unit:
     total: int = 0  # how many of `noun` its table or list has, for "3 of 90 rows"
     lead: str = "\n"  # what separates it from the unit before
     passage: int = -1  # units of one passage share in each other's relevance
+    pattern: int = -1  # units of one pattern say much the same: each further match counts for less
     note: str = ""  # a marker shown on the line below it
 
 
@@ -45,3 +46,16 @@ class Kind:
     split: Callable[[str, Request], list[Unit]]
     lossless_forms: Callable[[str], Iterable[str]] = lambda text: ()
     exact: bool = False  # True: it sees, and shows, each line exactly as in the file, CR included
+
+
+def append_units(units: list[Unit], more: list[Unit], *, needs: tuple[int, ...] = (), line: int = 0) -> None:
+    """Add the units of an inner text that starts on `line`, or on 0 if its lines have no numbers."""
+    offset = len(units)
+    for unit in more:
+        unit.needs = tuple(index + offset for index in unit.needs) + needs
+        unit.line = unit.line + line - 1 if line and unit.line else 0
+        if unit.passage >= 0:
+            unit.passage += offset
+        if unit.pattern >= 0:
+            unit.pattern += offset
+    units += more

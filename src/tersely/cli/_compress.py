@@ -1,0 +1,28 @@
+from typing import BinaryIO
+
+import click
+
+import tersely
+from tersely.cli._io import file_argument, json_option, read_text, write_result
+from tersely.cli._options import budget_option, kind_option, query_option, store_options
+from tersely.store import Store
+
+
+@click.command()
+@file_argument
+@query_option
+@budget_option
+@kind_option
+@json_option
+@store_options
+def compress(
+    file: BinaryIO, query: str | None, budget: int | None, kind: str | None, as_json: bool, store: Store
+) -> None:
+    """Compress FILE, or standard input.
+
+    The text goes to standard output and the saving to standard error.
+    """
+    result = tersely.compress(read_text(file), query=query, budget=budget, kind=kind, store=store)
+    write_result(
+        result.text, result, as_json=as_json, kind=result.kind, lossless=result.lossless, ref=result.ref
+    )

@@ -1,0 +1,44 @@
+"""Options that several commands take."""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
+
+import click
+
+from tersely.store import SQLiteStore, Store
+
+query_option = click.option("--query", "-q", help="What the reader needs from the text.")
+budget_option = click.option(
+    "--budget", "-b", type=click.IntRange(1), help="Cut to this many tokens. Without it, nothing is lost."
+)
+kind_option = click.option(
+    "--kind", help="json, csv, log, diff, grep, listing, prose, html, code or text. Detected by default."
+)
+
+
+def open_store(location: str | None, namespace: str) -> Store:
+    return SQLiteStore(location, namespace=namespace)
+
+
+def store_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Add --store and --namespace, and pass the command its `store`."""
+
+    @click.option(
+        "--store",
+        envvar="TERSELY_STORE",
+        show_envvar=True,
+        help="The SQLite file that keeps originals. By default, one in your data folder.",
+    )
+    @click.option(
+        "--namespace",
+        default="default",
+        envvar="TERSELY_NAMESPACE",
+        show_envvar=True,
+        help="Keeps these originals apart from others in the store.",
+    )
+    @wraps(command)
+    def with_store(store: str | None, namespace: str, **arguments: Any) -> None:
+        command(store=open_store(store, namespace), **arguments)
+
+    return with_store

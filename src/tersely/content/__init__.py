@@ -1,0 +1,32 @@
+"""Text in, text out: one module for each kind of content, and one selector for them all."""
+
+from tersely.content._compress import MAX_INPUT_BYTES, Compressed, compress, detect_kind, refuse_oversize
+from tersely.content._expand import DEFAULT_PAGE_TOKENS, expand
+from tersely.content._json import to_json
+from tersely.content._markers import has_marker
+from tersely.content._prose import split_prose, structured_spans
+from tersely.content._rank import matching, relevance, score
+from tersely.content._select import render, select
+from tersely.content._text import is_binary
+from tersely.content._units import Unit
+
+__all__ = [
+    "DEFAULT_PAGE_TOKENS",
+    "MAX_INPUT_BYTES",
+    "Compressed",
+    "Unit",
+    "compress",
+    "detect_kind",
+    "expand",
+    "has_marker",
+    "is_binary",
+    "matching",
+    "refuse_oversize",
+    "relevance",
+    "render",
+    "score",
+    "select",
+    "split_prose",
+    "structured_spans",
+    "to_json",
+]

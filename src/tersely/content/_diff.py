@@ -1,0 +1,92 @@
+"""Unified diffs: every changed file is named, and each change stays with its file and hunk."""
+
+import re
+from collections.abc import Iterator
+
+from tersely.content._lines import split_oversize
+from tersely.content._text import lines_of
+from tersely.content._units import ESSENTIAL, IMPORTANT, Kind, Request, Unit
+
+_START = re.compile(
+    r"^(?:diff --git \S|--- [^\n]+\n\+\+\+ [^\n]+\n@@ -\d|diff [^\n]+\n(?:[a-z][^\n]*\n){0,3}@@ -\d)", re.M
+)
+_HUNK = re.compile(r"@@ -\d+(?:,(\d{1,9}))? \+\d+(?:,(\d{1,9}))? @@")
+_GIT_HEADER = re.compile(
+    r"^diff --git a/([^\n]{1,1000}?) b/\1\n((?:(?:index|old mode|new mode|new file|deleted file) [^\n]*\n){0,4})"
+    r"--- (?:a/\1\t?|/dev/null)\n\+\+\+ (?:b/\1\t?|/dev/null)\n(?=@@ )",
+    re.M,
+)
+_FILE_CHANGE = ("new file", "deleted file", "rename ", "copy ", "Binary files", "old mode", "new mode")
+_GENERATED = re.compile(r"[.-]lock\b|\.min\.\w+|\.snap\b|go\.sum")
+_TEST = re.compile(r"(?:^|[/_. ])(?:tests?|specs?)[/_.]")
+_COMMENT = ("#", "//", "/*", "* ", '"""')
+_PREAMBLE = 3000
+
+
+def _detect(text: str) -> bool:
+    start = _START.search(text, 0, _PREAMBLE)
+    return start is not None and "```" not in text[: start.start()]
+
+
+def _state_paths_once(text: str) -> Iterator[str]:
+    yield _GIT_HEADER.sub(r"diff \1\n\2", text)
+
+
+def _split(text: str, request: Request) -> list[Unit]:
+    # Markers count lines instead of giving ranges, which could be taken for the changed file's own numbers.
+    lines = lines_of(next(_state_paths_once(text)))
+    units: list[Unit] = []
+    file: tuple[int, ...] = ()
+    weight, at = 1.0, 0
+    has_hunks = True
+    while at < len(lines):
+        line = lines[at]
+        if hunk := _HUNK.match(line):
+            end = _hunk_end(lines, at + 1, int(hunk[1] or 1), int(hunk[2] or 1))
+            _add_hunk(units, lines[at:end], file, weight)
+            at, has_hunks = end, True
+            continue
+        is_pair = line.startswith("--- ") and lines[at + 1 : at + 2] and lines[at + 1].startswith("+++ ")
+        if is_pair:
+            line += "\n" + lines[at + 1]
+        if line.startswith(("diff ", "Index: ")) or (is_pair and has_hunks):
+            file, has_hunks = (len(units),), False
+            weight = 0.3 if _GENERATED.search(line) else 0.9 if _TEST.search(line) else 1.0
+            units.append(Unit(line, ESSENTIAL, noun="file"))
+        elif line.startswith(_FILE_CHANGE):
+            units.append(Unit(line, 1.5, file))
+        elif line.startswith("index ") or is_pair:
+            units.append(Unit(line, 0.0, file, count=1 + bool(is_pair)))
+        else:  # a commit message, or what a tool printed around the diff
+            units.append(Unit(line, 0.9 if line.strip() else 0.0))
+        at += 1 + bool(is_pair)
+    return split_oversize(units, request)
+
+
+def _hunk_end(lines: list[str], at: int, old: int, new: int) -> int:
+    while (
+        at < len(lines) and (sign := lines[at][:1] or " ") in " +-\\" and (old > 0 or new > 0 or sign == "\\")
+    ):
+        old -= sign in " -"
+        new -= sign in " +"
+        at += 1
+    return at
+
+
+def _add_hunk(units: list[Unit], lines: list[str], file: tuple[int, ...], weight: float) -> None:
+    header = len(units)
+    units.append(Unit(lines[0], 0.0, file, passage=header))
+    changes = sum(line[:1] in ("+", "-") for line in lines)
+    seen = 0
+    for line in lines[1:]:
+        worth = 0.1
+        if line[:1] in ("+", "-"):
+            # Small hunks go first and whole; a large one is shown from its top.
+            seen += 1
+            code = line[1:].strip()
+            worth = IMPORTANT * weight * (1 - 0.3 * (changes + seen) / (changes + seen + 30))
+            worth *= 0.3 if not code else 0.8 if code.startswith(_COMMENT) else 1.0
+        units.append(Unit(line, worth, (header,), passage=header))
+
+
+DIFF = Kind("diff", _detect, _split, _state_paths_once)

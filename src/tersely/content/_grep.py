@@ -1,0 +1,130 @@
+"""Search results and file listings."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from itertools import groupby
+
+from tersely.content._lines import line_units, split_oversize
+from tersely.content._text import join_like, lines_of, sample_lines
+from tersely.content._units import USEFUL, Kind, Request, Unit
+
+_PATH = r"(?:[A-Za-z]:\\)?(?=[^\s:]{0,400}?(?:[/\\]|\.[A-Za-z]))[\w./\\@+~$\[\]()-]{1,400}"
+_HIT = re.compile(rf"({_PATH}|(?:[\w./-]+ ){{1,4}}[\w./-]+\.\w+(?=:\d+:)|\w+file(?=:\d+:)):(?!//|:)")
+_HEADING = re.compile(rf"{_PATH}:?")
+_NUMBERED = re.compile(r"\d+[:-]")
+_CONTEXT = re.compile(r"-\d+-")
+_LISTED = re.compile(rf"{_PATH}[:*]?$|[-dlbcps][-rwxsStT]{{9}}[.+@]? |[│├└|` \xa0]*[├└|`][─-]{{2}} ")
+_NOISE = re.compile(r"__pycache__|node_modules/|\.git/|\.pyc\b|[Bb]inary file")
+_DEFINITION = re.compile(
+    r"[\d:]*\s*(?:export |pub |public |async )*(?:def|class|func|fn|function|interface|type|struct) "
+)
+
+Group = tuple[str, list[str]]  # a path and the rest of each of its lines; or "" and other lines
+
+
+def _detect_hits(text: str) -> bool:
+    lines = [
+        line for line in sample_lines(text) if line != "--" and not line.startswith(("grep: ", "Binary "))
+    ]
+    if len(lines) < 2:
+        return False
+    paths = {hit[1] for line in lines if (hit := _HIT.match(line))}
+    with_path = sum(line.startswith(tuple(paths)) for line in lines) if paths else 0
+    under_heading = sum(bool(_NUMBERED.match(line) or line[0] == ":") for line in lines)
+    has_headings = bool(_HEADING.fullmatch(lines[0])) and under_heading > 0
+    return with_path + has_headings * under_heading > 0.6 * len(lines)
+
+
+def _groups(text: str) -> Iterator[Group]:
+    lines = lines_of(text)
+    paths = [hit[1] if (hit := _HIT.match(line)) else "" for line in lines]
+    # A context line (path-12-text) belongs to the hit before or after it.
+    for order in (range(len(lines)), reversed(range(len(lines)))):
+        path = ""
+        for at in order:
+            if path and lines[at].startswith(path) and _CONTEXT.match(lines[at], len(path)):
+                paths[at] = path
+            path = paths[at] or path
+    for path, group in groupby(zip(paths, lines, strict=True), key=lambda pair: pair[0]):
+        yield path, [line for _, line in group]
+
+
+def _under_heading(path: str, line: str) -> str:
+    rest = line[len(path) :]
+    return rest[1:] if _NUMBERED.match(rest, 1) else rest
+
+
+def _state_paths_once(text: str) -> Iterator[str]:
+    groups = list(_groups(text))
+    if any(_NUMBERED.match(line) or line[:1] == ":" for path, lines in groups if not path for line in lines):
+        return  # such a line would seem to be a hit in the file above it
+    shown = []
+    for path, lines in groups:
+        shown += (
+            [f"{path}:", *(_under_heading(path, line) for line in lines)] if path and lines[1:] else lines
+        )
+    yield join_like(text, shown)
+
+
+def _split_hits(text: str, request: Request) -> list[Unit]:
+    units: list[Unit] = []
+    number = 1
+    heading: tuple[int, ...] = ()
+    for path, lines in _groups(text):
+        if path:
+            heading = (len(units),) if lines[1:] else ()
+            if heading:
+                units.append(Unit(f"{path}:", 0.0, line=number, count=0, passage=len(units)))
+        for line in lines:
+            shown = _under_heading(path, line) if path and heading else line
+            if not path and _HEADING.fullmatch(line):
+                heading = (len(units),)
+                units.append(Unit(line, 0.0, line=number, passage=len(units)))
+            elif heading and (path or _NUMBERED.match(line) or line[:1] == ":"):
+                # One hit from every file comes before a second from any.
+                rank = len(units) - heading[0]
+                worth = USEFUL / rank**0.5 + _hit_bonus(shown) + 0.1 * min(len(lines), 10) / 10 / rank
+                units.append(Unit(shown, worth, heading, number, passage=heading[0], pattern=heading[0]))
+            else:
+                worth = USEFUL + _hit_bonus(line[len(path) :]) if line.strip("- ") else 0.0
+                units.append(Unit(line, 0.0 if _NOISE.search(line) else worth, line=number))
+            number += 1
+    return split_oversize(units, request)
+
+
+def _hit_bonus(hit: str) -> float:
+    return 0.3 if _DEFINITION.match(hit) else -0.04 if hit.lstrip("0123456789")[:1] == "-" else 0.0
+
+
+def _detect_listing(text: str) -> bool:
+    lines = sample_lines(text)
+    return len(lines) > 1 and sum(_LISTED.match(line) is not None for line in lines) > 0.7 * len(lines)
+
+
+def _split_listing(text: str, request: Request) -> list[Unit]:
+    """Shallow paths first, and something from every folder. A path is never shortened."""
+    units = line_units(text)
+    in_folder: Counter[str] = Counter()
+    parents: list[tuple[int, int]] = []  # the indent and index of each tree entry above this one
+    heading: tuple[int, ...] = ()
+    for at, unit in enumerate(units):
+        folder = unit.text.rstrip("/").rpartition("/")[0]
+        indent = unit.text.find("─")
+        while parents and parents[-1][0] >= indent:
+            parents.pop()
+        if unit.text.endswith(":"):
+            heading = (at,)
+        else:
+            unit.needs = (parents[-1][1],) if parents else heading
+        depth = folder.count("/") + len(parents)
+        if indent >= 0:
+            parents.append((indent, at))
+        in_folder[folder] += 1
+        if not _NOISE.search(unit.text):
+            unit.worth = USEFUL / (1 + 0.3 * depth) * (1 if in_folder[folder] <= 3 else 0.5)
+    return split_oversize(units, request)
+
+
+GREP = Kind("grep", _detect_hits, _split_hits, _state_paths_once)
+LISTING = Kind("listing", _detect_listing, _split_listing)

@@ -1,0 +1,184 @@
+"""Writes the text that a page shows as Markdown, with its links and tables."""
+
+import re
+
+from selectolax.lexbor import LexborHTMLParser, LexborNode
+
+from tersely._errors import InputError
+from tersely._tokens import SURROGATE
+
+_UNSEEN = ["script", "style", "template", "noscript", "svg", "iframe", "annotation", "annotation-xml"]
+_HIDDEN = '[hidden], [style*="display:none"], [style*="display: none"]'
+_BLOCKS = frozenset(
+    """address article aside blockquote body caption dd details div dl dt fieldset figcaption figure footer
+    form header hr legend main nav option p section summary table tbody td tfoot th thead tr""".split()  # noqa: SIM905
+)
+_HEADINGS = {f"h{level}": "#" * level for level in range(1, 7)}
+_WRAPPERS = {"sup": ("^", ""), "del": ("~~", "~~"), "s": ("~~", "~~"), "button": (" ", " ")}
+_SPACES = re.compile(r"[ \t\n\r\f]+")
+_BACKTICKS = re.compile("`+")
+_TAG = re.compile(r"<(/?)(?:div|span|table|ul|ol|dl|section|blockquote|b|i|em|strong|font)[\s>]", re.I)
+_MAX_DEPTH = 100  # deeper elements give their text without formatting
+_MAX_OPEN_TAGS = 5000  # the parser's time grows with the square of the nesting
+
+
+def to_markdown(html: str) -> str:
+    _refuse_absurd_nesting(html)
+    page = LexborHTMLParser(SURROGATE.sub(lambda match: ascii(match[0])[1:-1], html))
+    page.strip_tags(_UNSEEN)
+    for node in reversed(page.css(_HIDDEN)):
+        if node.tag not in ("html", "body"):  # pages hide these only until their script has run
+            node.decompose()
+    writer = _Writer()
+    if (title := page.css_first("title")) and title.text().strip():
+        writer.blocks.append("# " + _squeeze(title.text()))
+    if page.body:
+        writer.children(page.body, 0)
+    return writer.finish()
+
+
+def _refuse_absurd_nesting(html: str) -> None:
+    depth = 0
+    for closing in _TAG.findall(html):
+        depth = max(0, depth - 1) if closing else depth + 1
+        if depth > _MAX_OPEN_TAGS:
+            raise InputError(f"The HTML is nested more than {_MAX_OPEN_TAGS} deep.")
+
+
+def _squeeze(text: str) -> str:
+    return _SPACES.sub(" ", text).strip()
+
+
+class _Writer:
+    def __init__(self) -> None:
+        self.blocks: list[str] = []
+        self._words: list[str] = []
+
+    def finish(self, separator: str = "\n\n") -> str:
+        self._end_block()
+        return separator.join(self.blocks)
+
+    def children(self, parent: LexborNode, depth: int) -> None:
+        for node in parent.iter(include_text=True):
+            tag = node.tag or ""
+            if tag == "-text":
+                self._words.append(node.text_content or "")
+            elif depth > _MAX_DEPTH:
+                self._words.append(node.text(separator=" "))
+            else:
+                self._element(node, tag, depth + 1)
+
+    def _element(self, node: LexborNode, tag: str, depth: int) -> None:
+        if tag == "a":
+            self._link(node, depth)
+        elif tag == "img":
+            if alt := _squeeze(node.attributes.get("alt") or ""):
+                self._words.append(f"![{alt}]")
+        elif tag == "br":
+            self._words.append("\0")
+        elif tag in _HEADINGS:
+            if title := _inline(node, depth):
+                self._add_block(f"{_HEADINGS[tag]} {title}")
+        elif tag == "pre":
+            self._add_block(_fenced(node))
+        elif tag in ("ul", "ol"):
+            self._add_block(_list(node, depth))
+        elif tag == "table" and (table := _table(node, depth)):
+            self._add_block(table)
+        elif tag in _BLOCKS or tag == "li":
+            self._end_block()
+            self.children(node, depth)
+            self._end_block()
+        elif tag in _WRAPPERS and not node.css_first("a"):
+            self._words += _WRAPPERS[tag][0], _inline(node, depth), _WRAPPERS[tag][1]
+        else:
+            self.children(node, depth)
+
+    def _link(self, node: LexborNode, depth: int) -> None:
+        target = (node.attributes.get("href") or "").strip()
+        if not target or target.startswith(("#", "javascript:", "data:")):
+            self.children(node, depth)
+        elif label := _inline(node, depth):
+            raw = node.text()
+            before, after = " " * raw[:1].isspace(), " " * raw[-1:].isspace()
+            link = target if label == target else f"[{label}]({_SPACES.sub('%20', target)})"
+            self._words.append(before + link + after)
+
+    def _add_block(self, block: str) -> None:
+        self._end_block()
+        if block:
+            self.blocks.append(block)
+
+    def _end_block(self) -> None:
+        if self._words:
+            lines = (line.strip() for line in _squeeze("".join(self._words)).split("\0"))
+            self._words.clear()
+            if block := "\n".join(filter(None, lines)):
+                self.blocks.append(block)
+
+
+def _content(node: LexborNode, depth: int, separator: str) -> str:
+    writer = _Writer()
+    writer.children(node, depth)
+    return writer.finish(separator)
+
+
+def _inline(node: LexborNode, depth: int) -> str:
+    return _content(node, depth, " ").replace("\n", " ")
+
+
+def _fenced(node: LexborNode) -> str:
+    for line_break in node.css("br"):
+        line_break.replace_with("\n")
+    code = node.text().strip("\n").rstrip()
+    fence = "`" * max([3, *(len(run) + 1 for run in _BACKTICKS.findall(code))])
+    return f"{fence}\n{code}\n{fence}" if code else ""
+
+
+def _list(node: LexborNode, depth: int) -> str:
+    first = node.attributes.get("start") or "1"
+    number = int(first) if first.isdecimal() and len(first) < 10 else 1
+    items = []
+    for child in node.iter(include_text=True):
+        text = (
+            _squeeze(child.text_content or "") if child.tag == "-text" else _content(child, depth + 1, "\n")
+        )
+        if text:
+            bullet = f"{number}. " if node.tag == "ol" else "- "
+            items.append(bullet + text.replace("\n", "\n" + " " * len(bullet)))
+        number += child.tag == "li"
+    return "\n".join(items)
+
+
+def _table(node: LexborNode, depth: int) -> str:
+    """A table of data. One that only lays the page out gives nothing, and is read as blocks."""
+    rows = [[cell for cell in row.iter() if cell.tag in ("td", "th")] for row in _rows(node)]
+    if len(rows) < 2 or max(map(len, rows)) < 2 or node.css_first("td table table, td :is(h1, h2, pre)"):
+        return ""
+    grid: list[list[str]] = []
+    spanning: dict[int, tuple[str, int]] = {}  # column -> the text, and the last row that it covers
+    for number, row in enumerate(rows):
+        cells: list[str] = []
+        for cell in (*row, None):
+            while len(cells) in spanning and spanning[len(cells)][1] >= number:
+                cells.append(spanning[len(cells)][0])
+            if cell is not None:
+                text = _inline(cell, depth + 3).replace("|", "\\|")
+                for column in range(_span(cell, "colspan")):
+                    spanning[len(cells)] = "" if column else text, number + _span(cell, "rowspan") - 1
+                    cells.append("" if column else text)
+        grid.append(cells)
+    width = max(map(len, grid))
+    grid[0] += [""] * (width - len(grid[0]))
+    grid.insert(1, ["-"] * width)
+    caption = [_inline(child, depth + 1) + "\n" for child in node.iter() if child.tag == "caption"]
+    return "\n".join(caption + ["|" + "|".join(cells) + "|" for cells in grid])
+
+
+def _rows(table: LexborNode) -> list[LexborNode]:
+    return [row for section in table.iter() for row in section.iter() if row.tag == "tr"]
+
+
+def _span(cell: LexborNode, attribute: str) -> int:
+    value = cell.attributes.get(attribute) or ""
+    return min(max(int(value), 1), 50) if value.isdecimal() and len(value) < 5 else 1

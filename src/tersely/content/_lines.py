@@ -1,0 +1,74 @@
+"""Lines as units."""
+
+import re
+from collections.abc import Iterator
+
+from tersely.content._units import Request, Unit
+
+_BREAK = re.compile(r"\r|\\n|(?<=[.!?;]) |(?<=[}\]],)|(?<=[。！？])")
+_WEAK_BREAK = re.compile(r"(?<=[,>，、]) ?| ")
+_PIECE_CHARACTERS = 200
+_MANY_LINES = 20_000
+_GROUP_CHARACTERS = 60
+
+
+def line_units(text: str) -> list[Unit]:
+    """A unit for each line. In a very long text, short lines are grouped, which bounds the memory used."""
+    text = text.removesuffix("\n")
+    if text.count("\n") < _MANY_LINES:
+        return [Unit(line, line=number) for number, line in enumerate(text.split("\n"), 1)]
+    units = []
+    start, number = 0, 1
+    while start <= len(text):
+        end = text.find("\n", start + _GROUP_CHARACTERS)
+        group = text[start : end if end >= 0 else len(text)]
+        units.append(Unit(group, line=number, count=group.count("\n") + 1))
+        start += len(group) + 1
+        number += units[-1].count
+    return units
+
+
+def split_oversize(units: list[Unit], request: Request) -> list[Unit]:
+    """Replace each unit that the budget could never hold by pieces that end between words or values."""
+    oversize = {
+        at
+        for at, unit in enumerate(units)
+        if len(unit.text) > request.budget and request.tokenizer.count(unit.text) > request.budget
+    }
+    if not oversize:
+        return units
+    result: list[Unit] = []
+    moved = []
+    for at, unit in enumerate(units):
+        moved.append(len(result))
+        result += _pieces(unit) if at in oversize else [unit]
+    for unit in result:
+        unit.needs = tuple(moved[need] for need in unit.needs)
+    return result
+
+
+def _pieces(whole: Unit) -> list[Unit]:
+    texts = list(_break_up(whole.text))
+    if len(texts) == 1:
+        return [whole]
+    pieces = [
+        Unit(text, whole.worth / (1 + min(at, 2 * (len(texts) - at))), whole.needs, 0, len(text), "character")
+        for at, text in enumerate(texts)
+    ]
+    for piece in pieces:
+        piece.lead = ""
+    pieces[0].lead = whole.lead
+    pieces[-1].note = whole.note
+    return pieces
+
+
+def _break_up(text: str) -> Iterator[str]:
+    start = 0
+    while start < len(text):
+        earliest = start + _PIECE_CHARACTERS // 4
+        found = _BREAK.search(text, earliest, start + _PIECE_CHARACTERS) or _WEAK_BREAK.search(
+            text, start + _PIECE_CHARACTERS // 2
+        )
+        end = found.end() if found else len(text)
+        yield text[start:end]
+        start = end

@@ -1,0 +1,193 @@
+"""Prose and Markdown: whole sentences, with their heading and the sentence that they lean on."""
+
+import math
+import re
+from collections import Counter
+from collections.abc import Iterator
+from functools import cache
+from itertools import accumulate, pairwise
+from typing import TYPE_CHECKING
+
+import sentencex
+
+from tersely._tokens import SURROGATE
+from tersely.content._languages import LEANS_BACK
+from tersely.content._lines import split_oversize
+from tersely.content._text import sample_lines
+from tersely.content._units import USEFUL, Kind, Request, Unit
+
+if TYPE_CHECKING:
+    from markdown_it import MarkdownIt
+
+_MARKDOWN = re.compile(r"^(?:#{1,6} | {0,3}(?:```|~~~|[-*+] |\d{1,9}[.)] |[-=:| ]{3,}+$|[|>])|    |\t)", re.M)
+_HEADING = re.compile(r"^#{1,6} \S", re.M)
+_PARAGRAPH = re.compile(r"\S[^\n]*+(?:\n[^\S\n]*+\S[^\n]*+)*+")
+_SENTENCE_END = re.compile(r"[^\W\d][.!?][\"')\]”]?(?: |$)|[。！？।؟]|[\u0e01-\u0e4e] [\u0e01-\u0e4e]")
+_BULLET = re.compile(r"\s*(?:[-*+]|\d{1,9}[.)]) ")
+_THAI_PAUSE = re.compile("(?<=[\u0e01-\u0eff]) +(?=[\u0e01-\u0eff])")
+_THAI_SENTENCE_CHARACTERS = 100
+_LINK = re.compile(r"\[[^\[\]\n]{0,200}\]\([^()\s]{0,500}\)")
+_TOPIC_WORD = re.compile("[^\\W\\d\u3040-\u9fff]{4,}|[\u3040-\u9fff]{2}")
+_LONGEST_LEANING_CHAIN = 2
+
+Block = tuple[str, int, int]  # its type, and where it starts and ends in the text
+
+
+def _detect(text: str) -> bool:
+    lines = sample_lines(text)
+    sentences = sum(len(line) for line in lines if len(line) > 20 and _SENTENCE_END.search(line))
+    share = sentences / max(1, sum(map(len, lines)))
+    is_wrapped = (
+        share > 0.25 and sum(line[0].isalpha() and line.count(" ") > 6 for line in lines) > len(lines) / 2
+    )
+    is_markdown = share > 0.1 and _HEADING.search(text, 0, 4096) and "\n\n" in text
+    return bool(share > 0.5 or is_wrapped or is_markdown)
+
+
+def _split(text: str, request: Request) -> list[Unit]:
+    units = split_prose(text)
+    if not request.query:
+        _rate_by_topic(units)
+    return split_oversize(units, request)
+
+
+def split_prose(text: str) -> list[Unit]:
+    """Sentences, headings, table rows and the lines of code blocks."""
+    outline = _Outline(text)
+    for block, start, end in _markdown_blocks(text) if _MARKDOWN.search(text) else _paragraphs(text):
+        if block == "heading":
+            outline.add_heading(start, end)
+        elif block in ("table", "fence", "code"):
+            outline.add_lines(block, start, end)
+        else:
+            outline.add_sentences(start, end)
+    return outline.units
+
+
+def structured_spans(text: str) -> list[tuple[int, int]]:
+    """Where the tables, lists and code blocks of a Markdown text start and end."""
+    return [
+        (start, end)
+        for block, start, end in _markdown_blocks(text)
+        if block in ("table", "fence", "code", "item")
+    ]
+
+
+class _Outline:
+    def __init__(self, text: str) -> None:
+        self.units: list[Unit] = []
+        self._text = text
+        self._end = 0
+        self._heading: tuple[int, ...] = ()
+
+    def add_heading(self, start: int, end: int) -> None:
+        self._heading = (len(self.units),)
+        self._add(start, end, 0.1, (), "sentence", len(self.units))
+
+    def add_sentences(self, start: int, end: int) -> None:
+        first = len(self.units)
+        passage = first - 1 if self._heading == (first - 1,) else first
+        anchor = first
+        for position, (left, right) in enumerate(_sentences(self._text, start, end)):
+            at = len(self.units)
+            needs = self._heading
+            if position and LEANS_BACK.match(self._text, left):
+                needs += (at - 1 if at - anchor <= _LONGEST_LEANING_CHAIN else anchor,)
+            else:
+                anchor = at
+            self._add(left, right, 0.05 if position else 0.15, needs, "sentence", passage)
+
+    def add_lines(self, block: str, start: int, end: int) -> None:
+        lines = self._text[start:end].split("\n")
+        first, last = len(self.units), len(self.units) + len(lines) - 1
+        frame = {"table": (first, first + 1), "fence": (first, last), "code": ()}[block]
+        frame = tuple(at for at in frame if at <= last)
+        for line in lines:
+            noun, passage = ("row", -1) if block == "table" else ("line", first)
+            in_frame = len(self.units) in frame
+            unit = self._add(start, start + len(line), 0.0 if in_frame else 0.05, frame, noun, passage)
+            unit.needs += self._heading
+            if block == "table":
+                unit.count, unit.total = int(not in_frame), len(lines) - 2
+            start += len(line) + 1
+
+    def _add(
+        self, start: int, end: int, worth: float, needs: tuple[int, ...], noun: str, passage: int
+    ) -> Unit:
+        lead = self._text[self._end : start]
+        self._end = end
+        unit = Unit(self._text[start:end], worth, needs, noun=noun, lead=lead, passage=passage)
+        self.units.append(unit)
+        return unit
+
+
+def _paragraphs(text: str, start: int = 0, end: int | None = None) -> Iterator[Block]:
+    for match in _PARAGRAPH.finditer(text, start, len(text) if end is None else end):
+        yield "paragraph", *match.span()
+
+
+@cache
+def _parser() -> "MarkdownIt":
+    from markdown_it import MarkdownIt
+
+    return MarkdownIt("commonmark", {"html": False}).enable("table").disable(["inline", "reference"])
+
+
+def _markdown_blocks(text: str) -> Iterator[Block]:
+    """The innermost blocks. Whatever lies between them counts as paragraphs, so that nothing is skipped."""
+    line_starts = [0, *accumulate(len(line) + 1 for line in text.split("\n"))]
+    names = {"heading_open": "heading", "table_open": "table", "fence": "fence", "code_block": "code"}
+    position = list_depth = 0
+    for token in _parser().parse(text.replace("\r", " ")):
+        if token.type.startswith("list_item"):
+            list_depth += token.nesting
+        if token.map and (token.type in names or token.type == "paragraph_open"):
+            start = line_starts[token.map[0]]
+            end = start + len(text[start : line_starts[token.map[1]]].rstrip("\n"))
+            if position <= start < end:
+                yield from _paragraphs(text, position, start)
+                yield names.get(token.type, "item" if list_depth else "paragraph"), start, end
+                position = end
+    yield from _paragraphs(text, position)
+
+
+def _sentences(text: str, start: int, end: int) -> Iterator[tuple[int, int]]:
+    """The spans of a paragraph's sentences. Only white space lies between them."""
+    paragraph = SURROGATE.sub("\ufffd", text[start:end])
+    bullet = _BULLET.match(paragraph)
+    position = bullet.end() if bullet else 0
+    ends = [0]
+    for sentence in sentencex.segment("en", paragraph[position:]):
+        found = paragraph.find(sentence, position)
+        if found >= 0:
+            position = found + len(sentence)
+            # Thai and Lao end a sentence with a space, but also put spaces inside one.
+            for pause in _THAI_PAUSE.finditer(paragraph, found, position) if not sentence.isascii() else ():
+                if min(pause.end() - ends[-1], 3 * (position - pause.end())) >= _THAI_SENTENCE_CHARACTERS:
+                    ends.append(pause.end())
+            ends.append(position)
+    for left, right in pairwise([*ends, len(paragraph)]):
+        piece = paragraph[left:right]
+        if stripped := piece.strip():
+            left += len(piece) - len(piece.lstrip())
+            yield start + left, start + left + len(stripped)
+
+
+def _rate_by_topic(units: list[Unit]) -> None:
+    """With no query, a sentence is worth more the more it says about what the text keeps returning to."""
+    sentences = [unit for unit in units if unit.noun == "sentence"]
+    words = [list(dict.fromkeys(_TOPIC_WORD.findall(_LINK.sub("", u.text).lower()))) for u in sentences]
+    spread = Counter(word for held in words for word in held)
+    weight = {word: math.log(count) * math.log(1 + len(words) / count) for word, count in spread.items()}
+    topical = [sum(map(weight.__getitem__, held)) / math.sqrt(len(held) + 5) for held in words]
+    best = max(topical, default=0.0) or 1.0
+    seen: set[str] = set()
+    for position, (unit, value) in enumerate(zip(sentences, topical, strict=True)):
+        is_repeat = unit.text in seen
+        seen.add(unit.text)
+        unit.worth += USEFUL * (value / best + 1 / (2 + position))
+        if is_repeat:
+            unit.worth = 0.0
+
+
+PROSE = Kind("prose", _detect, _split)

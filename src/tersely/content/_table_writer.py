@@ -1,0 +1,145 @@
+"""Writes JSON in the table form."""
+
+from collections.abc import Sequence
+
+from tersely.content import _table_syntax as syntax
+from tersely.content._columns import MAX_COLUMNS, Column, as_records, cheapest_columns, identifying
+from tersely.content._json_text import Parser, Value
+from tersely.content._table_reader import read_table_form
+from tersely.content._table_syntax import Path, labelled, write_cell, write_fields, write_inner
+
+_SHORTEST_BLOCK_STRING = 200
+_FEW_ITEMS = 4
+_LARGE_ITEM = 2000
+_LONGEST_REPEATED_ID = 12
+
+Cells = tuple[str, dict[int, str]]  # a column's name, and its cells by row
+
+
+def write_table_form(value: Value, *, as_lines: bool = False, in_string: bool = False) -> str | None:
+    """Return the table form, or None for a value that it has nothing to offer."""
+    if as_lines:
+        return "\n".join(_table((), value, syntax.JSON_LINES)) if as_records(value) else None
+    lines = _Writer(in_string).block((), value)
+    return "\n".join(lines) if lines else None
+
+
+class _Writer:
+    def __init__(self, in_string: bool) -> None:
+        self._in_string = in_string
+
+    def block(self, path: Path, value: Value) -> list[str]:
+        """The lines for a value, or none if it is best written on one."""
+        if type(value) is str:
+            return self._string(path, value) if path and len(value) >= _SHORTEST_BLOCK_STRING else []
+        if not isinstance(value, dict | list):
+            return []
+        if not as_records(value):
+            return self._members(path, value)
+        noun = syntax.KEYED_ROWS if isinstance(value, dict) else syntax.LIST_ROWS
+        table = _table(path, value, noun, keep_order=self._in_string)
+        size = _size(table)
+        if len(value) > _FEW_ITEMS:
+            return table
+        # A few large records are containers more than rows: their own lists may make better tables.
+        members = self._members(path, value) if size > _LARGE_ITEM * len(value) else []
+        layouts = [table, members, [] if not path else [labelled(path, write_inner(value))]]
+        return min(filter(None, layouts), key=_size)
+
+    def _members(self, path: Path, value: Value) -> list[str]:
+        members = list(value.items() if isinstance(value, dict) else enumerate(value))
+        blocks = [self.block((*path, step), item) for step, item in members]
+        if not any(len(block) > 1 for block in blocks) and (path or isinstance(value, list)):
+            return []
+        return [
+            line
+            for (step, item), block in zip(members, blocks, strict=True)
+            for line in block or [labelled((*path, step), write_cell(item))]
+        ]
+
+    def _string(self, path: Path, text: str) -> list[str]:
+        if self._in_string:
+            return []
+        if text[0] in "[{" and (held := _held_json(path, text)):
+            return held
+        lines = text.split("\n")
+        readable = all(line.replace("\t", "").isprintable() and line != syntax.TEXT_FENCE for line in lines)
+        return (
+            [labelled(path, syntax.TEXT_FENCE), *lines, syntax.TEXT_FENCE] if readable and lines[1:] else []
+        )
+
+
+def _held_json(path: Path, text: str) -> list[str]:
+    """JSON in a string as a table, provided that the very same string can be written from it again."""
+    parser = Parser()
+    try:
+        value = parser.parse(text)
+    except ValueError:
+        return []
+    style = next((name for name, write in syntax.JSON_STYLES.items() if write(value) == text), None)
+    if style is None or parser.has_repeated_keys or not (form := write_table_form(value, in_string=True)):
+        return []
+    lines = form.split("\n")
+    if syntax.END_OF_JSON in lines or syntax.JSON_STYLES[style](read_table_form(form)[0]) != text:
+        return []
+    return [labelled(path, syntax.HOLDS_JSON + style), *lines, syntax.END_OF_JSON]
+
+
+def _size(lines: list[str]) -> int:
+    return sum(map(len, lines))
+
+
+def _table(path: Path, value: Value, noun: str, *, keep_order: bool = False) -> list[str]:
+    records = list(value.values()) if isinstance(value, dict) else value
+    rows = range(len(records))
+    columns = cheapest_columns(records)
+    constant = [column for column in columns if column.is_constant and not keep_order]
+    sparse = [column for column in columns if column.is_sparse]
+    if len(sparse) < 2:
+        sparse = []
+    apart = set(map(id, constant + sparse))
+    regular = [column for column in columns if id(column) not in apart]
+
+    lines = [labelled(path, syntax.table_title(len(records), noun))]
+    if constant:
+        lines.append(syntax.EVERY_ROW + write_fields((column.path, column.values[0]) for column in constant))
+    cells: list[Cells] = [(column.name, column.cells) for column in regular]
+    if sparse:
+        cells.append((syntax.OTHER_FIELDS, fields_by_row(sparse)))
+    label: Cells = (syntax.ROW_NUMBER, {row: str(row + 1) for row in rows})
+    if isinstance(value, dict):
+        label = (syntax.ROW_KEY, dict(enumerate(map(write_cell, value))))
+    elif 2 <= len(cells) <= MAX_COLUMNS:
+        return lines + grid(syntax.COLUMNS, cells, rows)
+    elif len(cells) > MAX_COLUMNS and not keep_order and (short_id := _short_id(regular)):
+        label = (short_id.name, short_id.cells)
+        cells = [cell for cell in cells if cell[1] is not short_id.cells]
+
+    tables = max(1, -(-len(cells) // (MAX_COLUMNS - 1)))
+    for number in range(tables):
+        part = cells[number * len(cells) // tables : (number + 1) * len(cells) // tables]
+        lines += grid(syntax.MORE_COLUMNS if number else syntax.COLUMNS, [label, *part], rows)
+    return lines
+
+
+def _short_id(columns: list[Column]) -> Column | None:
+    for column in identifying(columns):
+        if column.distinct == column.rows and max(map(len, column.cells.values())) <= _LONGEST_REPEATED_ID:
+            return column
+    return None
+
+
+def fields_by_row(columns: Sequence[Column]) -> dict[int, str]:
+    """Each row's share of `columns`, as one object."""
+    fields: dict[int, list[tuple[Path, Value]]] = {}
+    for column in columns:
+        for row, value in column.values.items():
+            fields.setdefault(row, []).append((column.path, value))
+    return {row: write_fields(held) for row, held in fields.items()}
+
+
+def grid(title: str, columns: Sequence[Cells], rows: range) -> list[str]:
+    """A header line, and a line for each row."""
+    filled = ([cells.get(row, "") for row in rows] for _, cells in columns)
+    header = title + syntax.SEPARATOR.join(name for name, _ in columns)
+    return [header, *map(syntax.SEPARATOR.join, zip(*filled, strict=True))]

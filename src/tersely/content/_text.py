@@ -1,0 +1,63 @@
+"""The text as the kinds see it."""
+
+import re
+from collections.abc import Callable
+from functools import wraps
+from typing import TypeVar, cast
+
+T = TypeVar("T")
+
+BOM = "\ufeff"
+_COLOUR = re.compile(r"\x1b\[[0-9;:]{0,40}[mK]|\x1b\(B")
+_CRLF = re.compile(r"(?<!\r)\r++\n")
+_UNREADABLE = re.compile("[\x00-\x06\x0e-\x1a\x1c-\x1f\udc80-\udcff\ufffd]")
+_SAMPLE = 4096
+
+
+class Text(str):
+    """A string that remembers how it was parsed, so that detecting and compressing parse it once."""
+
+
+def parsed_once(parse: Callable[[str], T]) -> Callable[[str], T]:
+    @wraps(parse)
+    def remembering(text: str) -> T:
+        if not isinstance(text, Text):
+            return parse(text)
+        known = vars(text)
+        if parse.__qualname__ not in known:
+            known[parse.__qualname__] = parse(text)
+        return cast(T, known[parse.__qualname__])
+
+    return remembering
+
+
+def clean(text: str) -> Text:
+    """Drop what only a terminal or an operating system put there: BOM, colour codes, CR before LF."""
+    if "\x1b" in text:
+        text = _COLOUR.sub("", text)
+    if "\r" in text:
+        text = _CRLF.sub("\n", text)
+    return Text(text.lstrip(BOM))
+
+
+def is_coloured(text: str) -> bool:
+    return "\x1b" in text and _COLOUR.search(text) is not None
+
+
+def is_binary(text: str) -> bool:
+    sample = text[:_SAMPLE]
+    return "\0" in sample and len(_UNREADABLE.findall(sample)) > len(sample) / 10
+
+
+def lines_of(text: str) -> list[str]:
+    """Split at LF only, as editors and grep number lines. The final newline starts no line."""
+    return text.removesuffix("\n").split("\n")
+
+
+def join_like(original: str, lines: list[str]) -> str:
+    return "\n".join(lines) + ("\n" if original.endswith("\n") else "")
+
+
+def sample_lines(text: str, characters: int = _SAMPLE) -> list[str]:
+    """The lines with content at the start of a text, each short enough for any pattern."""
+    return [line[:400] for line in text[:characters].split("\n") if line.strip()]

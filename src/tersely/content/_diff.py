@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import accumulate, groupby
 
 from tersely.content._lines import split_oversize
 from tersely.content._text import lines_of
@@ -43,7 +44,7 @@ def _split(text: str, request: Request) -> list[Unit]:
         line = lines[at]
         if hunk := _HUNK.match(line):
             end = _hunk_end(lines, at + 1, int(hunk[1] or 1), int(hunk[2] or 1))
-            _add_hunk(units, lines[at:end], file, weight)
+            _add_hunk(units, lines[at:end], file, weight, request.budget)
             at, has_hunks = end, True
             continue
         is_pair = line.startswith("--- ") and lines[at + 1 : at + 2] and lines[at + 1].startswith("+++ ")
@@ -73,20 +74,34 @@ def _hunk_end(lines: list[str], at: int, old: int, new: int) -> int:
     return at
 
 
-def _add_hunk(units: list[Unit], lines: list[str], file: tuple[int, ...], weight: float) -> None:
+def _add_hunk(units: list[Unit], lines: list[str], file: tuple[int, ...], weight: float, budget: int) -> None:
     header = len(units)
     units.append(Unit(lines[0], 0.0, file, passage=header))
-    changes = sum(line[:1] in ("+", "-") for line in lines)
-    seen = 0
-    for line in lines[1:]:
-        worth = 0.1
-        if line[:1] in ("+", "-"):
-            # Small hunks go first and whole; a large one is shown from its top.
-            seen += 1
-            code = line[1:].strip()
-            worth = IMPORTANT * weight * (1 - 0.3 * (changes + seen) / (changes + seen + 30))
-            worth *= 0.3 if not code else 0.8 if code.startswith(_COMMENT) else 1.0
-        units.append(Unit(line, worth, (header,), passage=header))
+    # Old lines stay with the new ones that replace them: either alone would read as another change.
+    for is_change, group in groupby(lines[1:], key=lambda line: line[:1] in ("+", "-", "\\")):
+        block = list(group)
+        text = "\n".join(block)
+        if not is_change:
+            units += [Unit(line, 0.1, (header,), passage=header) for line in block]
+        elif len(text) <= 1.5 * budget:
+            units.append(Unit(text, weight * _worth(block), (header,), count=len(block), passage=header))
+        else:
+            _add_large_change(units, block, header, weight)
+
+
+def _add_large_change(units: list[Unit], block: list[str], header: int, weight: float) -> None:
+    """Show it from the top of its old and of its new lines, with the first of each side."""
+    sides = [list(side) for _, side in groupby(block, key=lambda line: line[0] == "-")]
+    starts = list(accumulate(map(len, sides[:-1]), initial=len(units)))
+    for side in sides:
+        for position, line in enumerate(side):
+            worth = weight * _worth([line]) * (0.6 + 0.3 / (1 + position / 10))
+            units.append(Unit(line, worth, (header, *starts[:2]), passage=header))
+
+
+def _worth(block: list[str]) -> float:
+    code = [line[1:].strip() for line in block if line[1:].strip()]
+    return IMPORTANT * (0.3 if not code else 0.8 if all(line.startswith(_COMMENT) for line in code) else 1.0)
 
 
 DIFF = Kind("diff", _detect, _split, _state_paths_once)

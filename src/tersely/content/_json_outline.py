@@ -125,7 +125,7 @@ class _Outline:
     def _add_document(
         self, path: Path, record: Value, label: str | int | None, needs: tuple[int, ...]
     ) -> None:
-        if not isinstance(record, dict) or label not in record:
+        if label is None or not isinstance(record, dict) or label not in record:
             self.add(path, record, needs)
             return
         outer, self._passage = self._passage, len(self.units)

@@ -124,5 +124,5 @@ def _split_parts(text: str, request: Request) -> list[Unit]:
 
 MIXED = Kind("mixed", _detect_mixed, _split_parts, _join_lossless_parts)
 _BROKEN_JSON = replace(TEXT, detect=opens_like_json)
-_ORDER = (JSON, HTML, MIXED, _BROKEN_JSON, DIFF, GREP, CSV, CODE, LOG, LISTING, PROSE, TEXT)
+_ORDER = (JSON, HTML, MIXED, _BROKEN_JSON, DIFF, GREP, CSV, CODE, LISTING, LOG, PROSE, TEXT)
 KINDS = {kind.name: kind for kind in _ORDER} | {"jsonl": JSON, "tsv": CSV, "markdown": PROSE}

@@ -6,12 +6,13 @@ from itertools import groupby
 
 from tersely.content import _markers
 from tersely.content._lines import line_units, split_oversize
+from tersely.content._log_patterns import templates
 from tersely.content._log_worth import rate_lines
 from tersely.content._text import join_like, lines_of, sample_lines
 from tersely.content._units import Kind, Request, Unit
 
 _LOG_LINE = re.compile(
-    r".{0,60}?\d\d:\d\d:\d\d|\W{0,3}\d{4}[-/]\d\d[-/]\d\d|.{0,40}?\b(?:TRACE|DEBUG|INFO|WARN|WARNING|ERROR|FATAL)\b"
+    r".{0,60}?\d\d:\d\d:\d\d|\W{0,3}\d{4}[-/]\d\d[-/]\d\d|.{0,100}?\b(?:TRACE|DEBUG|INFO|WARN|WARNING|ERROR|FATAL)\b"
     r"|.{0,200} (?:\.\.\. \w+|PASSED|FAILED)|(?:ok|FAIL|PASS|=== RUN|--- \w+:|npm \w+|\s+at) "
 )
 _REPORT = re.compile(
@@ -19,6 +20,7 @@ _REPORT = re.compile(
     r"|=+ .*\d (?:passed|failed|errors?)|\d+ (?:passed|failed).* in \d|Finished: [A-Z]+|E   \w|goroutine \d+ \[|test result: )",
     re.M,
 )
+_DIGIT = re.compile(r"\d")
 _EDGE = 8192
 _MARKER_CHARACTERS = 30
 _COMMON = 4
@@ -30,7 +32,11 @@ def _detect(text: str) -> bool:
         return True
     if sum(map(str.__eq__, lines, lines[1:])) > 0.4 * len(lines):
         return True
-    return "```" not in text and bool(_REPORT.search(text, 0, _EDGE) or _REPORT.search(text[-_EDGE:]))
+    if "```" not in text and (_REPORT.search(text, 0, _EDGE) or _REPORT.search(text[-_EDGE:])):
+        return True
+    # Whatever their format, logs say the same few things over and over with other numbers.
+    counting = [line for line in lines if len(line) > 20 and _DIGIT.search(line, 0, 30)]
+    return len(counting) > max(10, 0.7 * len(lines)) and len(set(templates(counting))) < 0.7 * len(counting)
 
 
 def _is_worth_counting(line: str, times: int) -> bool:

@@ -3,131 +3,158 @@
 import re
 from collections import Counter
 
-from tersely.content._failures import Signal, signals
+from tersely.content._failures import Signal, signals, sounds_like_trouble
+from tersely.content._log_patterns import Template, merge_variants, templates
 from tersely.content._units import Unit
 
 _TIMESTAMP = re.compile(r"\d{4}-\d\d-\d\dT[\d:.]+Z ")  # as CI services put it before every line
-# A template is a line without its variable parts: words with digits, paths, addresses and dates.
-_VARIABLE = re.compile(
-    r"(?<![A-Za-z_])[A-Za-z_]*+\d[\w.:/-]*+|/[\w./@:-]++"
-    r"|\b(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun|Jan|Feb|Mar|Apr|May|Ju[nl]|Aug|Sep|Oct|Nov|Dec) ++"
-)
-_WORD = re.compile(r"[^\W\d_]{3,}")
-_TEMPLATE_CHARACTERS = 300
+_TEST_NAME = re.compile(r"\w*(?:[Tt]est|[Ss]hould)\w*")
 
-_FAILURES = {Signal.FAILED_TEST: 2.0, Signal.EXCEPTION: 2.0, Signal.ERROR: 1.6}
-_FIRST_OF_PATTERN = {**_FAILURES, Signal.TROUBLE: 1.0, Signal.WARNING: 0.95, Signal.SUMMARY: 0.9}
+_FAILURES = {Signal.FAILED_TEST: 2.0, Signal.EXCEPTION: 2.0, Signal.ERROR: 1.85}
+_FIRST_OF_PATTERN = {**_FAILURES, Signal.TROUBLE: 1.0, Signal.WARNING: 0.95}
 _FINAL_SUMMARY = 2.2
-_CONTEXT = 1.2
+_FAILED_SUMMARY = 1.3
+_INNERMOST_FRAME = 1.4
+_CONTEXT = 1.1
 _RARE = 0.85
-_EXAMPLE = 0.55
+_EXAMPLE = 0.5
 _FILLER = 0.1
+_CONTEXT_LINES = 8
+_LONGEST_TRACEBACK = 200
 
 
 def rate_lines(units: list[Unit]) -> list[tuple[Unit, int]]:
     """Set each line's worth and pattern. Return each pattern's example, with how many lines it has."""
-    messages = [
-        unit.text[stamp.end() :] if (stamp := _TIMESTAMP.match(unit.text)) else unit.text for unit in units
+    log = _Log(units)
+    log.rate_first_lines()
+    log.rate_repeats()
+    log.rate_failures()
+    log.rate_ending()
+    return [
+        (units[at], size)
+        for at, size in log.sizes.items()
+        if log.templates[at] and log.said[at] is not Signal.FRAME and not units[at].needs
     ]
-    said = signals(messages)
-    templates = [_VARIABLE.sub("", message[:_TEMPLATE_CHARACTERS]) for message in messages]
-    firsts: dict[str, int] = {}
-    sizes: Counter[int] = Counter()
-    for at, (unit, template) in enumerate(zip(units, templates, strict=True)):
-        # Tests that differ by a digit are different tests.
-        unit.pattern = firsts.setdefault(messages[at] if said[at] is Signal.FAILED_TEST else template, at)
-        sizes[unit.pattern] += unit.count
-
-    novelty = _rate_patterns(units, templates, said, sizes)
-    _rate_repeats(units, messages, sizes)
-    _rate_context(units, messages, said, novelty)
-    _rate_ending(units, messages, said)
-    return [(units[at], size) for at, size in sizes.items() if at in novelty and said[at] is not Signal.FRAME]
 
 
-def _rate_patterns(
-    units: list[Unit], templates: list[str], said: list[Signal], sizes: Counter[int]
-) -> dict[int, float]:
-    """Rate the first line of each pattern. Return, for those with words, how new their words are."""
-    seen: set[str] = set()
-    seen_in_failures: set[str] = set()
-    novelty = {}
-    for at, size in sizes.items():
-        words = set(_WORD.findall(templates[at]))
-        signal = said[at]
-        if signal is Signal.FAILED_TEST:
-            words.update(units[at].text.split())
-        if not words:
-            continue
-        known = seen_in_failures if signal in _FAILURES else seen
-        new = novelty[at] = min(1.0, len(words - known) / 2)
-        known |= words
-        if signal is Signal.FRAME:
-            units[at].worth = 0.3
-        elif signal in _FIRST_OF_PATTERN:
-            units[at].worth = _FIRST_OF_PATTERN[signal] * (0.75 + 0.25 * new)
-        else:
-            units[at].worth = (_RARE if size <= 2 else _EXAMPLE + 0.3 / size) * (0.7 + 0.3 * new)
-    return novelty
+class _Log:
+    def __init__(self, units: list[Unit]) -> None:
+        self.units = units
+        self.messages = [
+            u.text[stamp.end() :] if (stamp := _TIMESTAMP.match(u.text)) else u.text for u in units
+        ]
+        self.said = signals(self.messages)
+        self.templates = templates(self.messages)
+        self.sizes: Counter[int] = Counter()  # by the index of each pattern's first line
 
+        merged = merge_variants(self.templates)
+        firsts: dict[tuple[Signal, Template | str], int] = {}
+        for at, (unit, signal, template) in enumerate(zip(units, self.said, self.templates, strict=True)):
+            # Failures that differ by a word are different failures, and so are tests that differ by a digit.
+            key = self.messages[at] if signal is Signal.FAILED_TEST else template
+            unit.pattern = firsts.setdefault(
+                (signal, key if signal in _FAILURES else merged.get(template, key)), at
+            )
+            self.sizes[unit.pattern] += unit.count
+            if at and self.messages[at].startswith("    ") and self.messages[at - 1].startswith('  File "'):
+                unit.needs = (at - 1,)
 
-def _rate_repeats(units: list[Unit], messages: list[str], sizes: Counter[int]) -> None:
-    """A later line of a pattern matters only where the pattern is rare and the line is not a copy."""
-    for at, unit in enumerate(units):
-        first = units[unit.pattern]
-        if first is not unit:
-            is_rare = sizes[unit.pattern] <= 2 and messages[at] != messages[unit.pattern]
-            unit.worth = first.worth * (0.85 if is_rare else _FILLER)
+    def rate_first_lines(self) -> None:
+        """A pattern is worth less if the lines before it already had its words."""
+        seen: dict[Signal | None, set[str]] = {signal: set() for signal in (*_FAILURES, None)}
+        for at, size in self.sizes.items():
+            signal, words = self.said[at], set(self.templates[at])
+            if not words:
+                continue
+            known = seen[signal if signal in _FAILURES else None]
+            if signal is Signal.FAILED_TEST:
+                names = _TEST_NAME.findall(self.messages[at][:300].rpartition("::")[2])
+                words = set(names or [self.messages[at]])
+                worth = _FAILURES[signal] * (1.0 if words - known else 0.6)
+            elif signal in _FIRST_OF_PATTERN:
+                worth = _FIRST_OF_PATTERN[signal] * (0.85 + 0.15 * min(1.0, len(words - known) / 2))
+            elif signal is Signal.FRAME:
+                worth = 0.3
+            else:
+                worth = (_RARE if size <= 2 else _EXAMPLE + 0.3 / size) * (
+                    0.8 + 0.1 * min(2, len(words - known))
+                )
+            self.units[at].worth = worth
+            known |= words
 
+    def rate_repeats(self) -> None:
+        """A later line of a pattern matters where it differs, and the pattern is rare or an exception."""
+        variants: dict[int, set[str]] = {}
+        for at, unit in enumerate(self.units):
+            first = unit.pattern
+            if first == at:
+                continue
+            share = _FILLER
+            is_exception = self.said[at] is Signal.EXCEPTION and self.sizes[first] <= 10
+            if self.sizes[first] <= 2 or is_exception:
+                known = variants.setdefault(first, {self.messages[first]})
+                if self.messages[at] not in known:
+                    share = 0.88 ** len(known)
+                    known.add(self.messages[at])
+            unit.worth = self.units[first].worth * share
 
-def _rate_context(
-    units: list[Unit], messages: list[str], said: list[Signal], novelty: dict[int, float]
-) -> None:
-    def raise_to(at: int, worth: float) -> None:
-        if 0 <= at < len(units) and messages[at].strip(" \t=-_^~"):
-            units[at].worth = max(units[at].worth, worth)
+    def rate_failures(self) -> None:
+        failures = [
+            at for at, signal in enumerate(self.said) if signal in _FAILURES and self.units[at].worth > 1
+        ]
+        in_a_row = 0
+        for earlier, (previous, at) in enumerate(zip([-9, *failures], failures, strict=False)):
+            # The first failure tends to cause the rest, and tools add their advice after what went wrong.
+            in_a_row = in_a_row + 1 if at - previous <= 2 and self.said[at] is Signal.ERROR else 0
+            self.units[at].worth *= max(0.7, 0.95**in_a_row * max(0.8, 0.97**earlier))
+        for at in failures:
+            self._rate_stack_above(at)
+            self._rate_lines_below(at)
+            if at and self.units[at - 1].pattern == at - 1:
+                self._raise(at - 1, 0.8)
 
-    in_a_row = 0
-    failures = [at for at, signal in enumerate(said) if signal in _FAILURES and units[at].worth > 1]
-    for previous, at in zip([-9, *failures], failures, strict=False):
-        # Tools say what went wrong first, and add advice after it.
-        in_a_row = in_a_row + 1 if at - previous <= 2 and said[at] is Signal.ERROR else 0
-        units[at].worth *= max(0.7, 0.97**in_a_row)
+    def _rate_stack_above(self, at: int) -> None:
+        """Python prints the innermost frame last, just above the exception."""
+        start = at
+        while start and at - start < _LONGEST_TRACEBACK and self.messages[start - 1].startswith(" "):
+            start -= 1
+        frames = [above for above in range(start, at) if self.messages[above].startswith('  File "')]
+        if frames:
+            for above in range(max(0, start - 1), at):
+                self._raise(above, max(0.87, _CONTEXT - 0.01 * (at - above)))
+            self._raise(frames[-1], _INNERMOST_FRAME)
 
-    for at in failures:
-        frames = _traceback(at, messages, said)
-        for distance, frame in enumerate(frames):
-            is_innermost = not distance or (distance < 3 and said[frame] is Signal.FRAME and frame < at)
-            raise_to(frame, max(0.87, 1.1 - 0.01 * distance) if frame < at or distance < 4 else 0.0)
-            if is_innermost and said[frame] is Signal.FRAME:
-                raise_to(frame, 1.5)
-        for distance in range(1, 9):
-            other = at + distance
-            if other >= len(units) or said[other] is Signal.FRAME:
-                break
-            continues = messages[other][:1] != messages[at][:1] or said[other] is not Signal.NONE
-            if units[other].pattern == other and (continues or not messages[at][:1].isdigit()):
-                raise_to(other, _CONTEXT - 0.05 * distance if continues else 0.75)
-        if at and units[at - 1].pattern == at - 1 and at - 1 in novelty:
-            raise_to(at - 1, 0.8)
+    def _rate_lines_below(self, at: int) -> None:
+        """A message goes on in the indented lines below it. Most runtimes put the innermost frame first."""
+        failure, message = self.units[at], self.messages[at]
+        indent = len(message) - len(message.lstrip())
+        is_continued = True
+        for distance, below in enumerate(range(at + 1, min(at + 1 + _CONTEXT_LINES, len(self.units)))):
+            text = self.messages[below]
+            if self.said[below] is Signal.FRAME:
+                self._raise(below, _CONTEXT - 0.07 * distance)
+                continue
+            is_continued &= text[: indent + 1].isspace() and self.said[at] is not Signal.FAILED_TEST
+            if is_continued:
+                self._raise(below, min(failure.worth, _FAILURES[Signal.ERROR]) * 0.98 ** (distance + 1))
+                self.units[below].needs = (below - 1,)
+            elif self.units[below].pattern == below:
+                # In a timed log, the next entry is only what happened next.
+                is_next_entry = text[:4] == message[:4] and any(map(str.isdigit, text[:12]))
+                self._raise(below, 0.7 if is_next_entry else _CONTEXT - 0.04 * distance)
 
+    def rate_ending(self) -> None:
+        summaries = [at for at, signal in enumerate(self.said) if signal is Signal.SUMMARY]
+        # An earlier stage's success gets no weight: shown alone, it would pass for the outcome.
+        for at in summaries[-5:]:
+            if sounds_like_trouble(self.messages[at]) or at == summaries[-1] - 2:
+                self._raise(at, _FAILED_SUMMARY)
+        for at in summaries[-1:]:
+            self._raise(at, _FINAL_SUMMARY)
+        self._raise(
+            next((at for at in reversed(range(len(self.units))) if self.messages[at].strip()), 0), 0.9
+        )
 
-def _traceback(at: int, messages: list[str], said: list[Signal]) -> list[int]:
-    """The lines of the stack trace that belongs to a failure, innermost first."""
-    end = at + 1
-    while end < len(said) and said[end] is Signal.FRAME:
-        end += 1
-    start = at
-    while start and at - start < 200 and messages[start - 1].startswith(" "):
-        start -= 1
-    if any(messages[above].startswith('  File "') for above in range(start, at)):
-        return list(range(at - 1, max(start - 2, -1), -1))
-    return list(range(at + 1, end))
-
-
-def _rate_ending(units: list[Unit], messages: list[str], said: list[Signal]) -> None:
-    summaries = [at for at, signal in enumerate(said) if signal is Signal.SUMMARY]
-    for rank, at in enumerate(reversed(summaries[-3:])):
-        units[at].worth = max(units[at].worth, _FINAL_SUMMARY if not rank else 1.45)
-    last = next((at for at in reversed(range(len(units))) if messages[at].strip()), 0)
-    units[last].worth = max(units[last].worth, 0.9)
+    def _raise(self, at: int, worth: float) -> None:
+        if self.messages[at].strip(" \t=-_^~"):
+            self.units[at].worth = max(self.units[at].worth, worth)

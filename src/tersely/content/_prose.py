@@ -24,6 +24,7 @@ _HEADING = re.compile(r"^#{1,6} \S", re.M)
 _PARAGRAPH = re.compile(r"\S[^\n]*+(?:\n[^\S\n]*+\S[^\n]*+)*+")
 _SENTENCE_END = re.compile(r"[^\W\d][.!?][\"')\]”]?(?: |$)|[。！？।؟]|[\u0e01-\u0e4e] [\u0e01-\u0e4e]")
 _BULLET = re.compile(r"\s*(?:[-*+]|\d{1,9}[.)]) ")
+_GLUED = re.compile(r"\S\S")  # as inside a URL or a file name
 _THAI_PAUSE = re.compile("(?<=[\u0e01-\u0eff]) +(?=[\u0e01-\u0eff])")
 _THAI_SENTENCE_CHARACTERS = 100
 _LINK = re.compile(r"\[[^\[\]\n]{0,200}\]\([^()\s]{0,500}\)")
@@ -154,6 +155,8 @@ def _markdown_blocks(text: str) -> Iterator[Block]:
 def _sentences(text: str, start: int, end: int) -> Iterator[tuple[int, int]]:
     """The spans of a paragraph's sentences. Only white space lies between them."""
     paragraph = SURROGATE.sub("\ufffd", text[start:end])
+    if "[" in paragraph:  # no sentence ends inside a link or an image
+        paragraph = _LINK.sub(lambda link: "X" * len(link[0]), paragraph).replace("![", "X[")
     bullet = _BULLET.match(paragraph)
     position = bullet.end() if bullet else 0
     ends = [0]
@@ -165,7 +168,10 @@ def _sentences(text: str, start: int, end: int) -> Iterator[tuple[int, int]]:
             for pause in _THAI_PAUSE.finditer(paragraph, found, position) if not sentence.isascii() else ():
                 if min(pause.end() - ends[-1], 3 * (position - pause.end())) >= _THAI_SENTENCE_CHARACTERS:
                     ends.append(pause.end())
-            ends.append(position)
+            if not (
+                paragraph[position - 1 : position + 1].isascii() and _GLUED.match(paragraph, position - 1)
+            ):
+                ends.append(position)
     for left, right in pairwise([*ends, len(paragraph)]):
         piece = paragraph[left:right]
         if stripped := piece.strip():

@@ -1,10 +1,12 @@
 """How well each unit answers a query: BM25 on the unit, its neighbours and its passage."""
 
+import heapq
 import math
 import re
 from bisect import bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
+from functools import partial
 from itertools import accumulate
 
 from tersely._tokens import SURROGATE
@@ -12,8 +14,18 @@ from tersely.content._terms import WORD, Term, query_terms
 from tersely.content._units import Unit
 
 QUERY_WEIGHT = 2.0
-P = dict(partial=0.5, b=0.25, passage=0.6, prev=0.4, nxt=0.25, hop=0.35, hopn=3, power=1.5, pb=0.3, rest=0.3)
+_PART_OF_WORD = 0.5  # a term found inside a longer word, against one found whole
+_SAID_BEFORE, _SAID_AFTER = 0.3, 0.25
+_PASSAGE_SHARE = 0.9
+_LENGTH_PENALTY = 0.15  # BM25's b, for units and for passages
+_PASSAGE_LENGTH_PENALTY = 0.3
+_CONTRAST = 1.5
+_HOP_SOURCES = 6
+_HOP_SHARE, _NAMED_IN_QUERY_SHARE = 0.7, 0.2
+_SUBJECT_CHARACTERS = 70
 _NAME = re.compile(r"\b[A-ZÀ-ÝА-Я][\w'’-]{1,30}(?: (?:(?:of|the|de|and) )?[A-ZÀ-ÝА-Я][\w'’-]{1,30}){0,4}")
+
+_FAILURE_TALK = ("build", "command", "error", "fail", "failur", "log", "report", "run", "test", "wrong")
 
 Hits = dict[int, float]  # unit index -> how fully it matches, from 0 to 1
 
@@ -31,6 +43,7 @@ def relevance(units: Sequence[Unit], query: str) -> list[float]:
         return scores
     index = _Index(units, stem)
     found = [(term, hits) for term in terms if (hits := index.find(term))]
+    found = [(term, hits) for term, hits in map(partial(_without_rated, units), found) if hits]
     if not found:
         return scores
     for term, hits in found:
@@ -40,10 +53,10 @@ def relevance(units: Sequence[Unit], query: str) -> list[float]:
     passages = _passages(units)
     if len(passages) > 1:
         _add_passage_scores(scores, found, units, passages)
-        _follow_names(scores, query, index, units, passages)
+        _follow_names(scores, query, units, passages)
     # Matches on common words alone stay weak, so that they do not crowd out what is worth more.
     best = max(*scores, 0.8 * _rarity(1, len(units)))
-    scores = [(value / best) ** P["power"] if value else 0.0 for value in scores]
+    scores = [(value / best) ** _CONTRAST if value else 0.0 for value in scores]
     _discount_repeats(scores, units)
     return scores
 
@@ -67,7 +80,7 @@ class _Index:
 
     def length_factor(self, at: int) -> float:
         length = (self._starts[at + 1] - self._starts[at]) / self._mean_length
-        return 1 / (1 - P["b"] + P["b"] * min(length, 6))
+        return 1 / (1 - _LENGTH_PENALTY + _LENGTH_PENALTY * min(length, 6))
 
     def find(self, term: Term) -> Hits:
         hits: Hits = {}
@@ -93,7 +106,15 @@ class _Index:
             return 1.0
         if not starts_word and "\u0620" <= term.root[0] <= "\u064a":
             return 0.8  # Arabic joins articles and prepositions to the word
-        return P["partial"] if term.matches_inside_words else 0.0
+        return _PART_OF_WORD if term.matches_inside_words else 0.0
+
+
+def _without_rated(units: Sequence[Unit], found: tuple[Term, Hits]) -> tuple[Term, Hits]:
+    """Log lines were rated for "why did the build fail?" already, and better than those words can."""
+    term, hits = found
+    if term.stem not in _FAILURE_TALK:
+        return found
+    return term, {at: strength for at, strength in hits.items() if units[at].pattern < 0}
 
 
 def _rarity(matches: int, among: int) -> float:
@@ -106,7 +127,7 @@ def _with_neighbours(hits: Hits, units: Sequence[Unit]) -> Hits:
     for at, strength in hits.items():
         passage = units[at].passage
         if passage >= 0:
-            for other, share in ((at + 1, P["prev"]), (at - 1, P["nxt"])):
+            for other, share in ((at + 1, _SAID_BEFORE), (at - 1, _SAID_AFTER)):
                 if 0 <= other < len(units) and units[other].passage == passage:
                     spread[other] = max(spread.get(other, 0.0), share * strength)
     return spread
@@ -131,41 +152,40 @@ def _add_passage_scores(
             if units[at].passage >= 0:
                 counts[units[at].passage] += strength
             else:  # a unit outside any passage is its own
-                scores[at] += P["passage"] * term.weight * strength * _rarity(len(hits), len(units))
+                scores[at] += _PASSAGE_SHARE * term.weight * strength * _rarity(len(hits), len(units))
         weight = term.weight * _rarity(len(counts), len(passages))
         for passage, count in counts.items():
-            size = len(passages[passage]) / mean_size
-            totals[passage] += weight * 2.2 * count / (count + 1.2 * (1 - P["pb"] + P["pb"] * size))
+            length = 1 + _PASSAGE_LENGTH_PENALTY * (len(passages[passage]) / mean_size - 1)
+            totals[passage] += weight * 2.2 * count / (count + 1.2 * length)
     for passage, total in totals.items():
         for at in passages[passage]:
-            scores[at] += P["passage"] * total
+            scores[at] += _PASSAGE_SHARE * total
 
 
 def _follow_names(
-    scores: list[float], query: str, index: _Index, units: Sequence[Unit], passages: dict[int, list[int]]
+    scores: list[float], query: str, units: Sequence[Unit], passages: dict[int, list[int]]
 ) -> None:
-    """The answer may be one step away: in the passage about someone whom the best sentences name."""
-    best = sorted(range(len(units)), key=scores.__getitem__, reverse=True)[: int(P["hopn"])]
-    asked = query.lower()
-    gains: dict[int, float] = {}
-    for source in best:
-        if units[source].noun != "sentence":
+    """The answer may be one step away: in the passage whose subject the best sentences name."""
+    subjects: dict[str, list[int]] = defaultdict(list)
+    for passage, members in passages.items():
+        if units[members[0]].noun == "sentence":
+            for name in dict.fromkeys(_NAME.findall(units[members[0]].text, 0, _SUBJECT_CHARACTERS)):
+                subjects[name.lower().removeprefix("the ")].append(passage)
+    best = heapq.nlargest(_HOP_SOURCES, range(len(units)), key=scores.__getitem__)
+    sources = [(units[at].text.lower(), scores[at] * _HOP_SHARE, units[at].passage) for at in best]
+    asked = [(query.lower(), scores[best[0]] * _NAMED_IN_QUERY_SHARE, -1)]
+    gains: dict[int, float] = defaultdict(float)
+    for name, about in subjects.items():
+        if len(name) < 5 or len(about) > 3:
             continue
-        names = [name.lower() for name in _NAME.findall(units[source].text, 1, 600) if len(name) > 4]
-        for name in names[:10]:
-            if name in asked:
-                continue
-            hits = [at for at in index.find(Term(name)) if units[at].passage != units[source].passage]
-            spread = len({units[at].passage for at in hits})
-            for at in hits if spread <= 3 else ():
-                members = passages.get(units[at].passage, [at])
-                gain = P["hop"] * scores[source] / spread
-                if at != members[0]:
-                    gain, members = gain * P["rest"], [at]
-                for member in members:
-                    gains[member] = max(gains.get(member, 0.0), gain * (1 if member == at else 0.6))
-    for at, gain in gains.items():
-        scores[at] += gain
+        certainty = (1.0 if " " in name else 0.6) / math.sqrt(len(about))
+        for text, gain, source in asked if name in asked[0][0] else sources:
+            for passage in about if name in text else ():
+                if passage != source:
+                    gains[passage] = max(gains[passage], gain * certainty)
+    for passage, gain in gains.items():
+        for position, at in enumerate(passages[passage]):
+            scores[at] += gain * (0.3 if position else 1.0)
 
 
 def _discount_repeats(scores: list[float], units: Sequence[Unit]) -> None:

@@ -136,7 +136,8 @@ class _Choice:
 
     def shown(self) -> list[int]:
         """What was taken, and any gap that is shorter than its marker would be."""
-        taken, shown, start = self._taken, [], 0
+        shown: list[int] = []
+        taken, start = self._taken, 0
         while start <= len(taken):
             end = taken.find(1, start)
             end = len(taken) if end < 0 else end

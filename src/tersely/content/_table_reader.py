@@ -8,7 +8,7 @@ from tersely.content import _table_syntax as syntax
 from tersely.content._json_text import MAX_DEPTH, Number, Value
 from tersely.content._table_syntax import Path
 
-_KEY = re.compile(r'[^"\[\]{},|.:]+')
+_KEY = re.compile(r'[^"\[\]{},|.:=]+')
 _INDEX = re.compile(r"\[([0-9]{1,9})\]")
 _CELL = re.compile(r"[^|]*")
 _INNER = re.compile(r"[^\[\]{},|]+")
@@ -104,7 +104,9 @@ class _Reader:
                 if column == syntax.ROW_KEY:
                     keys.append(value)
                 else:
-                    fields.append((column if isinstance(column, tuple) else (), value))
+                    fields += (
+                        [(path, value) for path in column] if isinstance(column, list) else [((), value)]
+                    )
             line.expect_end()
 
     def _starts(self, title: str) -> bool:
@@ -145,8 +147,14 @@ class _Scanner:
     def at_empty_cell(self) -> bool:
         return self.text[self.position : self.position + 1] in ("", syntax.SEPARATOR)
 
-    def column(self) -> Path | str:
-        return next((name for name in _SPECIAL_COLUMNS if self.accept(name)), None) or self.path()
+    def column(self) -> list[Path] | str:
+        """The name of a special column, or the paths of the fields that the column holds."""
+        if special := next((name for name in _SPECIAL_COLUMNS if self.accept(name)), None):
+            return special
+        paths = [self.path()]
+        while self.accept(syntax.SAME_AS):
+            paths.append(self.path())
+        return paths
 
     def path(self) -> Path:
         steps: list[str | int] = []

@@ -10,6 +10,7 @@ from tersely.content._json_text import LITERALS, Number, Value, dump, quote
 Path = tuple[str | int, ...]
 
 SEPARATOR = "|"
+SAME_AS = "="  # joins the names of columns that hold the same values
 EVERY_ROW = "every row: "
 COLUMNS = "columns: "
 MORE_COLUMNS = "more columns: "
@@ -40,7 +41,7 @@ JSON_STYLES: dict[str, Callable[[Value], str]] = {
 _NOT_A_STRING = rf"(?:{NUMBER.pattern}|true|false|null)\Z"
 _BARE_CELL = re.compile(rf'(?!{_NOT_A_STRING}|table of |{HOLDS_JSON})[^ "\[{{|][^|]*(?<! )')
 _BARE_INNER = re.compile(rf'(?!{_NOT_A_STRING})[^ "\[\]{{}},|][^\[\]{{}},|]*(?<! )')
-_BARE_KEY = re.compile(r'(?!more columns\Z|table of )[^ #("\[\]{},|.:][^"\[\]{},|.:]*(?<! )')
+_BARE_KEY = re.compile(r'(?!more columns\Z|table of )[^ #("\[\]{},|.:=][^"\[\]{},|.:=]*(?<! )')
 
 
 def table_title(rows: int, noun: str) -> str:

@@ -103,7 +103,7 @@ def _table(path: Path, value: Value, noun: str, *, keep_order: bool = False) -> 
     lines = [labelled(path, syntax.table_title(len(records), noun))]
     if constant:
         lines.append(syntax.EVERY_ROW + write_fields((column.path, column.values[0]) for column in constant))
-    cells: list[Cells] = [(column.name, column.cells) for column in regular]
+    cells = [(column.name, column.cells) for column in regular] if keep_order else _merge_equal(regular)
     if sparse:
         cells.append((syntax.OTHER_FIELDS, fields_by_row(sparse)))
     label: Cells = (syntax.ROW_NUMBER, {row: str(row + 1) for row in rows})
@@ -112,14 +112,22 @@ def _table(path: Path, value: Value, noun: str, *, keep_order: bool = False) -> 
     elif 2 <= len(cells) <= MAX_COLUMNS:
         return lines + grid(syntax.COLUMNS, cells, rows)
     elif len(cells) > MAX_COLUMNS and not keep_order and (short_id := _short_id(regular)):
-        label = (short_id.name, short_id.cells)
-        cells = [cell for cell in cells if cell[1] is not short_id.cells]
+        label = next(cell for cell in cells if cell[1] == short_id.cells)
+        cells.remove(label)
 
     tables = max(1, -(-len(cells) // (MAX_COLUMNS - 1)))
     for number in range(tables):
         part = cells[number * len(cells) // tables : (number + 1) * len(cells) // tables]
         lines += grid(syntax.MORE_COLUMNS if number else syntax.COLUMNS, [label, *part], rows)
     return lines
+
+
+def _merge_equal(columns: list[Column]) -> list[Cells]:
+    """APIs often give one value under several names. Such columns become one that has all the names."""
+    groups: dict[object, list[Column]] = {}
+    for column in columns:
+        groups.setdefault(tuple(column.cells.items()) if column.path else None, []).append(column)
+    return [(syntax.SAME_AS.join(column.name for column in same), same[0].cells) for same in groups.values()]
 
 
 def _short_id(columns: list[Column]) -> Column | None:

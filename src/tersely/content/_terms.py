@@ -1,6 +1,5 @@
 """The terms of a query, in any script."""
 
-import os
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -62,8 +61,12 @@ def _word_term(word: str, stem: Callable[[str], str]) -> Term:
     if not word.isalpha() and any(map(str.isdigit, word)):
         return Term(word)
     stemmed = stem(word) or word
-    root = stemmed if stemmed in word else os.path.commonprefix([stemmed, word])
+    root = stemmed if stemmed in word else _shared_start(stemmed, word)
     return Term(root[:6] if len(root) > 1 else word, stem=stemmed)
+
+
+def _shared_start(first: str, second: str) -> str:
+    return next(first[:end] for end in range(len(first), -1, -1) if second.startswith(first[:end]))
 
 
 def _character_terms(run: str) -> list[Term]:

@@ -1,0 +1,39 @@
+"""Groups the lines of a log by template: what is left of a line without its variable parts."""
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+
+Template = tuple[str, ...]
+
+# Words with digits, paths, addresses and dates.
+_VARIABLE = re.compile(
+    r"(?<![A-Za-z_])[A-Za-z_]*+\d[\w.:/-]*+|/[\w./@:-]++"
+    r"|\b(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun|Jan|Feb|Mar|Apr|May|Ju[nl]|Aug|Sep|Oct|Nov|Dec) "
+)
+_WORD = re.compile(r"[^\W\d_]{2,}")
+_DIGITS_AS_ZERO = str.maketrans("123456789", "000000000")
+_CHARACTERS_READ = 300
+_FEWEST_VARIANTS = 3
+_MERGED_WORDS = range(4, 30)
+_MAX_MERGED_TEMPLATES = 5000
+
+
+def templates(lines: Sequence[str]) -> list[Template]:
+    shapes = [line[:_CHARACTERS_READ].translate(_DIGITS_AS_ZERO) for line in lines]
+    known = {shape: tuple(_WORD.findall(_VARIABLE.sub("", shape))) for shape in dict.fromkeys(shapes)}
+    return [known[shape] for shape in shapes]
+
+
+def merge_variants(found: Sequence[Template]) -> dict[Template, Template]:
+    """Map templates that differ in one word, such as a user's name, to the first of them."""
+    families: dict[tuple[Template, Template], list[Template]] = defaultdict(list)
+    for template in list(dict.fromkeys(found))[:_MAX_MERGED_TEMPLATES]:
+        for at in range(1, len(template)) if len(template) in _MERGED_WORDS else ():
+            families[template[:at], template[at + 1 :]].append(template)
+    return {
+        template: family[0]
+        for family in families.values()
+        if len(family) >= _FEWEST_VARIANTS
+        for template in family
+    }

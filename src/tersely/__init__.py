@@ -16,10 +16,16 @@ from tersely._errors import (
 if TYPE_CHECKING:
     from tersely._tokens import count_tokens
     from tersely.content import compress, expand, to_json
+    from tersely.conversation import ExpandTool, Pipeline, StableCompressor
+    from tersely.prompts import PromptKit
     from tersely.store import MemoryStore, SQLiteStore
 
 # Each layer loads on first use, which keeps `import tersely` quick.
 _HOMES = {
+    "PromptKit": "prompts",
+    "ExpandTool": "conversation",
+    "Pipeline": "conversation",
+    "StableCompressor": "conversation",
     "count_tokens": "_tokens",
     "MemoryStore": "store",
     "SQLiteStore": "store",
@@ -30,11 +36,15 @@ _HOMES = {
 
 __all__ = [
     "ConfigError",
+    "ExpandTool",
     "InputError",
     "MemoryStore",
     "ModelError",
+    "Pipeline",
     "PromptError",
+    "PromptKit",
     "SQLiteStore",
+    "StableCompressor",
     "StoreError",
     "TerselyError",
     "UnknownRefError",

@@ -14,6 +14,8 @@ _COMMANDS = [
     "expand",
     "count",
     "prune",
+    "render",
+    "validate",
 ]
 
 

@@ -9,12 +9,14 @@ from tersely.content._rank import matching, relevance, score
 from tersely.content._select import render, select
 from tersely.content._text import is_binary
 from tersely.content._units import Unit
+from tersely.content.code import compact_code
 
 __all__ = [
     "DEFAULT_PAGE_TOKENS",
     "MAX_INPUT_BYTES",
     "Compressed",
     "Unit",
+    "compact_code",
     "compress",
     "detect_kind",
     "expand",

@@ -1,0 +1,155 @@
+"""PromptOpsKit's heuristic options, as units, scores and a budget for the selector."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import accumulate, pairwise
+
+from tersely._tokens import Tokenizer
+from tersely.content import Unit, detect_kind, matching, relevance, select, split_prose, structured_spans
+from tersely.prompts._problems import Skipped
+from tersely.prompts._protected import Span, data_spans, loose_row_spans
+from tersely.prompts._schema import Settings
+
+_NOT_PROSE = {"json": "JSON", "code": "code", "diff": "a diff", "csv": "a table"}
+_CONSTRAINT = re.compile(r"\b(?:must|never|always|only|unless|except|required?|cannot|not)\b", re.I)
+_EVIDENCE = re.compile(r"\d|://|\w@\w")
+_HEADING = re.compile(r"\A {0,3}#{1,6} |\n {0,3}(?:=++|-++)\s*+\Z")
+_LINE_BREAK = re.compile(r"\r?\n\s*+")
+_REPEAT = "repeated sentence"
+_LONGEST_WRAPPED_SENTENCE = 600  # characters
+_SHORTEST_WRAPPED_LINE = 40
+
+# Three ranks, far enough apart that the selector's taste for short units cannot mix them.
+_MATCH, _NEIGHBOUR = 400.0, 20.0
+_WEAKEST_MATCH = 0.1  # of the best one; below it a sentence shares only a word that is everywhere
+
+
+@dataclass(frozen=True)
+class _Options:
+    conservative: bool
+    min_tokens: int
+    max_sentences: int | None
+    target_reduction: float
+    preserve_neighbors: bool
+    fail_on_low_confidence: bool
+
+    @classmethod
+    def read(cls, given: Settings) -> "_Options":
+        conservative = given.get("mode", "conservative") == "conservative"
+        return cls(
+            conservative=conservative,
+            min_tokens=given.get("min_tokens", 80),
+            # The default cap would overrule, on any long text, a reduction that the author asked for.
+            max_sentences=given.get("max_sentences", None if "target_reduction" in given else 10),
+            target_reduction=given.get("target_reduction", 0.45),
+            preserve_neighbors=given.get("preserve_neighbors", conservative),
+            fail_on_low_confidence=given.get("fail_on_low_confidence", conservative),
+        )
+
+
+def keep_sentences(text: str, given: Settings, queries: Sequence[str], keep: Sequence[Span] = ()) -> str:
+    """Keep the sentences that best answer the first of `queries` that matches any. `keep` is never cut."""
+    options, tokenizer = _Options.read(given), Tokenizer()
+    tokens = tokenizer.count(text)
+    if tokens <= options.min_tokens:
+        return text
+    if not keep and (kind := detect_kind(text)) in _NOT_PROSE:
+        raise Skipped(f"it is {_NOT_PROSE[kind]}, which is never cut as prose")
+
+    units = _units(text)
+    spans = [*keep, *data_spans(text)]
+    if options.conservative:
+        spans += structured_spans(text) + loose_row_spans(text)
+    protected = _overlapping(units, spans) | {at for at, unit in enumerate(units) if unit.noun == "line"}
+    candidates = _mark_repeats(units, protected)
+    if not candidates:
+        raise Skipped("it is all tables, lists, code or JSON")
+
+    query, matches = next(((q, found) for q in queries if (found := matching(units, q))), ("", set()))
+    if not matches and options.fail_on_low_confidence:
+        raise Skipped("no sentence matches the query" if any(queries) else "there is no query")
+    scores = _scores(units, candidates, query, matches, options.preserve_neighbors)
+
+    fixed = tokenizer.count("".join(units[at].lead + units[at].text for at in sorted(protected)))
+    budget = fixed + max(options.min_tokens, int((tokens - fixed) * (1 - options.target_reduction)))
+    best = max(candidates, key=scores.__getitem__)  # kept whole even if it alone is over the budget
+    pinned = sorted({best, *units[best].needs, *protected})
+    slots = None if options.max_sentences is None else options.max_sentences - 1
+    kept, shown = select(units, scores, budget, tokenizer, pinned=pinned, max_units=slots)
+    return kept if len(shown) < len(units) and tokenizer.count(kept) < tokens else text
+
+
+def _units(text: str) -> list[Unit]:
+    """Sentences and unpunctuated lines. Each needs only its heading or table header."""
+    whole = split_prose(text)
+    pieces = [list(_lines_of(unit)) for unit in whole]
+    first_piece = [0, *accumulate(map(len, pieces))]
+    units = [piece for group in pieces for piece in group]
+    for unit in units:
+        # The sentence before is a neighbour, and `preserve_neighbors` decides on those.
+        frames = [at for at in unit.needs if whole[at].noun != "sentence" or _HEADING.search(whole[at].text)]
+        unit.needs = tuple(first_piece[at] for at in frames)
+    return units
+
+
+def _lines_of(unit: Unit) -> Iterator[Unit]:
+    """Split a sentence at each line break that is not just a long line being wrapped."""
+    text, lead, start, line_start = unit.text, unit.lead, 0, 0
+    for gap in () if "\n" not in text or _HEADING.search(text) else _LINE_BREAK.finditer(text):
+        line, following = text[line_start : gap.start()], text[gap.end() : gap.end() + 1]
+        line_start = gap.end()
+        runs_on = len(line) >= _SHORTEST_WRAPPED_LINE or following.islower()
+        is_framed = line.endswith((">", ":")) or following == "<"
+        if not runs_on or is_framed or len(text) > _LONGEST_WRAPPED_SENTENCE:
+            yield replace(unit, text=text[start : gap.start()], lead=lead)
+            lead, start = gap[0], gap.end()
+    yield replace(unit, text=text[start:], lead=lead) if start else unit
+
+
+def _overlapping(units: list[Unit], spans: list[Span]) -> set[int]:
+    found = set()
+    pending = sorted(spans, reverse=True)
+    end = reach = 0
+    for at, unit in enumerate(units):
+        start = end + len(unit.lead)
+        end = start + len(unit.text)
+        while pending and pending[-1][0] < end:
+            reach = max(reach, pending.pop()[1])
+        if reach > start:
+            found.add(at)
+    return found
+
+
+def _mark_repeats(units: list[Unit], protected: set[int]) -> list[int]:
+    """Return the units to choose from: those that are not protected and do not repeat the one before."""
+    # Signs count, so that "x > 5." does not repeat "x < 5."
+    said = ["", *(" ".join(unit.text.casefold().rstrip(".!。！").split()) for unit in units)]
+    candidates = []
+    for at, (before, words) in enumerate(pairwise(said)):
+        if at in protected:
+            continue
+        if words and words == before and units[at].noun == "sentence":
+            units[at].noun = _REPEAT
+        else:
+            candidates.append(at)
+    return candidates
+
+
+def _scores(
+    units: list[Unit], candidates: list[int], query: str, matches: set[int], preserve_neighbors: bool
+) -> list[float]:
+    """Matches first, then their neighbours, then rules and facts. Repeats stay negative, so they go."""
+    ranked = relevance(units if preserve_neighbors else [replace(unit, passage=-1) for unit in units], query)
+    top = max((ranked[at] for at in candidates if at in matches), default=0.0) or 1.0
+    scores = [-1.0] * len(units)
+    for at in candidates:
+        text = units[at].text
+        worth = units[at].worth + 0.3 * bool(_CONSTRAINT.search(text)) + 0.1 * bool(_EVIDENCE.search(text))
+        scores[at] = worth + 0.5 * ranked[at]
+    for position, at in enumerate(candidates):
+        if at in matches and (strength := ranked[at] / top) >= _WEAKEST_MATCH:
+            scores[at] = _MATCH * strength
+            for other in candidates[max(0, position - 1) : position + 2] if preserve_neighbors else ():
+                scores[other] = max(scores[other], _NEIGHBOUR * strength)
+    return scores

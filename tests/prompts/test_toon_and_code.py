@@ -1,0 +1,129 @@
+import json
+from decimal import Decimal
+
+import pytest
+import toon_format
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from support.prompts import POLICY, codes, render
+
+USERS = json.dumps({"users": [{"id": n, "role": "admin"} for n in (1, 2)]}, indent=2)
+USERS_TOON = "users[2]{id,role}:\n  1,admin\n  2,admin"
+PYTHON = 'import os\n\n\ndef half(n):  # floors\n    return n // 2, "# kept"\n'
+COMPACT = 'import os\ndef half(n):\n    return n // 2, "# kept"'
+TO_TOON = "compression: {heuristic: {enabled: true, json_to_toon: true}}"
+
+
+def toon(value):
+    return render(template="{{ x | toon }}", variables={"x": value})
+
+
+def test_the_modifier_and_the_option_give_toon():
+    assert toon("\ufeff" + USERS).prompt_template == USERS_TOON
+    assert render(TO_TOON, "{{ x }}", variables={"x": USERS}).prompt_template == USERS_TOON
+
+
+def test_no_value_changes():
+    text = '{"id":12345678901234567891,"p":0.12345678901234567890123,"big":1e400,"zip":"00420","s":"null"}'
+    assert toon(text).prompt_template == (
+        'id: 12345678901234567891\np: 0.12345678901234567890123\nbig: 1e+400\nzip: "00420"\ns: "null"'
+    )
+
+
+@settings(derandomize=True, max_examples=100, deadline=None)
+@given(
+    st.lists(
+        st.recursive(
+            st.none()
+            | st.booleans()
+            | st.integers()
+            | st.floats(allow_nan=False, allow_infinity=False)
+            | st.text(),
+            lambda inner: st.lists(inner) | st.dictionaries(st.text(), inner),
+            max_leaves=10,
+        ),
+        max_size=3,
+    )
+)
+def test_toon_decodes_to_the_same_values(value):
+    text = json.dumps(value)
+    assert toon_format.loads(toon(text).prompt_template, parse_float=Decimal) == json.loads(
+        text, parse_float=Decimal
+    )
+
+
+@pytest.mark.parametrize(
+    "text", [USERS[:-3], POLICY, "42", "", '{"a":1,"a":2}', "[NaN]", '["\\ud800"]', "[" * 5000 + "]" * 5000]
+)
+def test_what_toon_cannot_hold_stays_as_it_is(text):
+    result = toon(text)
+    assert (result.prompt_template, codes(result.warnings), result.compression) == (text, ["POK031"], ())
+    assert render(TO_TOON, "{{ x }}", variables={"x": text}).prompt_template == text
+
+
+def test_an_empty_object_does_not_vanish():
+    assert toon("{}").prompt_template == "{}"
+
+
+def test_only_the_modifier_may_grow_the_text_and_it_says_so():
+    nested = '{"p":[[1,[2]],[[3],4],{"u":[2,{"v":1}]}]}'
+    assert toon(nested).compression_summary.tokens_saved < 0
+    result = render(TO_TOON, "{{ x }}", variables={"x": nested})
+    assert (result.prompt_template, codes(result.warnings)) == (nested, ["POK031"])
+
+
+@pytest.mark.parametrize(
+    ("compression", "placeholder"),
+    [
+        ("{}", "x | compact"),
+        ("{}", "x|code"),
+        ("code", "x"),
+        ("{code: }", "x"),
+        ("code", "x | compress"),
+        ("{code: {enabled: false}}", "x | compact"),
+    ],
+)
+def test_the_ways_to_ask_for_compaction(compression, placeholder):
+    front = f"context: {{inputs: [{{name: x, compression: {compression}}}]}}"
+    assert (
+        render(front, f"{{{{ {placeholder} }}}}", variables={"x": PYTHON}).prompt_template.rstrip() == COMPACT
+    )
+
+
+def test_a_modifier_takes_its_inputs_options_and_not_the_prompts():
+    front = """
+        compression: {code: {collapse_blank_lines: false}}
+        context: {inputs: [{name: x, compression: {code: {enabled: false, remove_comments: false}}}]}
+    """
+    assert (
+        "import os\ndef half(n):  # floors\n"
+        in render(front, "{{ x | compact }}", variables={"x": PYTHON}).prompt_template
+    )
+
+
+def test_the_language_comes_from_the_option_or_the_templates_fence():
+    variables = {"x": "a // b"}
+    named = "context: {inputs: [{name: x, compression: {code: {language: javascript}}}]}"
+    assert render(named, "{{ x }}", variables=variables).prompt_template == "a"
+    for language, expected, warned in [
+        ("js", "a", []),
+        ("python", "a // b", []),
+        ("ruby", "a // b", ["unknown_language"]),
+    ]:
+        result = render(template=f"```{language}\n{{{{ x | compact }}}}\n```", variables=variables)
+        assert (result.prompt_template, codes(result.warnings)) == (f"```{language}\n{expected}\n```", warned)
+
+
+@pytest.mark.parametrize(
+    "frame", ["%s", "# Task\n\n%s", "# Task\n\nSee https://a.test//b\n\n```python\n%s\n```\n\nThanks."]
+)
+def test_compacting_a_template_leaves_its_instructions(frame):
+    result = render(
+        "compression: {code: {enabled: true}}", frame % "{{ x }}", variables={"x": PYTHON.rstrip()}
+    )
+    assert result.prompt_template == frame % COMPACT
+
+
+def test_code_displaces_the_heuristic():
+    result = render("compression: {code: {enabled: true}, heuristic: {enabled: true}}", PYTHON)
+    assert (result.prompt_template, codes(result.warnings)) == (COMPACT, ["POK032"])

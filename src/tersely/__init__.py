@@ -15,7 +15,7 @@ from tersely._errors import (
 
 if TYPE_CHECKING:
     from tersely._tokens import count_tokens
-    from tersely.content import compress, expand, to_json
+    from tersely.content import compact_code, compress, expand, to_json
     from tersely.conversation import ExpandTool, Pipeline, StableCompressor
     from tersely.prompts import PromptKit
     from tersely.store import MemoryStore, SQLiteStore
@@ -29,6 +29,7 @@ _HOMES = {
     "count_tokens": "_tokens",
     "MemoryStore": "store",
     "SQLiteStore": "store",
+    "compact_code": "content",
     "compress": "content",
     "expand": "content",
     "to_json": "content",
@@ -48,6 +49,7 @@ __all__ = [
     "StoreError",
     "TerselyError",
     "UnknownRefError",
+    "compact_code",
     "compress",
     "count_tokens",
     "expand",

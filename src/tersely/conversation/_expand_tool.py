@@ -1,0 +1,85 @@
+"""The tool with which a model gets back what was cut."""
+
+import json
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from tersely._errors import TerselyError
+from tersely.content import expand
+from tersely.conversation._wire import WIRES, Call, field, string, wire_named
+from tersely.store import Store, require_store
+
+# Users' caches and signatures cover this definition: a change to it invalidates them.
+EXPAND_TOOL_NAME = "tersely_expand"
+EXPAND_TOOL_DESCRIPTION = (
+    'Read what was left out of an earlier result whose marker says "expand ref r…". '
+    "Ask for as little as you need: give one of lines, grep, path or query."
+)
+_PARAMETERS = {
+    "ref": ("string", "The reference in the marker."),
+    "lines": ("string", 'A range of lines, such as "120-180".'),
+    "grep": ("string", "Return the lines that match this pattern."),
+    "path": ("string", 'A path into JSON, such as "items[3].name".'),
+    "query": ("string", "Return the parts that best answer this question."),
+    "page": ("integer", "The page of a long answer, from 1."),
+}
+# Hosts put their own prefix before a tool's name, as in mcp__files__tersely_expand.
+_NAME = re.compile(r"(?:^|[\W_])expand$")
+_REF_ARGUMENT = re.compile(r'"ref":\s*"r\d{15}')
+
+
+def expand_tool_schema() -> dict[str, Any]:
+    properties = {name: {"type": kind, "description": text} for name, (kind, text) in _PARAMETERS.items()}
+    return {"type": "object", "properties": properties, "required": ["ref"]}
+
+
+class ExpandTool:
+    """The expand tool for your own loop: offer `definition(...)`, and answer its calls with `handle`."""
+
+    name = EXPAND_TOOL_NAME
+
+    def __init__(self, store: Store) -> None:
+        require_store(store)
+        self.store = store
+
+    def definition(self, provider: str) -> dict[str, Any]:
+        """The entry for `tools`, for "openai", "openai-responses", "anthropic" or "gemini"."""
+        return wire_named(provider).tool_definition(self.name, EXPAND_TOOL_DESCRIPTION, expand_tool_schema())
+
+    def handle(self, arguments: str | Mapping[str, Any]) -> str:
+        """Answer a call. A mistake in it is answered too, in words that the model can act on."""
+        try:
+            given = json.loads(arguments) if isinstance(arguments, str) else arguments
+        except (ValueError, RecursionError):
+            given = None
+        if not isinstance(given, Mapping) or not isinstance(given.get("ref"), str):
+            return 'Error: the arguments must be a JSON object such as {"ref": "r123456789012345"}.'
+        if unknown := [str(name) for name in given if name not in _PARAMETERS]:
+            return f"Error: unknown argument {', '.join(unknown)}. Use {', '.join(_PARAMETERS)}."
+        # Models fill the parameters that they do not need with null or "", and Gemini writes 2 as 2.0.
+        options = {name: value for name, value in given.items() if name != "ref" and value not in (None, "")}
+        if re.fullmatch(r"[0-9]{1,9}(\.0)?", page := str(options.get("page"))):
+            options["page"] = int(float(page))
+        try:
+            return expand(self.store, given["ref"].strip(), **options)
+        except TerselyError as error:
+            return f"Error: {error}"
+
+
+def is_expand_call(call: Call | None) -> bool:
+    return call is not None and bool(_NAME.search(call.name) or _REF_ARGUMENT.search(call.arguments))
+
+
+def offers_expand_tool(tools: object) -> bool:
+    """Whether a request's `tools`, in any wire format, hold the expand tool under any prefix."""
+    return any(_is_expand_tool(tool) for wire in WIRES.values() for tool in wire.declared_tools(tools))
+
+
+def _is_expand_tool(tool: object) -> bool:
+    name = string(tool, "name")
+    if not _NAME.search(name):
+        return False
+    schemas = (field(tool, key) for key in ("parameters", "input_schema", "parametersJsonSchema"))
+    takes_ref = any(field(field(schema, "properties"), "ref") is not None for schema in schemas)
+    return name.endswith(EXPAND_TOOL_NAME) or takes_ref

@@ -1,0 +1,78 @@
+"""A message list as the stages see it: each message read, and each result paired with its call."""
+
+from collections import defaultdict, deque
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
+
+from tersely._report import Notice
+from tersely.conversation._wire import WIRES, Call, Result, View, Wire, read_message
+
+
+class Answer(NamedTuple):
+    """A tool result in its place."""
+
+    at: int  # the index of its message
+    result: Result
+    call: Call | None  # None if the list does not hold it
+    called_at: int
+
+
+class Transcript:
+    """Reads `messages` in any wire format. Iterate `views` for messages and `answers` for results."""
+
+    def __init__(self, messages: Any) -> None:
+        self.messages = messages
+        self.views: list[View] = []
+        self.answers: list[Answer] = []
+        self.wire: Wire = WIRES["openai"]  # plain text messages fit it
+        self.warnings: tuple[Notice, ...] = ()
+        if not isinstance(messages, list | tuple):
+            self._warn(f"Expected a list of messages, not {type(messages).__name__}.")
+            return
+        wires: dict[str, Wire] = {}
+        for message in messages:
+            view, wire = read_message(message)
+            self.views.append(view)
+            if wire:
+                self.wire = wires[wire.name] = wire
+        unknown = next((i for i, view in enumerate(self.views) if view.role == "unknown"), None)
+        if len(wires) > 1:
+            self._warn(f"The messages mix the formats {' and '.join(wires)}.")
+            return
+        if unknown is not None:
+            self._warn(f"The message at index {unknown} is in none of the formats {', '.join(WIRES)}.")
+        self._pair()
+
+    def edited(self, edits: Iterable[tuple[Answer, Sequence[str]]]) -> Any:
+        """A new list in which the given results hold the given texts."""
+        if not isinstance(self.messages, list | tuple):
+            return self.messages
+        messages = list(self.messages)
+        for answer, texts in edits:
+            for path, old, new in zip(answer.result.paths, answer.result.texts, texts, strict=True):
+                if new != old:
+                    messages[answer.at] = self.wire.write(messages[answer.at], path, new)
+        return messages
+
+    def requests(self) -> list[int]:
+        """The lengths at which the list was sent to the model, and its length now."""
+        roles = [view.role for view in self.views]
+        past = [i for i in range(1, len(roles)) if roles[i] == "assistant" != roles[i - 1]]
+        return [*past, len(roles)]
+
+    def _pair(self) -> None:
+        # An id may be used again later, by parallel calls that have none, or by several results of one call.
+        waiting: dict[str, deque[tuple[Call, int]]] = defaultdict(deque)
+        last: dict[str, tuple[Call, int]] = {}
+        for at, view in enumerate(self.views):
+            for call in view.calls:
+                if (queue := waiting[call.id]) and queue[-1][1] != at:
+                    queue.clear()
+                queue.append((call, at))
+            for result in view.results:
+                if queue := waiting[result.call_id]:
+                    last[result.call_id] = queue.popleft()
+                self.answers.append(Answer(at, result, *last.get(result.call_id, (None, at))))
+
+    def _warn(self, cause: str) -> None:
+        self.warnings = (Notice("unknown-format", f"{cause} What is not understood is left unchanged."),)

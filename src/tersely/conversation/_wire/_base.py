@@ -1,0 +1,132 @@
+"""What an adapter for a wire format does: it reads a provider's own message and edits a copy of it."""
+
+import copy
+import json
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
+
+Path = tuple[str | int, ...]
+
+
+class Call(NamedTuple):
+    id: str
+    name: str
+    arguments: str  # JSON, except for a tool that takes free text
+
+
+class Result(NamedTuple):
+    call_id: str
+    texts: tuple[str, ...]  # a result may have several text parts, or none
+    paths: tuple[Path, ...]  # where each text sits in its message
+
+
+class View(NamedTuple):
+    """What one message says. The message itself is never converted."""
+
+    role: str  # "system", "user", "assistant", "tool" or "unknown"
+    text: str = ""  # without calls, results and thinking
+    calls: tuple[Call, ...] = ()
+    results: tuple[Result, ...] = ()
+    thinking: str = ""
+    media: int = 0  # images, files and other parts that are not text
+    signed: bool = False  # holds a signature over all that comes before it
+    restarts: bool = False  # the provider has compacted away all that comes before it
+
+
+class Wire(ABC):
+    name: str
+    messages_key: str
+
+    @abstractmethod
+    def read(self, message: Any) -> View | None:
+        """Return None unless the message has a shape that only this format uses."""
+
+    @abstractmethod
+    def tool_definition(self, name: str, description: str, schema: dict[str, Any]) -> dict[str, Any]:
+        """An entry for a request's `tools`."""
+
+    def declared_tools(self, tools: object) -> Iterator[Any]:
+        """Yield the objects in a request's `tools` that hold a tool's name and schema."""
+        yield from items(tools)
+
+    def user_message(self, text: str) -> dict[str, Any]:
+        return {"role": "user", "content": text}
+
+    def write(self, message: Any, path: Path, text: str) -> Any:
+        return replaced(message, path, text)
+
+
+def field(node: Any, key: str) -> Any:
+    """Read a key of a mapping or an attribute of an SDK's object."""
+    if type(node) is dict or isinstance(node, Mapping):
+        return node.get(key)
+    return getattr(node, key, None)
+
+
+def string(node: Any, key: str) -> str:
+    value = field(node, key)
+    return value if isinstance(value, str) else ""
+
+
+def items(node: object) -> Sequence[Any]:
+    # Other iterables are left alone: reading a generator would empty it.
+    return node if isinstance(node, list | tuple) else ()
+
+
+def replaced(node: Any, path: Path, value: object) -> Any:
+    """A copy of `node` with `value` at `path`. Everything off that path is shared."""
+    if not path:
+        return value
+    key = path[0]
+    if isinstance(key, int):
+        return [replaced(item, path[1:], value) if i == key else item for i, item in enumerate(node)]
+    child = replaced(field(node, key), path[1:], value)
+    if isinstance(node, Mapping):
+        return {**node, key: child}
+    if hasattr(node, "model_copy"):
+        return node.model_copy(update={key: child})
+    node = copy.copy(node)
+    object.__setattr__(node, key, child)
+    return node
+
+
+def text_slots(content: object, path: Path = ()) -> list[tuple[str, Path]]:
+    """The texts in content that is a string or a list of typed parts."""
+    if isinstance(content, str):
+        return [(content, path)]
+    return [
+        (text, (*path, i, "text"))
+        for i, part in enumerate(items(content))
+        if string(part, "type") in ("text", "input_text", "output_text") and (text := string(part, "text"))
+    ]
+
+
+def joined_text(content: object) -> str:
+    return content if isinstance(content, str) else "\n".join(text for text, _ in text_slots(content))
+
+
+def count_media(content: object) -> int:
+    kinds = ("image", "document", "image_url", "input_image", "input_audio", "input_file", "file")
+    return sum(string(part, "type") in kinds for part in items(content))
+
+
+def result_of(call_id: str, slots: Sequence[tuple[str, Path]]) -> Result:
+    texts, paths = zip(*slots, strict=True) if slots else ((), ())
+    return Result(call_id, texts, paths)
+
+
+def as_json(value: object) -> str:
+    """Arguments or schemas as text, to be measured, compared or quoted. Never sent back."""
+    if isinstance(value, str):
+        return value
+    try:
+        return json.dumps(value, ensure_ascii=False, separators=(",", ":"), default=_plain)
+    except (TypeError, ValueError, RecursionError):
+        return ""
+
+
+def _plain(value: Any) -> object:
+    if hasattr(value, "model_dump"):
+        return value.model_dump(exclude_none=True)
+    return dict(value) if isinstance(value, Mapping) else type(value).__name__

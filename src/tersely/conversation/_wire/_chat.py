@@ -1,0 +1,54 @@
+"""OpenAI Chat Completions."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from tersely.conversation._wire._base import (
+    Call,
+    View,
+    Wire,
+    as_json,
+    count_media,
+    field,
+    items,
+    joined_text,
+    result_of,
+    string,
+    text_slots,
+)
+
+
+class Chat(Wire):
+    name = "openai"
+    messages_key = "messages"
+
+    def read(self, message: Any) -> View | None:
+        role, content = field(message, "role"), field(message, "content")
+        if role in ("tool", "function"):
+            # The older function calling pairs by name.
+            if call_id := string(message, "tool_call_id" if role == "tool" else "name"):
+                result = result_of(call_id, text_slots(content, ("content",)))
+                return View("tool", results=(result,), media=count_media(content))
+        elif role == "assistant":
+            calls = [_call(call) for call in items(field(message, "tool_calls"))]
+            if older := field(message, "function_call"):
+                calls.append(Call(string(older, "name"), string(older, "name"), string(older, "arguments")))
+            if calls:
+                return View("assistant", joined_text(content), tuple(calls))
+        return None
+
+    def tool_definition(self, name: str, description: str, schema: dict[str, Any]) -> dict[str, Any]:
+        return {
+            "type": "function",
+            "function": {"name": name, "description": description, "parameters": schema},
+        }
+
+    def declared_tools(self, tools: object) -> Iterator[Any]:
+        return (field(tool, "function") for tool in items(tools))
+
+
+def _call(call: Any) -> Call:
+    if custom := field(call, "custom"):
+        return Call(string(call, "id"), string(custom, "name"), string(custom, "input"))
+    function = field(call, "function")
+    return Call(string(call, "id"), string(function, "name"), as_json(field(function, "arguments")))

@@ -1,0 +1,251 @@
+import asyncio
+import copy
+import json
+import re
+from concurrent.futures import ThreadPoolExecutor
+from datetime import timedelta
+
+import pytest
+from inline_snapshot import snapshot
+from support.histories import PROVIDERS, exchange, history, notes, orders, results, said, source
+
+import tersely
+from tersely import (
+    ConfigError,
+    ExpandTool,
+    MemoryStore,
+    Pipeline,
+    SQLiteStore,
+    StableCompressor,
+    count_tokens,
+)
+from tersely.conversation import _stable, _stable_pass
+
+
+def sent(*calls, store=None, **options):
+    return results(StableCompressor(store, **options).process(history(*calls)).messages)
+
+
+def ref_in(text):
+    return re.search(r"expand ref (\w+)", text)[1]
+
+
+class UnreliableStore(MemoryStore):
+    is_down = False
+
+    def _add(self, key, data):
+        self._read(key)
+        return super()._add(key, data)
+
+    def _read(self, key):
+        if self.is_down:
+            raise tersely.StoreError("The disk is gone.")
+        return super()._read(key)
+
+
+def test_a_pointer_names_the_call_and_the_first_and_last_line():
+    edited = source(9).replace("scale = 4 + radius", "scale = 4 - radius")
+    first, second = sent(("bash", {"cmd": "cat a.py"}, source(9)), ("view", {"path": "area.py"}, edited))
+    assert first == source(9)
+    assert second == snapshot("""\
+[… 19 lines as last shown by bash(cat a.py), from "import math" to "def area_4(radius):"]
+	scale = 4 - radius
+[… 17 lines as last shown by bash(cat a.py), from "return math.pi * scale**4" to "return math.pi * scale**8"]
+""")
+
+
+def test_a_call_that_insists_gets_the_full_text():
+    listing = "\n".join(f"report_{n}.txt" for n in range(80))
+    calls = [("ls", {"path": "out"}, listing), ("pwd", {}, "/srv")] * 3
+    first, second, third = sent(*calls)[::2]
+    assert second == snapshot('[… 80 lines as last shown by ls(out), from "report_0.txt" to "report_79.txt"]')
+    assert first == third == listing
+
+
+def test_insisting_works_though_the_output_differs_each_time():
+    def status(n):
+        return "status", {}, f"{notes(30)}\nTook {n} ms."
+
+    assert sent(status(1), status(2), status(3))[2] == status(3)[2]
+    apart = sent(*(call for n in range(4) for call in (status(n), ("pwd", {}, "/srv"))))[::2]
+    assert ["as last shown by" in text for text in apart] == [False, True, True, False]
+
+
+def test_a_pointer_is_not_written_where_it_could_lead_to_other_lines():
+    def run(middle):
+        return f"The run starts here.\n{notes(9, middle)}\nThe run ends here."
+
+    *_, last = sent(("run", {}, run("red")), ("run", {}, run("blue")), ("replay", {}, run("red")))
+    assert 'from "The run starts here." to "The run ends here."' not in last
+
+
+def test_a_pointer_never_names_lines_that_were_cut():
+    hidden = "\n".join(notes(900).split("\n")[500:520])
+    first, second = sent(
+        ("all", {}, notes(900)), ("some", {}, hidden), store=MemoryStore(), result_budget=100
+    )
+    assert "day 510 " not in first
+    assert "as last shown by" not in second
+
+
+def test_without_a_store_nothing_is_cut():
+    prose, table = sent(("notes", {}, notes(900)), ("orders", {}, orders(900)), result_budget=100)
+    assert prose == notes(900)
+    assert json.loads(tersely.to_json(table)) == json.loads(orders(900))
+
+
+@pytest.mark.parametrize("provider", PROVIDERS)
+def test_a_cut_follows_the_call_and_the_messages_before_it(provider):
+    store = MemoryStore()
+    messages = history(
+        ("orders", {"like": "ORD-10555"}, orders(900)), provider=provider, task="And ORD-10321?"
+    )
+    messages += [said(provider, "assistant", "Here."), said(provider, "user", "Now ORD-10777.")]
+    [text] = results(StableCompressor(store, result_budget=200).process(messages).messages)
+    assert count_tokens(text) <= 200
+    assert ("ORD-10555" in text, "ORD-10321" in text, "ORD-10777" in text) == (True, True, False)
+    assert store.get(ref_in(text)) == orders(900)
+
+
+def test_the_parts_of_a_result_share_its_budget():
+    parts = [{"type": "text", "text": text} for text in ("chart saved", notes(20, "red"), notes(20, "blue"))]
+    [after] = sent(("report", {}, parts), store=MemoryStore(), result_budget=400)
+    assert after[0] == parts[0]
+    assert sum(count_tokens(part["text"]) for part in after) <= 400
+
+
+@pytest.mark.parametrize(
+    ("tool", "arguments", "text"),
+    [
+        ("view", {"path": "area.py"}, source(200, "\r\n")),
+        ("bash", {"command": "cd src && sed -n 1,800p area.py"}, f"<output>\n{source(200)}\n</output>"),
+        ("fetch", {"id": 7}, source(200)),
+        (
+            "fetch",
+            {"id": 7},
+            "\n".join(f"{n:6}\t{line}" for n, line in enumerate(source(200).split("\n"), 1)),
+        ),
+        ("read_file", {"path": "package.json"}, orders(200)),
+        ("bash", {"command": "cat docs/conf.py"}, notes(200)),
+    ],
+    ids=range(6),
+)
+def test_a_fresh_read_of_a_source_file_stays_whole(tool, arguments, text):
+    assert sent((tool, arguments, text), store=MemoryStore(), result_budget=100) == [text]
+
+
+@pytest.mark.parametrize(
+    ("tool", "command"),
+    [
+        ("bash", "pytest test_area.py | tail -900"),
+        ("bash", "cat > run.py <<EOF\nprint(1)\nEOF\npython run.py"),
+        ("bash", "cat app.log | python filter.py"),
+        ("read_file", "app.py.log"),
+        ("list_threads", "crash in app.py"),
+    ],
+)
+def test_naming_a_source_file_is_not_reading_it(tool, command):
+    assert "expand ref" in sent((tool, {"command": command}, notes(400)), store=MemoryStore())[0]
+
+
+@pytest.mark.parametrize("name", ["tersely_expand", "mcp__x__tersely_expand", "mcp__x__retrieve"])
+def test_an_expansion_passes_through_and_counts_against_the_saving(name):
+    stage = StableCompressor(MemoryStore(), result_budget=200)
+    messages = history(("orders", {}, orders(600)))
+    first = stage.process(messages)
+    messages += exchange("openai", 1, (name, {"ref": ref_in(results(first.messages)[0])}, orders(600)))
+    second = Pipeline(stage, stage).process(messages)
+    assert results(second.messages)[1] == orders(600)
+    saved = first.compression_summary.tokens_saved - count_tokens(orders(600))
+    assert second.compression_summary.tokens_saved == saved < 0
+
+
+def test_excluded_tools_are_left_alone():
+    assert sent(("raw", {}, orders(600)), store=MemoryStore(), exclude_tools=["raw"]) == [orders(600)]
+
+
+def test_the_original_outlives_a_restart_and_stays_in_its_namespace(tmp_path):
+    def tool(namespace):
+        return ExpandTool(SQLiteStore(tmp_path / "store.db", namespace=namespace))
+
+    [text] = sent(("plan", {}, notes(400, "billing")), store=tool("a").store)
+    arguments = json.dumps({"ref": ref_in(text), "lines": "201-201", "grep": None, "path": "", "page": 1.0})
+    assert "billing team measured" not in tool("b").handle(arguments)
+    assert "Run the tool again" in tool("b").handle(arguments)
+    assert "on day 200 " in tool("a").handle(arguments)
+
+
+@pytest.mark.parametrize(
+    "arguments", ["{", "[]", {}, {"ref": 5}, {"ref": "r1", "store": 1}, {"ref": "r1", "page": "last"}, None]
+)
+def test_a_bad_call_of_the_expand_tool_is_answered(arguments):
+    assert ExpandTool(MemoryStore()).handle(arguments).startswith("Error: ")
+
+
+def test_a_pruned_original_is_saved_again():
+    stage, messages = StableCompressor(MemoryStore()), history(("notes", {}, notes(400)))
+    before = stage.process(messages).messages
+    assert stage.store.prune(timedelta(0)) == 1
+    assert stage.process(messages).messages == before
+    assert stage.store.get(ref_in(results(before)[0])) == notes(400)
+
+
+def test_an_outage_of_the_store_changes_nothing_that_was_sent():
+    stage, messages = StableCompressor(UnreliableStore()), history(("notes", {}, notes(400)))
+    before = stage.process(messages).messages
+    stage.store.is_down = True
+    messages += exchange("openai", 1, ("more", {}, notes(400, "sales")))
+    during = stage.process(messages)
+    assert during.messages == before + messages[3:]
+    assert {warning.code for warning in during.warnings} == {"store-failed"}
+    stage.store.is_down = False
+    assert stage.process(messages).messages == during.messages
+
+
+def test_a_result_is_worked_on_once_and_the_cache_is_bounded(monkeypatch):
+    worked_on = []
+    monkeypatch.setattr(
+        _stable_pass, "compress", lambda text: worked_on.append(text) or tersely.compress(text)
+    )
+    monkeypatch.setattr(_stable, "_CACHE_CHARACTERS", 10_000)
+    stage, messages = StableCompressor(), history(*(("notes", {"n": n}, notes(5, n)) for n in range(5)))
+    for end in (3, 5, 7, 9, 11, 11):
+        stage.process(copy.deepcopy(messages[:end]))
+    assert len(worked_on) == 5
+    stage.process(history(*(("other", {"n": n}, notes(20, n)) for n in range(20))))
+    stage.process(messages)
+    assert len(worked_on) == 30
+
+
+def test_one_compressor_serves_many_conversations_at_once():
+    conversations = [
+        history(
+            ("a", {}, notes(30, n % 3)),
+            ("b", {}, notes(30, n % 2)),
+            ("c", {}, orders(300, n % 4)),
+            task=str(n),
+        )
+        for n in range(12)
+    ]
+    alone = [StableCompressor(MemoryStore()).process(messages) for messages in conversations]
+    shared = StableCompressor(MemoryStore())
+    with ThreadPoolExecutor(8) as pool:
+        assert list(pool.map(shared.process, conversations * 3)) == alone * 3
+    assert asyncio.run(copy.deepcopy(StableCompressor()).aprocess(conversations[0])).compression
+
+
+def test_a_lone_result():
+    stage = StableCompressor(MemoryStore(), result_budget=200)
+    cut = stage.process_result(orders(600), tool="orders", arguments={"like": "ORD-10555"})
+    assert "ORD-10555" in cut.text
+    assert cut.compression_summary.output_tokens == count_tokens(cut.text) <= 200
+    assert stage.process_result(orders(600), tool="x_tersely_expand").text == orders(600)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [{"store": "store.db"}, {"result_budget": 5}, {"result_budget": 1.5}, {"exclude_tools": "bash"}],
+)
+def test_wrong_configuration_raises_at_once(options):
+    with pytest.raises(ConfigError, match=next(iter(options))):
+        StableCompressor(**options)

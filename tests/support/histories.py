@@ -1,0 +1,87 @@
+"""Conversations in each wire format, and tool output to fill them."""
+
+import json
+
+from support.provider_formats import Gemini
+
+PROVIDERS = ("openai", "openai-responses", "anthropic", "gemini")
+
+
+def said(provider, role, text):
+    if provider == "gemini":
+        return {"role": "model" if role == "assistant" else role, "parts": [{"text": text}]}
+    return {"role": role, "content": text}
+
+
+def exchange(provider, number, *calls):
+    """The messages for parallel calls, each given as (name, arguments, result)."""
+    calls = [(f"call_{number}_{i}", *call) for i, call in enumerate(calls)]
+    if provider == "openai":
+        asked = [
+            {"id": id_, "type": "function", "function": {"name": name, "arguments": json.dumps(arguments)}}
+            for id_, name, arguments, _ in calls
+        ]
+        results = [{"role": "tool", "tool_call_id": id_, "content": result} for id_, _, _, result in calls]
+        return [{"role": "assistant", "content": None, "tool_calls": asked}, *results]
+    if provider == "openai-responses":
+        asked = [
+            {"type": "function_call", "call_id": id_, "name": name, "arguments": json.dumps(arguments)}
+            for id_, name, arguments, _ in calls
+        ]
+        return asked + [{"type": "function_call_output", "call_id": c[0], "output": c[3]} for c in calls]
+    if provider == "anthropic":
+        asked = [
+            {"type": "tool_use", "id": id_, "name": name, "input": given} for id_, name, given, _ in calls
+        ]
+        results = [{"type": "tool_result", "tool_use_id": c[0], "content": c[3]} for c in calls]
+        return [{"role": "assistant", "content": asked}, {"role": "user", "content": results}]
+    asked = [{"functionCall": {"name": name, "args": arguments}} for _, name, arguments, _ in calls]
+    asked[0]["thoughtSignature"] = Gemini.signature(asked[0]["functionCall"])
+    results = [{"functionResponse": {"name": c[1], "response": {"output": c[3]}}} for c in calls]
+    return [{"role": "model", "parts": asked}, {"role": "user", "parts": results}]
+
+
+def history(*calls, provider="openai", task="Find out what went wrong."):
+    """A task, then one exchange for each (name, arguments, result)."""
+    return [said(provider, "user", task), *(m for n, c in enumerate(calls) for m in exchange(provider, n, c))]
+
+
+def results(messages):
+    """The text of each result, read without the code under test."""
+    found = []
+    for message in messages:
+        if message.get("role") == "tool":
+            found.append(message["content"])
+        elif message.get("type") == "function_call_output":
+            found.append(message["output"])
+        elif isinstance(message.get("content"), list):
+            found += [block["content"] for block in message["content"] if block["type"] == "tool_result"]
+        for part in message.get("parts", ()):
+            found += [part["functionResponse"]["response"]["output"]] if "functionResponse" in part else []
+    return found
+
+
+def orders(count, start=0):
+    cities = ("Oslo", "Lima", "Pune", "Cork")
+    rows = [
+        {"id": f"ORD-{10000 + n}", "status": "shipped", "city": cities[n % 4], "total": n * 37 % 991}
+        for n in range(start, start + count)
+    ]
+    return json.dumps(rows, indent=2)
+
+
+def notes(count, topic="storage"):
+    """Distinct lines of prose, which no lossless form shortens."""
+    verbs = ("checked", "moved", "rebuilt", "measured", "retired", "renamed", "patched")
+    things = ("queue", "index", "mirror", "gateway", "ledger")
+    return "\n".join(
+        f"The {topic} team {verbs[n % 7]} the {things[n % 5]} on day {n} and wrote it down."
+        for n in range(count)
+    )
+
+
+def source(functions, newline="\n"):
+    lines = ["import math", ""]
+    for n in range(functions):
+        lines += [f"def area_{n}(radius):", f"\tscale = {n} + radius", f"\treturn math.pi * scale**{n}", ""]
+    return newline.join(lines)

@@ -15,13 +15,24 @@ from tersely._errors import (
 
 if TYPE_CHECKING:
     from tersely._tokens import count_tokens
+    from tersely.agent import Agent, LoopHooks
     from tersely.content import compact_code, compress, expand, to_json
-    from tersely.conversation import ExpandTool, Pipeline, StableCompressor
+    from tersely.conversation import (
+        CompressionManager,
+        ContextCompactor,
+        ExpandTool,
+        Pipeline,
+        StableCompressor,
+    )
     from tersely.prompts import PromptKit
     from tersely.store import MemoryStore, SQLiteStore
 
 # Each layer loads on first use, which keeps `import tersely` quick.
 _HOMES = {
+    "LoopHooks": "agent",
+    "Agent": "agent",
+    "ContextCompactor": "conversation",
+    "CompressionManager": "conversation",
     "PromptKit": "prompts",
     "ExpandTool": "conversation",
     "Pipeline": "conversation",
@@ -36,9 +47,13 @@ _HOMES = {
 }
 
 __all__ = [
+    "Agent",
+    "CompressionManager",
     "ConfigError",
+    "ContextCompactor",
     "ExpandTool",
     "InputError",
+    "LoopHooks",
     "MemoryStore",
     "ModelError",
     "Pipeline",

@@ -12,6 +12,7 @@ _COMMANDS = [
     "compress",
     "run",
     "expand",
+    "compact",
     "count",
     "prune",
     "render",

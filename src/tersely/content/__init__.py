@@ -9,6 +9,7 @@ from tersely.content._rank import matching, relevance, score
 from tersely.content._select import render, select
 from tersely.content._text import is_binary
 from tersely.content._units import Unit
+from tersely.content.code import compact_code, language_of_file
 from tersely.content.code import compact_code
 
 __all__ = [
@@ -17,11 +18,13 @@ __all__ = [
     "Compressed",
     "Unit",
     "compact_code",
+    "compact_code",
     "compress",
     "detect_kind",
     "expand",
     "has_marker",
     "is_binary",
+    "language_of_file",
     "matching",
     "refuse_oversize",
     "relevance",

@@ -3,9 +3,9 @@
 from tersely.content._units import Kind
 from tersely.content.code._compact import Compacted, compact_code
 from tersely.content.code._detect import looks_like_code
-from tersely.content.code._languages import LANGUAGES, language_of_file
+from tersely.content.code._languages import language_of_file
 from tersely.content.code._split import split_code
 
 CODE = Kind(name="code", detect=looks_like_code, split=split_code, exact=True)
 
-__all__ = ["CODE", "LANGUAGES", "Compacted", "compact_code", "language_of_file"]
+__all__ = ["CODE", "Compacted", "compact_code", "language_of_file"]

@@ -54,6 +54,8 @@ def compact_code(
     In a text with fenced blocks, only the blocks change. Code that cannot be read with certainty
     comes back as it was, with a warning.
     """
+    from tersely.content._compress import refuse_oversize  # that module imports this package
+
     require_text(text)
     options = Options(
         remove_comments=remove_comments,
@@ -62,18 +64,18 @@ def compact_code(
     )
     language = _checked(language)
     source = to_bytes(text.removeprefix(BOM))
+    refuse_oversize(len(source))
     fences = list(_fences(source))
     if fences and not _is_quoted(fences[0], source, language):
         outcome = _compact_fenced(source, fences, language, options)
     else:
         outcome = _compact(source, language, options)
-    output, steps = text, ()
-    if outcome.source != source:
-        compacted = from_bytes(outcome.source)
-        before, after = Tokenizer().count_each([text, compacted])
-        if after <= before:
-            output, steps = compacted, (Step(method="code", input_tokens=before, output_tokens=after),)
-    return Compacted(text=output, language=outcome.language, compression=steps, warnings=outcome.warnings)
+    output = text if outcome.source == source else from_bytes(outcome.source)
+    before, after = Tokenizer().count_each([text, output])
+    if after > before:
+        output, after = text, before
+    step = Step(method="unchanged" if output == text else "code", input_tokens=before, output_tokens=after)
+    return Compacted(text=output, language=outcome.language, compression=(step,), warnings=outcome.warnings)
 
 
 def _checked(language: object) -> str | None:
@@ -86,6 +88,8 @@ def _checked(language: object) -> str | None:
 def _compact(source: bytes, language: str | None, options: Options) -> _Outcome:
     if not source.strip():
         return _Outcome(source, language)
+    if b"\0" in source:
+        return _Outcome(source, None, (Notice("binary", "The input is unchanged, as it holds NUL bytes."),))
     found: Scan | None
     if language:
         found = scan(source, language)
@@ -104,7 +108,9 @@ def _compact(source: bytes, language: str | None, options: Options) -> _Outcome:
 
 
 def _compact_fenced(source: bytes, fences: list[_Fence], language: str | None, options: Options) -> _Outcome:
-    pieces, outcomes, position = [], [], 0
+    pieces: list[bytes] = []
+    outcomes: list[_Outcome] = []
+    position = 0
     for fence in fences:
         block = source[fence.start : fence.end]
         labelled = language_named(fence.label)

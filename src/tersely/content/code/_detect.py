@@ -18,7 +18,8 @@ _CODE = r"""
   | (?:if|elif|while|for|with|except)\b[^:]*(?:[(\[=<>_.]\S|\ in\ \w|\ is\ |\ not\ |Error).*:$
   | (?:try|else|finally|except|if\ \w+):$
   | (?:return|raise|yield|assert|await|throw|defer)\ (?:[\w.]+(?:$|[(\[,]|\ [-+*/=<>!%])|[-(\[{"'])
-  | \#!?\[\w | <\?php | \w+:\ [A-Za-z][\w.]*\[["\w] | \w+:\ (?:str|int|bool|float)(?:$|\ [=|])
+  | \#!?\[\w | <\?php | \w+:\ [A-Za-z][\w.]*\[["\w]
+  | \w+:\ (?:str|int|bool|float)(?:$|\ [=|])
   | [.\#]?[a-z][^{]*\{\ ?[a-z-]+:.*;\ ?\}$ | [\w$]+:\ [\w.]+\(.*\),$
   | @[\w.]+(?:\(|$) | package\ [\w.]+;?$ | require(?:_relative)?\ ["']
   | (?:export\ )?(?:const|let|var|val|local|readonly)\ (?:mut\ )?\w+\ ?[=:]
@@ -26,17 +27,19 @@ _CODE = r"""
   | (?:self|this)\.\w | \.?[A-Za-z_$][\w.$:]*!?\((?:.*[(),])?$
   | (?:fi|done|esac|then|do|end|;;)$ | (?:if|elif|for|while|until)\ .*;\ ?(?:then|do)$ | case\ .*\ in$
   | (?:echo|printf|cd|exec|source|rm|mkdir|cp|mv|set)\ (?:-\w|.*["$]) | \w+="?\$\(
-  | (?:SELECT|FROM|WHERE|(?:GROUP|ORDER)\ BY|(?:LEFT\ |INNER\ )?JOIN|INSERT\ INTO|VALUES|RETURNS|LANGUAGE)\b
+  | (?:SELECT|FROM|WHERE|(?:GROUP|ORDER)\ BY|(?:LEFT\ |INNER\ )?JOIN|INSERT\ INTO|VALUES|RETURNS)\b
   | (?i:(?:create|alter|drop)\ (?:or\ replace|table|view|index|unique|function|type|operator|trigger)\b)
-  | (?i:select\ (?:\*|[\w.]+[,(])|(?:from|join)\ [\w.]+(?:\ \w+)?(?:$|\ on\ )|where\ [\w.]+\ ?[=<>]|group\ by\ )
+  | (?i:select\ (?:\*|[\w.]+[,(])|(?:from|join)\ [\w.]+(?:\ \w+)?(?:$|\ on\ ))
+  | (?i:where\ [\w.]+\ ?[=<>]|group\ by\ )
   | \w+\ +(?i:integer|bigint|text|varchar|boolean|timestamp|numeric|serial)\b.*,$
-  | (?!["'\d\[])(?!(?:[^\W\d]+,?\ ){6}).*[^\s{]\ ?(?:;|(?<![:=]\ )\{)$
+  | (?!["'\d\[])(?!(?:[^\W\d]+,?\ ){6}|(?:[^\W\d_]+,?\ ){3,}[^\W\d_]+;$).*[^\s{]\ ?(?:;|(?<![:=]\ )\{)$
 """
 _LINE = re.compile(
     rf"""
     (?P<output>
-        Traceback\ \(most | File\ ".*",\ line\ \d | at\ \S.*:\d+\)?$ | E\ {{3}} | ```|~~~ | diff\ --git | @@\ -\d
-      | (?:={{3,}}|_{{3,}})\ .*\ (?:={{3,}}|_{{3,}})$ | (?:FAILED|FAIL:?|ERROR:|PASSED|---\ FAIL:)\ | -->\ \S+:\d
+        Traceback\ \(most | File\ ".*",\ line\ \d | at\ \S.*:\d+\)?$ | E\ {{3}}
+      | ```|~~~ | diff\ --git | @@\ -\d | -->\ \S+:\d
+      | (?:={{3,}}|_{{3,}})\ .*\ (?:={{3,}}|_{{3,}})$ | (?:FAILED|FAIL:?|ERROR:|PASSED|---\ FAIL:)[ ]
       | \[?\d{{2,4}}[-/:]\d\d[-/:\ ]\d\d | [\w./-]+\.\w+[:(]\d+[:,] | goroutine\ \d | \.\.\ [\w-]+::
       | (?:\w+\.)*[A-Z]\w*(?:Error|Exception):\ [^{{]*[^,;{{]$ | >\ +\d+\ \|
     )

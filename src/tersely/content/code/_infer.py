@@ -6,12 +6,17 @@ from tersely.content.code._detect import looks_like_code
 from tersely.content.code._languages import language_scores
 from tersely.content.code._lexers import scan
 from tersely.content.code._parse import from_bytes, parse
-from tersely.content.code._scan import Scan
+from tersely.content.code._scan import Scan, outside
 
 # Text in another language rarely parses as one of these. Almost any text passes for the other four.
 _STRICT = ("python", "javascript", "typescript", "go", "rust", "java")
 _CALL_OR_ASSIGNMENT = re.compile(rb"^[ \t]*\w[^#\n]{0,200}?(?:\w\(|=)", re.MULTILINE)
-_SENTENCE = re.compile(rb"^(?:[A-Z][a-z]*,? [a-z]|[-*>|] |\d+\. |[A-Z]+ )", re.MULTILINE)
+# A line of Markdown, a Dockerfile or a Makefile.
+_NOT_SHELL = re.compile(rb"^(?:[A-Z][a-z]*,? [a-z]|[-*>|] |\d+\. |[A-Z]+ |[\w.-]+:\s)", re.MULTILINE)
+_GIVEAWAYS = {
+    "c": re.compile(rb"^# *(?:include|define|ifndef)\b", re.MULTILINE),
+    "sql": re.compile(rb"^(?:SELECT|INSERT|UPDATE|DELETE|CREATE|ALTER|DROP) [^;]{1,500};", re.MULTILINE),
+}
 _NOT_YAML = re.compile(rb"^(?![\s#%\]}]|---|\.\.\.|-\s|[^\n]{1,200}?:(?:\s|\Z))[^\n]", re.MULTILINE)
 
 
@@ -53,10 +58,13 @@ def _is_plausible(language: str, is_likeliest: bool, text: str, source: bytes, f
         return True
     if not is_likeliest:
         return False
-    edges = [0, *(edge for span in sorted(found.literals + found.comments) for edge in span), len(source)]
-    code = b"_".join(source[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True))
+    code = b"_".join(outside(source, sorted(found.literals + found.comments)))
     if language == "yaml":
         return not _NOT_YAML.search(source)
     if language == "shell":
-        return not _SENTENCE.search(code)
-    return looks_like_code(text) or parse(source, language) is not None
+        return not _NOT_SHELL.search(code)
+    return (
+        bool(_GIVEAWAYS[language].search(code))
+        or looks_like_code(text)
+        or parse(source, language) is not None
+    )

@@ -32,28 +32,31 @@ _JAVASCRIPT = (
     r"|constructor\("
 )
 _SIGNS: dict[str | None, str] = {
-    "python": r"(?:async )?def \w+[(\[](?:.*[:,(])?$|class \w+(?:\(.*\))?:|from [\w.]+ import |import [\w.]+$"
-    r"|import [\w.]+(?: as |, )\w+$|(?:if|elif|for|while|with|except) .*:$|self\.\w+ = .*[^;]$|print\(.*\)$"
-    r"|raise \w+\(",
+    "python": r"(?:async )?def \w+[(\[]|class \w+(?:\(.*\))?:|from [\w.]+ import |import [\w.]+$"
+    r"|import [\w.]+(?: as |, )\w+$|(?:if|elif|for|while|with|except) .*:$|self\.\w+ = .*[^;]$"
+    r"|print\(.*\)$|raise \w+\(|\w+: [\w.\[\], |]+ = ",
     "javascript": _JAVASCRIPT,
     "typescript": _JAVASCRIPT + r"|(?:export )?(?:declare |interface \w|type \w+(?:<.*>)? = )"
     r"|.*\w\??: (?:string|number|boolean|void|any|unknown)\b|(?:export )?(?:const|let) \w+: [A-Z]",
-    "go": r'package \w+$|func [\w(]|import (?:\(|"[\w./-]+")$|type \w+ (?:struct|interface)\b|.*\w := |defer ',
+    "go": r'package \w+$|func [\w(]|import (?:\(|"[\w./-]+")$|type \w+ (?:struct|interface)\b'
+    r"|.*\w := |defer ",
     "rust": r"(?:pub(?:\(\w+\))? )?(?:(?:async|const|unsafe) )*fn \w|use \w+::|impl[ <]|#!?\[\w|let mut "
-    r"|pub(?:\(\w+\))? (?:struct|enum|mod|use|trait|const|type|static) |mod \w+|\w+!\(|let \w+ = .*(?:::|\?;|&\w)",
+    r"|pub(?:\(\w+\))? (?:struct|enum|mod|use|trait|const|type|static) |mod \w+|\w+!\("
+    r"|let \w+ = .*(?:::|\?;|&\w)",
     "java": r"package [\w.]+;|import (?:static )?[\w.*]+;|@Override|System\.(?:out|err)\."
-    r"|(?:public|private|protected) (?:(?:static|final|abstract) )*(?:class |enum |interface |[\w<>\[\], .]+ \w+ ?[(;=])",
-    "c": r"# *(?:include ?[<\"].*\.h[>\"]|define [A-Z_]|ifn?def \w+$|endif\b)|typedef |struct \w+ \*"
-    r"|(?:(?:static|extern|const|unsigned|inline) )*(?:void|int|char|long|double|size_t) \**\w+ ?[(;=,\[]|printf\(",
+    r"|(?:public|private|protected) (?:(?:static|final|abstract) )*"
+    r"(?:class |enum |interface |[\w<>\[\], .]+ \w+ ?[(;=])",
+    "c": r"# *(?:include ?[<\"].*\.h[>\"]|define [A-Z_]|ifn?def \w+$|endif\b)|typedef |struct \w+ \*|printf\("
+    r"|(?:(?:static|extern|const|unsigned|inline) )*(?:void|int|char|long|double|size_t) \**\w+ ?[(;=,\[]",
     "shell": r"(?:fi|done|esac|then)$|.*; ?(?:then|do)$|(?:export|local|readonly) \w+=|\w+=\"?\$|set -[eux]"
     r"|(?:echo|cd|mkdir|rm|cp|mv|ls|curl|sudo|exec|source|chmod|grep|git|apt-get) [^=(]",
-    "sql": r"(?i:select (?:\*|distinct |[\w.]+(?:[,(;]|$| from | as ))|insert into |delete from |update \w+ set "
+    "sql": r"(?i:select (?:\*|distinct |[\w.]+(?:[,(;]|$| from | as | --))|insert into |delete from "
     r"|(?:create|alter|drop) (?:or replace|table|view|index|unique|function|type|operator|trigger|schema)\b"
-    r"|(?:group|order) by |(?:left|inner) join )|(?:SELECT|FROM|WHERE)\b",
-    "yaml": r"---$|(?:- )?[a-z_][\w./-]*:(?:$| (?:.*[^,;({.\s])$)",
+    r"|update \w+ set |(?:group|order) by |(?:left|inner) join )|(?:SELECT|FROM|WHERE)\b",
+    "yaml": r"---$|(?:- )?[a-z_][\w./-]*:(?:$| .*(?<![,;({.])$)",
     None: r"#include <\w+>|template ?<|using (?:namespace |[\w.]+;)|namespace [\w.]+|.*\bstd::\w+.*<<|<\?php"
-    r"|(?:public|private|protected):$|end$|(?:my |our )?\$\w+ = |fun \w+\(|val \w+ = |\.PHONY|RUN |use strict;"
-    r"|[a-z-]+: [^;]*(?:px|em|%|#\w+);$|\[[\w. -]+\]$|```",
+    r"|(?:public|private|protected):$|end$|(?:my |our )?\$\w+ = |fun \w+\(|val \w+ = |use strict;"
+    r"|[a-z-]+: [^;]*(?:px|em|%|#\w+);$|\[\[?[a-z][\w. -]+\]\]?$|```|\.PHONY|RUN ",
 }
 _ASIDES = ("\0", "//", "-- ")
 _SAMPLE_CHARS = 16_000

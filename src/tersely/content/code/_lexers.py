@@ -1,4 +1,4 @@
-"""Comments and literals in C and SQL, whose grammars reject most real files: macros in one, dialects in the other.
+"""Comments and literals in C and SQL, whose grammars reject most real files for their macros and dialects.
 
 Each pattern takes an unclosed comment or string as far as it goes, so that no text is searched twice.
 """
@@ -6,7 +6,7 @@ Each pattern takes an unclosed comment or string as far as it goes, so that no t
 import re
 from collections.abc import Callable
 
-from tersely.content.code._scan import Scan, Span, scan_tree
+from tersely.content.code._scan import Scan, Span, outside, scan_tree
 
 _SPLICE = re.compile(rb"\\[ \t]*\r?\n")
 _C_TOKEN = re.compile(
@@ -64,9 +64,7 @@ def _lex(source: bytes, tokens: re.Pattern[bytes], shape: Callable[[bytes], byte
             return None
         if token.lastgroup:
             (comments if token.lastgroup == "comment" else literals).append(token.span())
-    edges = [0, *(edge for span in comments for edge in span), len(source)]
-    code = b" ".join(source[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True))
-    return Scan(comments, literals, shape(code))
+    return Scan(comments, literals, shape(b" ".join(outside(source, comments))))
 
 
 def _logical_lines(code: bytes) -> bytes:

@@ -12,32 +12,44 @@ from tersely.content.code._parse import parse, to_bytes
 if TYPE_CHECKING:
     from tree_sitter import Node
 
-_FUNCTION_NODES = frozenset(
-    "function_definition function_declaration generator_function_declaration method_definition"
-    " method_declaration constructor_declaration function_item".split()
-)
-_CLASS_NODES = frozenset(
-    "class_definition class_declaration abstract_class_declaration interface_declaration enum_declaration"
-    " record_declaration impl_item trait_item mod_item internal_module".split()
-)
-_LITERAL_NODES = frozenset(
-    "string template_string raw_string raw_string_literal string_literal heredoc_body comment block_comment".split()
-)
-_LARGEST_PARSED = 2_000_000  # characters; a tree takes about 30 times the memory of its text
+_FUNCTION_NODES = {
+    *("function_definition", "function_declaration", "generator_function_declaration", "function_item"),
+    *("method_definition", "method_declaration", "constructor_declaration"),
+}
+_CLASS_NODES = {
+    *("class_definition", "class_declaration", "abstract_class_declaration", "interface_declaration"),
+    *("enum_declaration", "record_declaration", "impl_item", "trait_item", "mod_item", "internal_module"),
+}
+_LITERAL_NODES = {
+    *("string", "string_literal", "raw_string", "raw_string_literal", "template_string", "heredoc_body"),
+    *("comment", "block_comment"),
+}
+_LARGEST_PARSED = 2_000_000  # characters; a tree takes many times the memory of its text
 
-_MODIFIERS = r"(?:(?:export|default|pub(?:\(\w+\))?|public|private|protected|internal|static|final|abstract|async|unsafe|sealed|partial|override|typedef|local) )*"
+_MODIFIERS = (
+    r"(?:(?:export|default|pub(?:\(\w+\))?|public|private|protected|internal|static|final|abstract|async"
+    r"|unsafe|sealed|partial|override|typedef|local) )*"
+)
 _CLASS = re.compile(
-    rf"{_MODIFIERS}(?:class|interface|trait|impl|module|namespace|mod|object)[ <]\w\S*(?: *$|.*[:{{(,]| < | : | extends )"
+    rf"{_MODIFIERS}(?:class|interface|trait|impl|module|namespace|mod|object)[ <]\w+"
+    r"(?:$|.*[:{(,]$| < | : | extends )"
 )
 _FUNCTION = re.compile(
-    rf"{_MODIFIERS}(?:def|fn|func|fun|function\*?|sub|struct|enum|union|type|macro_rules!) [\w(]"
+    rf"{_MODIFIERS}(?:(?:def|fn|func|fun|function\*?|sub|macro_rules!) [\w(]"
+    r"|(?:struct|enum|union|type) (?:\w+$|[^(]*[{=]$))"
     r"|(?i:create (?:or replace )?(?:table|view|function|procedure|trigger|type))\b"
     r"|(?:export )?(?:(?:const|let|var) )?[\w$.]+(?::[^=]*)? ?[=:] ?(?:async )?(?:function\b|.*=> ?[{(]$)"
     r"|(?:it|test)\(.*\{$"
 )
 # A C-style signature: words, then parameters. Only the brace after it tells it from a call.
 _CALLABLE = re.compile(
-    r"(?!(?:if|else|for|foreach|while|switch|catch|try|do|return|new|using|lock|synchronized|match)\b)[\w~][\w:<>,*&~\[\]? ]*\("
+    r"(?!(?:if|else|for|foreach|while|switch|catch|try|do|return|new|using|lock|synchronized|match)\b)"
+    r"[\w~][\w:<>,*&~\[\]? ]*\("
+)
+_NAME = re.compile(
+    r"\b(?:class|interface|trait|struct|enum|union|type|module|mod|def|fn|sub|impl(?:<[^>]*>)?(?: \S+ for)?"
+    r"|(?i:table|view)(?: (?i:if not exists))?) (?:self\.)?(\w++)(?! \*?\w+\()"
+    r"|(?<![\w$])(?!(?:func|function|pub|async)\b)([\w$]++)(?:<[^(]*>|\[[^(]*\])? ?[(=:](?!:)"
 )
 _PREAMBLE = ("#", "//", "/*", "--", "@", "template")
 _DECORATOR = ("@", "#[", "template")
@@ -47,13 +59,14 @@ _LONGEST_SIGNATURE = 80
 
 
 class Statement(NamedTuple):
-    """Lines `start` to `end`: comments up to `head`, a first line or signature up to `body`, then the rest."""
+    """Comments from `start`, a first line or signature from `head`, and the rest from `body` to `end`."""
 
     start: int
     head: int
     body: int
     end: int
     defines: str = ""  # "class", "function" or nothing
+    name: str = ""
 
 
 class Outline:
@@ -78,8 +91,12 @@ class Outline:
 
     def statements(self, start: int, end: int) -> Iterator[Statement]:
         """Divide lines `start` to `end` into their outermost statements."""
+        plain_until = start  # comments up to here lead to no definition
         while start < end:
-            head, row = self._skip_preamble(start, end)
+            head, row = self._skip_preamble(start, end) if start >= plain_until else (start, start)
+            if row >= end or row not in self._definitions:
+                plain_until = max(plain_until, row)
+                head, row = start, min(self._next_start(start, end), end - 1)
             defines = self._definitions.get(row, "")
             if parsed := self._parsed.get(row):
                 body, stop = parsed.body, self._next_start(parsed.end, end)
@@ -87,27 +104,34 @@ class Outline:
                 body = self._signature_end(row) if defines else row + 1
                 stop = self._statement_end(row, body, end)
             stop = min(stop, end)
-            yield Statement(start, head, min(body, stop), stop, defines)
+            yield Statement(
+                start, head, min(body, stop), stop, defines, self._name_at(row) if defines else ""
+            )
             start = stop
 
-    def holds_definition(self, start: int, end: int) -> bool:
-        return bisect_left(self._definition_rows, start) < bisect_left(self._definition_rows, end)
+    def names(self, start: int, end: int) -> list[str]:
+        """The names that lines `start` to `end` define, at any depth."""
+        rows = self._definition_rows
+        return [self._name_at(row) for row in rows[bisect_left(rows, start) : bisect_left(rows, end)]]
+
+    def _name_at(self, row: int) -> str:
+        # A grammar may count annotations as part of a definition, and C may give its type a line.
+        for bare in self._bare[row : row + 4]:
+            if not bare.startswith(_DECORATOR) and (name := _NAME.search(bare)):
+                return name[1] or name[2]
+        return ""
 
     def _skip_preamble(self, start: int, end: int) -> tuple[int, int]:
-        """Return the rows of the first decorator and of the definition that the lines from `start` lead up to."""
-        first = min(self._next_start(start, end), end - 1)
-        head, row = None, first
-        while row < min(end, first + _LONGEST_SIGNATURE) and self._bare[row]:
-            if row in self._definitions:
-                return (row if head is None else head), row
-            if not self._bare[row].startswith(_PREAMBLE):
-                break
+        """Pass the comments and decorators at `start`. Return the first decorator's row, and the next."""
+        head, row = None, self._next_start(start, end)
+        while row < end and row not in self._definitions and self._bare[row].startswith(_PREAMBLE):
             if head is None and self._bare[row].startswith(_DECORATOR):
                 head = row
-            row = self._statement_end(row, row + 1, min(end, first + _LONGEST_SIGNATURE))
-            if not self._bare[row - 1]:
+            following = self._statement_end(row, row + 1, end)
+            if not self._bare[following - 1] or self.names(row, following):
                 break
-        return (start, first) if first > start and self._bare[start] else (first, first)
+            row = following
+        return (row if head is None else head), row
 
     def _next_start(self, row: int, end: int) -> int:
         while row < end and self._indents[row] is None:

@@ -1,5 +1,6 @@
 """Syntax trees. The only module that loads a grammar."""
 
+import re
 from functools import cache
 from importlib import import_module
 from typing import TYPE_CHECKING
@@ -17,6 +18,15 @@ _CHUNK = 1024
 _READS_PER_CHUNK = 64
 _SPARE_READS = 8192
 
+# These grammars keep a stack of indents in a fixed buffer, and crash the process when it overflows.
+_DEEP_YAML = re.compile(rb"(?:^|\r|\xef\xbb\xbf)(?:[ \t]|[-?:][ \t]){100}", re.MULTILINE)
+_INDENT = re.compile(rb"(?:^|[\r\f])[ \t]+", re.MULTILINE)
+_MOST_PYTHON_INDENTS = 250
+# Recovering from an unfinished chain of these operators takes quadratic time, and cannot be interrupted.
+_CHAINS = {"java": (b"<", re.compile(rb"[;>]")), "shell": (b"|", re.compile(rb"[^|\\\s][ \t\r]*\n"))}
+_LONGEST_CHAIN = 1000
+_SURROGATE = re.compile(rb"\xed[\xa0-\xbf][\x80-\xbf]")
+
 
 def to_bytes(text: str) -> bytes:
     return text.encode("utf-8", "surrogatepass")
@@ -28,10 +38,22 @@ def from_bytes(source: bytes) -> str:
 
 def parse(source: bytes, language: str) -> "Node | None":
     """Return the root of the syntax tree, or None unless all of `source` parses."""
+    if _is_too_deep(source, language):
+        return None
+    source = _SURROGATE.sub("\ufffd".encode(), source)  # as many bytes, so offsets hold
     for package, entry in _GRAMMARS.get(language, [(language, "language")]):
         if root := _parse(source, _grammar(package, entry)):
             return root
     return None
+
+
+def _is_too_deep(source: bytes, language: str) -> bool:
+    if language == "python":
+        return len(set(_INDENT.findall(source))) > _MOST_PYTHON_INDENTS
+    if language in _CHAINS:
+        operator, end = _CHAINS[language]
+        return any(chain.count(operator) > _LONGEST_CHAIN for chain in end.split(source))
+    return language == "yaml" and _DEEP_YAML.search(source) is not None
 
 
 @cache

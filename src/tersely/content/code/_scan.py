@@ -45,6 +45,12 @@ class Scan(NamedTuple):
     shape: bytes
 
 
+def outside(source: bytes, spans: list[Span]) -> list[bytes]:
+    """The pieces of `source` before, between and after the spans."""
+    edges = [0, *(edge for span in spans for edge in span), len(source)]
+    return [source[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True)]
+
+
 def scan_tree(source: bytes, language: str) -> Scan | None:
     """Return None unless the grammar reads all of `source`, and reads it as the language's own tools do."""
     root = parse(source, language)
@@ -81,7 +87,7 @@ def scan_tree(source: bytes, language: str) -> Scan | None:
 
 
 def _walk(root: "Node") -> Iterator[tuple["Node", str, list[str], bool]]:
-    """Yield each node below `root`, its type, its parents' types and whether it is taken whole. No recursion."""
+    """Yield each node below `root`, its type, its parents' types and whether it is taken whole."""
     cursor, parents = root.walk(), [root.type]
     if not cursor.goto_first_child():
         return
@@ -125,7 +131,7 @@ def _is_misread_comment(source: bytes, start: int, comment: bytes, language: str
 
 
 def _heredoc_is_closed(heredoc: "Node", source: bytes) -> bool:
-    """The grammar also accepts an indented delimiter, or a line that only starts with it. The shell does not."""
+    """Unlike the shell, the grammar accepts an indented delimiter, or a line that only starts with it."""
     ends = [child for child in heredoc.children if child.type == "heredoc_end"]
     if not ends:
         return False

@@ -2,7 +2,9 @@
 
 import re
 from itertools import groupby
+from typing import NamedTuple
 
+from tersely.content._text import lines_of
 from tersely.content._units import IMPORTANT, USEFUL, Request, Unit
 from tersely.content.code._detect import without_numbers
 from tersely.content.code._outline import Outline, Statement
@@ -10,111 +12,155 @@ from tersely.content.code._outline import Outline, Statement
 _DEEPEST = 12  # below this nesting, lines are taken in runs
 _RUN_LINES = 8
 _LONGEST_STATEMENT = 40  # lines; a longer one outside any function, such as a table, is divided
-_MARKER_TOKENS = 45  # the gaps around a definition, and the closing reference
+_MARKER_TOKENS = 35  # the gaps around a definition, and the closing reference
 _NEXT_CLAUSE = re.compile(r"\s*(?:else|elif|except|finally|catch)\b")
+_WORD = re.compile(r"([\w$]+)(\(|`)?")
+_ASKED_FOR = 2.5  # outranks any mere mention of the name
+_MAYBE_ASKED_FOR = 1.5  # for a name such as `get`, which may be just a word of the question
 
 
 def split_code(text: str, request: Request) -> list[Unit]:
-    lines = text.removesuffix("\n").split("\n")
+    lines = lines_of(text)
     source = without_numbers(lines)
     splitter = _Splitter(lines, [line or "" for line in source], request)
     start = 0
     for added_by_tool, run in groupby(line is None for line in source):
         end = start + sum(1 for _ in run)
         if added_by_tool:
-            splitter.add_lines(start, end, (), -1, IMPORTANT)
+            splitter.add_lines(start, end, _Place(worth=IMPORTANT))
         else:
-            splitter.add_block(start, end, (), -1, 0)
+            splitter.add_block(start, end, _Place())
         start = end
     return splitter.units
 
 
-class _Splitter:
-    """`needs` is the signature or first line that encloses some lines; `passage` is their function, or -1."""
+def _names_in(query: str) -> dict[str, float]:
+    """What a definition is worth for having each word of the query as its name."""
+    words = _WORD.findall(query)
+    return {
+        word: _ASKED_FOR if mark or len(words) == 1 or not _is_plain(word) else _MAYBE_ASKED_FOR
+        for word, mark in words
+    }
 
+
+def _is_plain(word: str) -> bool:
+    return word.isalpha() and word[1:] == word[1:].lower()
+
+
+class _Place(NamedTuple):
+    """What some lines take from the code around them."""
+
+    heads: tuple[int, ...] = ()  # the units that open each enclosing block, outermost first
+    passage: int = -1
+    worth: float = 0.0
+
+
+class _Splitter:
     def __init__(self, lines: list[str], source: list[str], request: Request) -> None:
         self.units: list[Unit] = []
         self._lines = lines
         self._source = source
         self._outline = Outline(source)
+        self._names = _names_in(request.query)
         self._tokenizer = request.tokenizer
         self._room = max(request.budget - _MARKER_TOKENS, request.budget // 2)
 
-    def add_block(self, start: int, end: int, needs: tuple[int, ...], passage: int, depth: int) -> None:
-        if depth > _DEEPEST:
-            self.add_lines(start, end, needs, passage)
+    def add_block(self, start: int, end: int, place: _Place) -> None:
+        if len(place.heads) > _DEEPEST:
+            self.add_lines(start, end, place)
             return
         run = start  # where the plain statements that are not yet added begin
-        clause = needs
+        first_clause = None  # the unit that holds the `if` or `try` which an `else` would belong to
         for statement in self._outline.statements(start, end):
-            continues = _NEXT_CLAUSE.match(self._source[statement.head])
-            if statement.defines or self._must_open(statement, needs):
-                self._add_run(run, statement.start, needs, passage)
-                clause = self._open(statement, clause if continues else needs, passage, depth)
+            is_clause = statement.start > start and _NEXT_CLAUSE.match(self._source[statement.head])
+            if not is_clause:
+                first_clause = None
+            if first_clause is not None or statement.defines or self._must_open(statement, place):
+                self._add_run(run, statement.start, place)
                 run = statement.end
-            elif not continues and self._ends_run(run, statement):
-                self._add_run(run, statement.start, needs, passage)
-                run, clause = statement.start, needs
-        self._add_run(run, end, needs, passage)
+                if is_clause:
+                    first_clause = len(self.units) - 1 if first_clause is None else first_clause
+                    self._open(statement, place._replace(heads=(*place.heads, first_clause)))
+                else:
+                    first_clause = self._open(statement, place)
+            elif not is_clause and self._ends_run(run, statement):
+                self._add_run(run, statement.start, place)
+                run = statement.start
+        self._add_run(run, end, place)
 
-    def add_lines(self, start: int, end: int, needs: tuple[int, ...], passage: int, worth: float = 0) -> None:
+    def add_lines(self, start: int, end: int, place: _Place) -> None:
         """Add lines that have no structure: in short runs, or one by one where a run would not fit."""
         for first in range(start, end, _RUN_LINES):
             last = min(first + _RUN_LINES, end)
-            step = _RUN_LINES if self._fits(first, last, needs) else 1
+            step = _RUN_LINES if self._fits(first, last, place) else 1
             for row in range(first, last, step):
-                self._add(row, min(row + step, last), needs, passage, worth)
+                self._add(row, min(row + step, last), place)
 
-    def _open(
-        self, statement: Statement, needs: tuple[int, ...], passage: int, depth: int
-    ) -> tuple[int, ...]:
-        """Add a statement as its head and what is under it. Return the head, as a need."""
-        start, head, body, end, defines = statement
+    def _open(self, statement: Statement, place: _Place) -> int:
+        """Add a statement as its comments, its head and what is under it. Return the head's index."""
+        start, head, body, end, defines, name = statement
+        asked = self._names.get(name, 0.0)
         if defines:
-            passage = start
+            # A class that is asked for shows its methods' signatures first, then their bodies.
+            gain = asked / 3 if defines == "class" else asked
+            place = _Place(place.heads, start, place.worth + gain)
         comments = len(self.units)
-        self.add_lines(start, head, needs, passage)
-        signature = (len(self.units),)
+        self.add_lines(start, head, place._replace(worth=place.worth / 2))
+        signature = len(self.units)
         for comment in self.units[comments:]:
-            comment.needs = signature
+            comment.needs = (signature,)
         if not any(map(str.strip, self._source[body:end])):
             body = end
-        self._add(head, body, needs, passage, USEFUL / (1 + depth / 10) if defines else 0)
-        if defines == "class":
-            self.add_block(body, end, signature, passage, depth + 1)
-        elif defines and self._fits(body, end, signature):
-            self._add(body, end, signature, passage)
+        outline_worth = USEFUL / (1 + len(place.heads) / 10) if defines else 0
+        self._add(head, body, place._replace(worth=place.worth + outline_worth))
+        inside = place._replace(heads=(*place.heads, signature))
+        if defines != "function":
+            self.add_block(body, end, inside)
+        elif self._fits(body, end, inside) and not self._encloses_asked(body, end, asked):
+            self._add(body, end, inside)
         else:
-            self.add_block(body, end, signature, passage, depth + 1)
+            self.add_block(body, end, inside._replace(worth=inside.worth / 2))
         return signature
 
-    def _must_open(self, statement: Statement, needs: tuple[int, ...]) -> bool:
+    def _encloses_asked(self, start: int, end: int, asked: float) -> bool:
+        return not asked and any(name in self._names for name in self._outline.names(start, end))
+
+    def _must_open(self, statement: Statement, place: _Place) -> bool:
         return (
             statement.end - statement.start > _LONGEST_STATEMENT
-            or self._outline.holds_definition(statement.body, statement.end)
-            or not self._fits(statement.start, statement.end, needs)
+            or bool(self._outline.names(statement.body, statement.end))
+            or not self._fits(statement.start, statement.end, place)
         )
 
     def _ends_run(self, run: int, statement: Statement) -> bool:
         return statement.end - run > _RUN_LINES or not self._source[statement.start - 1].strip()
 
-    def _add_run(self, start: int, end: int, needs: tuple[int, ...], passage: int) -> None:
-        if end - start <= _LONGEST_STATEMENT and self._fits(start, end, needs):
-            self._add(start, end, needs, passage)
+    def _add_run(self, start: int, end: int, place: _Place) -> None:
+        if end - start <= _LONGEST_STATEMENT and self._fits(start, end, place):
+            self._add(start, end, place)
         else:
-            self.add_lines(start, end, needs, passage)
+            self.add_lines(start, end, place)
 
-    def _fits(self, start: int, end: int, needs: tuple[int, ...]) -> bool:
-        parts = self._lines[start:end]
-        while needs:
-            parts.append(self.units[needs[0]].text)
-            needs = self.units[needs[0]].needs if len(parts) < end - start + _DEEPEST else ()
-        text = "\n".join(parts)
-        if len(text) <= self._room and text.isascii():
+    def _fits(self, start: int, end: int, place: _Place) -> bool:
+        """Whether the budget can hold these lines under their heads. Most are settled without counting."""
+        parts = [self.units[head].text for head in place.heads] + self._lines[start:end]
+        characters = sum(map(len, parts)) + len(parts)
+        if characters > 20 * self._room:
+            return False
+        if characters <= self._room and all(map(str.isascii, parts)):
             return True
-        return len(text) < 20 * self._room and self._tokenizer.count(text) <= self._room
+        return self._tokenizer.count("\n".join(parts)) <= self._room
 
-    def _add(self, start: int, end: int, needs: tuple[int, ...], passage: int, worth: float = 0) -> None:
+    def _add(self, start: int, end: int, place: _Place) -> None:
         if start < end:
             text = "\n".join(self._lines[start:end])
-            self.units.append(Unit(text, worth, needs, line=start + 1, count=end - start, passage=passage))
+            self.units.append(
+                Unit(
+                    text,
+                    place.worth,
+                    place.heads[-1:],
+                    line=start + 1,
+                    count=end - start,
+                    passage=place.passage,
+                )
+            )

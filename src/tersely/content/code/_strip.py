@@ -15,8 +15,9 @@ _LINE = re.compile(rb"[^\n]*\n|[^\n]+")
 # Comments that a compiler, bundler or runner acts on. A match may take in the lines that belong to it.
 _BLANK_LINE = rb"(?:\r?\n[ \t]*(?=\r?\n))?"
 _SCRIPT_DIRECTIVE = (
-    rb"///\s*<(?:reference|amd-)|//[#@] ?source(?:Mapping)?URL=|/\*\s*(?:[#@]__[A-Z_]+__|webpack[A-Z]|@vite-ignore)"
-    rb"|(?://+|/\*)[\s*]*@ts-|(?://|/\*(?:(?!\*/)[^@])*+)[ \t]*@(?:jsx|flow\b|(?:jest|vitest)-environment)"
+    rb"///\s*<(?:reference|amd-)|(?://++|/\*)[\s*]*+@ts-|//[#@] ?source(?:Mapping)?URL="
+    rb"|/\*\s*(?:[#@]__[A-Z_]+__|webpack[A-Z]|@vite-ignore)"
+    rb"|(?://|/\*(?:(?!\*/)[^@])*+)[ \t]*@(?:jsx|flow\b|(?:jest|vitest)-environment)"
 )
 _DIRECTIVES = {
     language: re.compile(pattern)
@@ -45,7 +46,9 @@ class Options:
 
 
 def strip(source: bytes, scan: Scan, language: str, options: Options) -> bytes:
-    pieces, kept, position = [], [], 0
+    pieces: list[bytes] = []
+    kept: list[bytes] = []
+    position = 0
     for start, end, stand_in in _spans(source, scan, language, options):
         pieces += source[position:start], stand_in
         if stand_in == _KEPT:
@@ -97,7 +100,7 @@ def _edit_lines(masked: bytes, options: Options, keep_margin: bool) -> bytes:
             lines.append((bare if trim else line) + ending)
         continued = bare.endswith(b"\\")
     if options.trim_indentation and not keep_margin:
-        margin = len(commonprefix(list(movable.values())))
+        margin = len(commonprefix(list(movable.values())))  # noqa: RUF071 (these are not paths)
         for at in movable:
             lines[at] = lines[at][margin:]
     return b"".join(lines)

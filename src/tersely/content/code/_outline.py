@@ -163,7 +163,7 @@ class Outline:
         for later in range(row, min(len(self._bare), row + _LONGEST_SIGNATURE)):
             bare = self._bare[later]
             depth += bare.count("(") - bare.count(")")
-            if depth <= 0 or bare.endswith("{"):
+            if depth <= 0 or bare.endswith(("{", "=> (")) or bare[:12].lower() == "create table":
                 return later + 1 + (self._bare[later + 1 : later + 2] == ["{"])
         return row + 1
 

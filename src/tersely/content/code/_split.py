@@ -75,18 +75,19 @@ class _Splitter:
             is_clause = statement.start > start and _NEXT_CLAUSE.match(self._source[statement.head])
             if not is_clause:
                 first_clause = None
-            if first_clause is not None or statement.defines or self._must_open(statement, place):
-                self._add_run(run, statement.start, place)
+            whole = run if is_clause else statement.start  # a clause stays with its `if` where both fit
+            if first_clause is not None or self._must_open(statement, whole, place):
+                self._add(run, statement.start, place)
                 run = statement.end
                 if is_clause:
                     first_clause = len(self.units) - 1 if first_clause is None else first_clause
                     self._open(statement, place._replace(heads=(*place.heads, first_clause)))
                 else:
                     first_clause = self._open(statement, place)
-            elif not is_clause and self._ends_run(run, statement):
-                self._add_run(run, statement.start, place)
+            elif not is_clause and self._ends_run(run, statement, place):
+                self._add(run, statement.start, place)
                 run = statement.start
-        self._add_run(run, end, place)
+        self._add(run, end, place)
 
     def add_lines(self, start: int, end: int, place: _Place) -> None:
         """Add lines that have no structure: in short runs, or one by one where a run would not fit."""
@@ -125,21 +126,18 @@ class _Splitter:
     def _encloses_asked(self, start: int, end: int, asked: float) -> bool:
         return not asked and any(name in self._names for name in self._outline.names(start, end))
 
-    def _must_open(self, statement: Statement, place: _Place) -> bool:
+    def _must_open(self, statement: Statement, start: int, place: _Place) -> bool:
         return (
-            statement.end - statement.start > _LONGEST_STATEMENT
-            or bool(self._outline.names(statement.body, statement.end))
-            or not self._fits(statement.start, statement.end, place)
+            statement.end - start > _LONGEST_STATEMENT
+            or bool(statement.defines or self._outline.names(statement.body, statement.end))
+            or not self._fits(start, statement.end, place)
         )
 
-    def _ends_run(self, run: int, statement: Statement) -> bool:
-        return statement.end - run > _RUN_LINES or not self._source[statement.start - 1].strip()
-
-    def _add_run(self, start: int, end: int, place: _Place) -> None:
-        if end - start <= _LONGEST_STATEMENT and self._fits(start, end, place):
-            self._add(start, end, place)
-        else:
-            self.add_lines(start, end, place)
+    def _ends_run(self, run: int, statement: Statement, place: _Place) -> bool:
+        after_blank_line = not self._source[statement.start - 1].strip()
+        return (
+            after_blank_line or statement.end - run > _RUN_LINES or not self._fits(run, statement.end, place)
+        )
 
     def _fits(self, start: int, end: int, place: _Place) -> bool:
         """Whether the budget can hold these lines under their heads. Most are settled without counting."""

@@ -3,6 +3,7 @@
 from tersely.content._compress import MAX_INPUT_BYTES, Compressed, compress, detect_kind, refuse_oversize
 from tersely.content._expand import DEFAULT_PAGE_TOKENS, expand
 from tersely.content._json import to_json
+from tersely.content._json_text import Number, Parser, dump
 from tersely.content._markers import has_marker
 from tersely.content._prose import split_prose, structured_spans
 from tersely.content._rank import matching, relevance, score
@@ -10,17 +11,18 @@ from tersely.content._select import render, select
 from tersely.content._text import is_binary
 from tersely.content._units import Unit
 from tersely.content.code import compact_code, language_of_file
-from tersely.content.code import compact_code
 
 __all__ = [
     "DEFAULT_PAGE_TOKENS",
     "MAX_INPUT_BYTES",
     "Compressed",
+    "Number",
+    "Parser",
     "Unit",
-    "compact_code",
     "compact_code",
     "compress",
     "detect_kind",
+    "dump",
     "expand",
     "has_marker",
     "is_binary",

@@ -13,7 +13,8 @@ _START = re.compile(
 )
 _HUNK = re.compile(r"@@ -\d+(?:,(\d{1,9}))? \+\d+(?:,(\d{1,9}))? @@")
 _GIT_HEADER = re.compile(
-    r"^diff --git a/([^\n]{1,1000}?) b/\1\n((?:(?:index|old mode|new mode|new file|deleted file) [^\n]*\n){0,4})"
+    r"^diff --git a/([^\n]{1,1000}?) b/\1\n"
+    r"((?:(?:index|old mode|new mode|new file|deleted file) [^\n]*\n){0,4})"
     r"--- (?:a/\1\t?|/dev/null)\n\+\+\+ (?:b/\1\t?|/dev/null)\n(?=@@ )",
     re.M,
 )

@@ -6,22 +6,26 @@ from enum import Enum, auto
 
 # A quick first look at the lower-cased line. Only lines that pass are read closely.
 _SUSPECT = re.compile(
-    r"err|fail|fatal|panic|exception|warn|crit|sever|emerg|alert|assert|traceback|not |n't|cannot|unable|denied"
+    r"err|fail|fatal|panic|exception|warn|crit|sever|emerg|alert|assert|traceback"
+    r"|not |n't|cannot|unable|denied"
     r"|refused|timed? ?out|invalid|abort|kill|fault|no such|no space|out of mem|corrupt|unexpected|passed"
     r"|[✗✘✕×●]| [ewf][ /]|^e |ran \d|exit|deprecat|succe|^ok"
 )
 _LEVEL = re.compile(
     r"\b(?:ERROR|ERR|FATAL|FAIL|FAILED|FAILURE|CRITICAL|CRIT|SEVERE|PANIC|EMERG|ALERT)\b(?![./=-]\w)"
     r"|[\[<](?i:error|crit|fatal|emerg|alert)[\]>]|(?i:level|severity)\W{1,3}(?i:error|fatal|critical)"
-    r"|(?:^|[ ,])(?:[Ee]rror|[Ff]atal|panic)(?:\[\w+\]| \w{1,3}\d+)?(?::|  |,  )|^E  |\d [EF][ /]\w|^\s*(?:not ok |[✗✘✕×●] )"
+    r"|(?:^|[ ,])(?:[Ee]rror|[Ff]atal|panic)(?:\[\w+\]| \w{1,3}\d+)?(?::|  |,  )"
+    r"|^E  |\d [EF][ /]\w|^\s*(?:not ok |[✗✘✕×●] )"
 )
 _EXCEPTION = re.compile(r"\b[A-Z]\w{0,60}(?:Error|Exception|Exit|Interrupt|Failure|DoesNotExist)(?::|$| \[)")
 _FAILED_TEST = re.compile(
-    r"^(?:FAIL|ERROR|FAILED):? +\S+(?: \(| - |$)|--- FAIL: |<<< (?:FAILURE|ERROR)|^_{2,} .+ _{2,}$|^\s*(?:not ok |[✗✘✕×●] )"
+    r"^(?:FAIL|ERROR|FAILED):? +\S+(?: \(| - |$)|--- FAIL: |<<< (?:FAILURE|ERROR)"
+    r"|^_{2,} .+ _{2,}$|^\s*(?:not ok |[✗✘✕×●] )"
     r"|^test \S+ \.\.\. FAILED|^---- \S+ stdout ----"
 )
 _TROUBLE = re.compile(
-    r"(?<![\w/.-])(?:errors?|fail(?:s|ed|ure|ures|ing)?|fatal|exceptions?|cannot|can't|could not|couldn't|unable to"
+    r"(?<![\w/.-])(?:errors?|fail(?:s|ed|ure|ures|ing)?|fatal|exceptions?"
+    r"|cannot|can't|could not|couldn't|unable to"
     r"|denied|refused|timed out|invalid|not found|abort(?:ed|ing)?|killed|segmentation fault|panicked|no such"
     r"|no space|out of memory|corrupt(?:ed)?|unexpected(?:ly)?|assertion)(?![\w/-]|\.\w)"
 )

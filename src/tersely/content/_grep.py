@@ -68,28 +68,27 @@ def _state_paths_once(text: str) -> Iterator[str]:
 
 
 def _split_hits(text: str, request: Request) -> list[Unit]:
+    # Markers count lines instead of giving ranges, which could be taken for a file's own numbers.
     units: list[Unit] = []
-    number = 1
     heading: tuple[int, ...] = ()
     for path, lines in _groups(text):
         if path:
             heading = (len(units),) if lines[1:] else ()
             if heading:
-                units.append(Unit(f"{path}:", 0.0, line=number, count=0, passage=len(units)))
+                units.append(Unit(f"{path}:", 0.0, count=0, passage=len(units)))
         for line in lines:
             shown = _under_heading(path, line) if path and heading else line
             if not path and _HEADING.fullmatch(line):
                 heading = (len(units),)
-                units.append(Unit(line, 0.0, line=number, passage=len(units)))
+                units.append(Unit(line, 0.0, passage=len(units)))
             elif heading and (path or _NUMBERED.match(line) or line[:1] == ":"):
                 # One hit from every file comes before a second from any.
                 rank = len(units) - heading[0]
                 worth = USEFUL / rank**0.5 + _hit_bonus(shown) + 0.1 * min(len(lines), 10) / 10 / rank
-                units.append(Unit(shown, worth, heading, number, passage=heading[0], pattern=heading[0]))
+                units.append(Unit(shown, worth, heading, passage=heading[0], pattern=heading[0]))
             else:
                 worth = USEFUL + _hit_bonus(line[len(path) :]) if line.strip("- ") else 0.0
-                units.append(Unit(line, 0.0 if _NOISE.search(line) else worth, line=number))
-            number += 1
+                units.append(Unit(line, 0.0 if _NOISE.search(line) else worth))
     return split_oversize(units, request)
 
 

@@ -16,7 +16,8 @@ _FUNCTION_WORDS = {
         qu quand que quel quelle quelles quels qui quoi sont sur un une""",
     "portuguese": """ao com como da das de do dos em foi na no não onde os para por quais qual quando quantos
         que quem são um uma é""",
-    "italian": "che chi come con cosa del della di dove gli il in la le nel per perché qual quale quando una è",
+    "italian": """che chi come con cosa del della di dove gli il in la le nel per perché qual quale quando
+        una è""",
     "dutch": "de een en het hoe hoeveel in is met op van voor waar waarom wanneer wat welke werd wie zijn",
     "turkish": "bir bu hangi için ile kaç kim kimdir mi mı nasıl ne neden nedir nerede ve zaman",
     "russian": """был была были было в во где для за и из к как какая какие каким каких какое какой каком кем

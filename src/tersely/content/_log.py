@@ -17,7 +17,8 @@ _LOG_LINE = re.compile(
 )
 _REPORT = re.compile(
     r'^(?:Traceback \(most recent call last\)|  File ".*", line \d|=+ test session starts|Ran \d+ tests? in '
-    r"|=+ .*\d (?:passed|failed|errors?)|\d+ (?:passed|failed).* in \d|Finished: [A-Z]+|E   \w|goroutine \d+ \[|test result: )",
+    r"|=+ .*\d (?:passed|failed|errors?)|\d+ (?:passed|failed).* in \d"
+    r"|Finished: [A-Z]+|E   \w|goroutine \d+ \[|test result: )",
     re.M,
 )
 _DIGIT = re.compile(r"\d")

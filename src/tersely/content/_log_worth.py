@@ -145,9 +145,10 @@ class _Log:
 
     def rate_ending(self) -> None:
         summaries = [at for at, signal in enumerate(self.said) if signal is Signal.SUMMARY]
-        # An earlier stage's success gets no weight: shown alone, it would pass for the outcome.
-        for at in summaries[-5:]:
-            if sounds_like_trouble(self.messages[at]) or at == summaries[-1] - 2:
+        for at in summaries:
+            if not sounds_like_trouble(self.messages[at]) and summaries[-1] - at > 2:
+                self.units[at].worth = 0.0  # an earlier stage's success would pass for the outcome
+            elif at in summaries[-5:]:
                 self._raise(at, _FAILED_SUMMARY)
         for at in summaries[-1:]:
             self._raise(at, _FINAL_SUMMARY)

@@ -38,7 +38,7 @@ JSON_STYLES: dict[str, Callable[[Value], str]] = {
     " (indented, ASCII)": partial(dump, colon=": ", indent="  ", quote=_ascii),
 }
 
-_NOT_A_STRING = rf"(?:{NUMBER.pattern}|true|false|null)\Z"
+_NOT_A_STRING = rf"(?:{NUMBER.pattern}|[0-9]+|true|false|null)\Z"
 _BARE_CELL = re.compile(rf'(?!{_NOT_A_STRING}|table of |{HOLDS_JSON})[^ "\[{{|][^|]*(?<! )')
 _BARE_INNER = re.compile(rf'(?!{_NOT_A_STRING})[^ "\[\]{{}},|][^\[\]{{}},|]*(?<! )')
 _BARE_KEY = re.compile(r'(?!more columns\Z|table of )[^ #("\[\]{},|.:=][^"\[\]{},|.:=]*(?<! )')

@@ -10,6 +10,7 @@ from tersely.content._table_syntax import Path, labelled, write_cell, write_fiel
 
 _SHORTEST_BLOCK_STRING = 200
 _FEW_ITEMS = 4
+_MAX_NAMES_PER_COLUMN = 4
 _LARGE_ITEM = 2000
 _LONGEST_REPEATED_ID = 12
 
@@ -124,10 +125,15 @@ def _table(path: Path, value: Value, noun: str, *, keep_order: bool = False) -> 
 
 def _merge_equal(columns: list[Column]) -> list[Cells]:
     """APIs often give one value under several names. Such columns become one that has all the names."""
-    groups: dict[object, list[Column]] = {}
+    merged: list[list[Column]] = []
+    latest: dict[object, list[Column]] = {}
     for column in columns:
-        groups.setdefault(tuple(column.cells.items()) if column.path else None, []).append(column)
-    return [(syntax.SAME_AS.join(column.name for column in same), same[0].cells) for same in groups.values()]
+        key = tuple(column.cells.items()) if column.path else None
+        if key not in latest or len(latest[key]) == _MAX_NAMES_PER_COLUMN:
+            latest[key] = []
+            merged.append(latest[key])
+        latest[key].append(column)
+    return [(syntax.SAME_AS.join(column.name for column in same), same[0].cells) for same in merged]
 
 
 def _short_id(columns: list[Column]) -> Column | None:

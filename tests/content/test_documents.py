@@ -1,0 +1,130 @@
+"""Prose, Markdown and HTML."""
+
+import pytest
+from inline_snapshot import snapshot
+from support import samples
+
+from tersely import compress
+
+
+def test_a_sentence_comes_with_its_heading_and_the_one_it_leans_on():
+    assert compress(samples.markdown(), query="What leaves daily?", budget=55).text == snapshot("""\
+[… 26 sentences omitted]
+
+## Section 5
+
+[… 4 sentences omitted] The ferry to the island is run by the port. It leaves at 06:45 daily.
+
+[… 21 sentences, 15 of 15 rows, 3 lines omitted]\
+""")
+
+
+def test_a_table_row_comes_with_its_header():
+    assert compress(samples.markdown(), query="price 11.50", budget=55).text == snapshot("""\
+# Guide
+
+[… 52 sentences omitted]
+
+## Prices
+
+| plan | price |
+|---|---|
+[… 11 of 15 rows omitted]
+| lagoon | 11.50 |
+[… 3 of 15 rows, 3 lines omitted]\
+""")
+
+
+def test_a_line_of_a_fence_comes_with_both_fences():
+    assert "```sh\nferry book --seats 2\n```" in compress(samples.markdown(), query="seats", budget=50).text
+
+
+def test_a_negation_is_kept_with_its_sentence():
+    rule = "<rule>Do NOT pass -R unless backups exist.</rule>"
+    assert (
+        rule in compress(f"{samples.prose()}\n{rule}\n\n{samples.prose()}", query="backups", budget=50).text
+    )
+
+
+@pytest.mark.parametrize(
+    ("filler", "sentence", "query"),
+    [
+        ("第{}号仓库位于城市北部。", "退款不得超过三十天。", "退款期限是多久？"),
+        ("倉庫{}は町の北にあります。", "返金は三十日以内です。", "返金の期限は？"),
+        (
+            "Склад номер {} находится на севере. ",
+            "Возвраты принимаются тридцать дней.",
+            "Каков срок возврата?",
+        ),
+        (
+            "Das Lager {} liegt im Norden. ",
+            "Erstattungen dauern dreißig Tage.",
+            "Wie lange dauert die Erstattung?",
+        ),
+        ("يقع المستودع {} في الشمال. ", "يتم الاسترداد خلال ثلاثين يوما.", "متى استرداد المبلغ؟"),
+        ("गोदाम {} उत्तर में है। ", "वापसी तीस दिनों में होती है।", "वापसी कब होती है?"),
+        ("คลังสินค้า{}ตั้งอยู่ทางทิศเหนือของเมืองใกล้กับแม่น้ำ ", "การคืนเงินต้องทำภายในสามสิบวัน", "คืนเงินได้เมื่อไร"),
+    ],
+)
+def test_whole_sentences_in_any_script(filler, sentence, query):
+    others = [filler.format(n) for n in range(50)]
+    text = "".join([*others[:30], sentence + " " * filler.endswith(" "), *others[30:]])
+    cut = compress(text, query=query, budget=110).text
+    assert sentence in cut
+    assert all(piece.partition("]")[2].strip() in text for piece in ("]" + cut).split("[…"))
+
+
+def test_an_answer_one_step_away_is_kept():
+    first = "The ferry was built by Northern Slipway Works. Its hull is steel.\n\n"
+    second = "\nNorthern Slipway Works closed in 1987.\n\n"
+    text = first + samples.prose(8) + second + samples.prose(3).replace("ferry", "bus")
+    assert "1987" in compress(text, query="What became of the firm that built the ferry?", budget=80).text
+
+
+def test_with_no_query_a_repeat_does_not_crowd_out_the_rest():
+    text = "Subscribe to our letter for news about the harbor today.\n\n" * 30 + samples.prose(4)
+    assert compress(text, budget=120).text.count("Subscribe") <= 1
+
+
+PAGE = """<!doctype html><html><head><title>Ferries</title><style>p { color: red }</style></head><body>
+<script>track("%s")</script><p hidden>Draft</p>
+<h2>Times &amp; fares</h2><p>Read the <a href="/rules">rules. All</a> of them.<br>E = mc<sup>2</sup></p>
+<table><tr><th>Route</th><th>Fare</th></tr><tr><td rowspan="2">North</td><td>4|5</td></tr><tr><td>6</td></tr></table>
+<ol start="3"><li>Book<ul><li>online</li></ul></li><li>Board</li></ol><pre>a  =  1
+  b</pre></body></html>"""
+
+
+def test_html_is_unchanged_until_it_must_be_cut():
+    assert compress(PAGE).text == PAGE
+
+
+def test_html_becomes_the_text_that_it_shows():
+    assert compress(PAGE % ("x " * 500), budget=150).text == snapshot("""\
+[… HTML markup omitted]
+# Ferries
+
+## Times & fares
+
+Read the [rules. All](/rules) of them.
+E = mc^2
+
+|Route|Fare|
+|-|-|
+|North|4\\|5|
+|North|6|
+
+3. Book
+   - online
+4. Board
+
+```
+a  =  1
+  b
+```\
+""")
+
+
+def test_html_is_then_cut_as_prose():
+    cut = compress(samples.html(), query="When does the ferry leave?", budget=60).text
+    assert "The ferry to the island is run by the port. It leaves at 06:45 daily." in cut
+    assert "<" not in cut

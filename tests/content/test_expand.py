@@ -1,0 +1,106 @@
+import json
+
+import pytest
+from inline_snapshot import snapshot
+from support import samples
+
+import tersely
+from tersely import ConfigError, InputError, UnknownRefError, count_tokens
+
+
+def expand(text, **options):
+    store = tersely.MemoryStore()
+    return tersely.expand(store, store.put(text), **options)
+
+
+@pytest.mark.parametrize(
+    ("lines", "shown"),
+    [
+        ("2", "b\r"),
+        ("2-3", "b\r\nc"),
+        ("3-", "c\nd"),
+        ("3-99", "c\nd"),
+        ("4,1", "a\n[… lines 2-3 omitted]\nd"),
+    ],
+)
+def test_lines_come_back_exactly(lines, shown):
+    assert expand("a\nb\r\nc\nd\n", lines=lines) == shown
+
+
+def test_grep_gives_line_numbers():
+    assert expand(samples.log(), grep="(?i)error|signing") == snapshot("""\
+67:2026-03-01 10:01:06 INFO rotating the signing key
+101:2026-03-01 10:01:40 ERROR disk /dev/sdb1 is read-only\
+""")
+
+
+@pytest.mark.parametrize("pattern", ["items[0]", "call("])
+def test_grep_also_finds_a_pattern_as_plain_text(pattern):
+    assert expand("other\nitems[0].call()\n", grep=pattern) == "2:items[0].call()"
+
+
+def test_a_pattern_that_would_backtrack_for_ever_gets_its_answer():
+    assert expand("a" * 50_000 + "!", grep="^(a+)+$") == "No line matches '^(a+)+$'."
+
+
+@pytest.mark.parametrize(
+    ("path", "shown"),
+    [
+        ("total_count", "60"),
+        ("$.orders[17].id", "ord-1017"),
+        ("orders.17.id", "ord-1017"),
+        ('["orders"][-1].ship.country', "PT"),
+        ("orders[1:3].id", '["ord-1001","ord-1002"]'),
+    ],
+)
+@pytest.mark.parametrize("make", [samples.json_text, samples.wrapped])
+def test_a_json_path(make, path, shown):
+    assert expand(make(), path=path) == shown
+
+
+def test_a_path_into_json_lines_and_into_a_string():
+    assert json.loads(expand(samples.json_lines(), path="[*].id"))[59] == "ord-1059"
+    assert expand(json.dumps({"body": '{"price": 1.10}'}), path="body.price") == "1.10"
+
+
+def test_a_query_gives_the_best_parts_and_further_pages_give_others():
+    first = expand(samples.prose(), query="ferry beyond the cedar", budget=100)
+    second = expand(samples.prose(), query="ferry beyond the cedar", budget=100, page=2)
+    assert "The ferry to the island" in first
+    assert first.endswith("[… next: page=2]")
+    assert "ferry" not in second
+    assert "cedar" in second
+    assert max(count_tokens(first), count_tokens(second)) <= 100
+
+
+@pytest.mark.parametrize("text", [samples.log(), "x7" * 3000, "🧠中\ud800" * 500, " " * 30_000], ids=range(4))
+def test_pages_hold_the_budget_and_join_up_to_the_original(text):
+    pages = []
+    while not pages or "next: page=" in pages[-1].rpartition("\n")[2]:
+        pages.append(expand(text, page=len(pages) + 1, budget=150))
+    assert max(map(count_tokens, pages)) <= 150
+    assert "".join(page.rpartition("\n")[0] for page in pages) == text
+    with pytest.raises(InputError, match=f"the last page is {len(pages)}"):
+        expand(text, page=len(pages) + 1, budget=150)
+
+
+def test_an_unknown_reference_says_to_run_the_tool_again():
+    with pytest.raises(UnknownRefError, match="Run the tool again"):
+        tersely.expand(tersely.MemoryStore(), "r000000000000000")
+
+
+@pytest.mark.parametrize(
+    ("options", "error", "message"),
+    [
+        ({"lines": "9-2"}, ConfigError, "Write them like"),
+        ({"lines": "9000"}, InputError, "the text has"),
+        ({"lines": "1", "grep": "a"}, ConfigError, "only one"),
+        ({"page": 0}, ConfigError, "page must be"),
+        ({"path": "orders[0].nope"}, InputError, "among the keys id, status"),
+        ({"path": "orders[60]"}, InputError, "list of 60 items"),
+        ({"path": "orders[x"}, ConfigError, "Cannot read the path"),
+    ],
+)
+def test_a_wrong_request_says_what_to_do(options, error, message):
+    with pytest.raises(error, match=message):
+        expand(samples.json_text(), **options)

@@ -1,0 +1,261 @@
+import json
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from inline_snapshot import snapshot
+from support import samples
+
+from tersely import InputError, compress, count_tokens, to_json
+from tersely.content._json_text import Parser
+from tersely.content._table_writer import write_table_form
+
+quick = settings(max_examples=400, derandomize=True, deadline=None, database=None)
+
+AWKWARD = [
+    *["", " ", "a", "b", "id", "a.b", "a|b", "a=b", "a: b", "[0]", "#", "(key)", "(value)", "(other fields)"],
+    *[
+        "1",
+        "1.0",
+        "-0",
+        "1e5",
+        "true",
+        "null",
+        '"',
+        "{}",
+        "x,y",
+        "x:{}",
+        "\n",
+        "\t",
+        "\\",
+        "é",
+        "\ud800",
+        "\u2028",
+    ],
+    *["table of 2 rows", "columns", "more columns", "every row", '"""', "end of string", "[… 1 row omitted]"],
+    *["string holding JSON", "line\n" * 50, 'line\n"""\n' * 30, json.dumps(samples.orders(5))],
+]
+strings = st.sampled_from(AWKWARD) | st.text(max_size=4)
+keys = st.sampled_from(["a", "b", "c"]) | strings
+values = st.recursive(
+    st.none()
+    | st.booleans()
+    | st.integers(-2, 2)
+    | st.floats(allow_nan=False, allow_infinity=False)
+    | strings,
+    lambda inner: (
+        st.lists(inner, max_size=3)
+        | st.dictionaries(keys, inner, max_size=3)
+        | st.lists(st.dictionaries(keys, inner, max_size=3), min_size=2, max_size=6)
+        | st.dictionaries(keys, inner, max_size=3).map(lambda record: [record] * 5)
+    ),
+    max_leaves=25,
+)
+
+
+def exactly(text):
+    """Parse so that 1, 1.0, 1.00, true and "1" all differ."""
+    return json.loads(text, parse_int=lambda n: ("number", n), parse_float=lambda n: ("number", n))
+
+
+@quick
+@given(values)
+def test_the_table_form_gives_back_every_value(value):
+    text = json.dumps(value)
+    if form := write_table_form(Parser().parse(text)):
+        assert exactly(to_json(form)) == exactly(text)
+    once = compress(text).text
+    assert exactly(to_json(once)) == exactly(text)
+    assert compress(once).text == once
+
+
+@quick
+@given(values, st.integers(30, 200), st.sampled_from([None, "a", "ord-1002"]))
+def test_any_json_is_cut_within_its_budget(value, budget, query):
+    result = compress(json.dumps(value), budget=budget, query=query)
+    assert not result.warnings
+    assert count_tokens(result.text) <= budget
+
+
+@quick
+@given(st.data())
+def test_a_damaged_table_is_read_or_refused_clearly(data):
+    form = compress(samples.json_text(4)).text
+    at = data.draw(st.integers(0, len(form)))
+    damaged = (
+        form[:at]
+        + data.draw(st.text('|{}[]":,.=\n#09', max_size=3))
+        + form[at + data.draw(st.integers(0, 3)) :]
+    )
+    try:
+        json.loads(to_json(damaged))
+    except InputError as error:
+        assert "line " in str(error)
+
+
+def test_table_form():
+    assert compress(samples.json_text(4)).text == snapshot("""\
+total_count: 4
+orders: table of 4 rows
+every row: {status:paid,currency:EUR,ship.country:PT}
+columns: id|total|ship.depot|tags
+ord-1000|16.42|north|[meadow,meadow]
+ord-1001|10.36|basin|[harbor,meadow]
+ord-1002|43.21|knoll|[grove,meadow]
+ord-1003|22.85|harbor|[amber,orchard]\
+""")
+
+
+def test_records_of_mixed_shape():
+    events = [{"type": "view", "page": f"/p/{n}", "url": f"/p/{n}"} for n in range(8)]
+    events[2] = {"type": "buy", "sku": "00420"}
+    events[5] = {"type": "crash", "error": {"code": 7}}
+    assert compress(json.dumps(events)).text == snapshot("""\
+table of 8 rows
+columns: type|page=url|(other fields)
+view|/p/0|
+view|/p/1|
+buy||{sku:"00420"}
+view|/p/3|
+view|/p/4|
+crash||{error.code:7}
+view|/p/6|
+view|/p/7|\
+""")
+
+
+def test_an_object_of_records_is_a_keyed_table():
+    variants = {
+        f"v{n}": {"colour": colour, "price": n}
+        for n, colour in enumerate(["red", "tan", "sky", "ash", "fig"])
+    }
+    assert compress(json.dumps({"variants": variants})).text == snapshot("""\
+variants: table of 5 keyed rows
+columns: (key)|colour|price
+v0|red|0
+v1|tan|1
+v2|sky|2
+v3|ash|3
+v4|fig|4\
+""")
+
+
+def test_a_wide_table_is_split_and_repeats_the_id():
+    text = json.dumps([{"id": f"r{row}", **{f"c{n}": row * 100 + n for n in range(50)}} for row in range(6)])
+    lines = compress(text).text.split("\n")[1:]
+    assert max(line.count("|") + 1 for line in lines) <= 20
+    assert [line.split("|")[0] for line in lines if "columns" not in line] == [f"r{n}" for n in range(6)] * 3
+    assert exactly(to_json(compress(text).text)) == exactly(text)
+
+
+def test_json_lines_come_back_as_json_lines():
+    text = samples.json_lines()
+    form = compress(text).text
+    assert form.startswith("table of 60 JSON lines\n")
+    assert list(map(exactly, to_json(form).splitlines())) == list(map(exactly, text.splitlines()))
+
+
+@pytest.mark.parametrize("style", [{}, {"indent": 2}, {"separators": (",", ":")}])
+def test_json_in_a_string_becomes_a_table_and_the_same_string_again(style):
+    text = json.dumps({"status": 200, "body": json.dumps(samples.orders(), **style)})
+    form = compress(text).text
+    assert "table of 60 rows" in form
+    assert json.loads(to_json(form)) == json.loads(text)
+
+
+def test_digits_and_types_are_unchanged():
+    record = (
+        '{"id":12345678901234567891%d,"p":1.10,"big":1e400,"zip":"00420","s":"null","n":"7","u":"\\ud800"}'
+    )
+    text = "[" + ",".join(record % n for n in range(9)) + "]"
+    form = compress(text).text
+    assert form.startswith("table of")
+    assert exactly(to_json(form)) == exactly(text)
+
+
+def test_duplicate_keys_are_both_kept():
+    text = json.dumps(samples.orders(9), indent=2).replace('"currency"', '"status"')
+    pairs = {"object_pairs_hook": list}
+    assert json.loads(to_json(compress(text).text), **pairs) == json.loads(text, **pairs)
+
+
+def test_the_cheapest_form_wins():
+    nested = '{"p":{"q":{"r":{"s":{"t":[1,{"u":2}]}}}}}'
+    assert count_tokens(compress(nested).text) <= count_tokens(nested)
+    assert compress("[\n  1,\n  2\n]").text == "[1,2]"
+
+
+@pytest.mark.parametrize("broken", [samples.json_text()[:-20], samples.json_text().replace("60", "NaN", 1)])
+def test_broken_json_is_text_and_is_not_repaired(broken):
+    result = compress(broken)
+    assert (result.text, result.kind) == (broken, "text")
+    assert compress(broken, kind="json").warnings[0].code == "treated-as-text"
+
+
+def test_matches_and_errors_go_first_and_totals_stay():
+    assert compress(samples.json_text(), query="ord-1017", budget=130).text == snapshot("""\
+total_count: 60
+orders: table of 60 rows
+every row: {currency:EUR,ship.country:PT}
+columns: id|status|total|ship.depot|tags
+[… 17 of 60 rows omitted]
+ord-1017|paid|47.57|grove|[inlet,north]
+ord-1018|paid|82.37|delta|[ember,ember]
+[… 22 of 60 rows omitted]
+ord-1041|failed|50.91|meadow|[jetty,fjord]
+[… 18 of 60 rows omitted]\
+""")
+
+
+def test_an_outlier_is_kept():
+    orders = samples.orders()
+    orders[30]["total"] = 98000.5
+    assert "98000.5" in compress(json.dumps(orders), budget=150).text
+
+
+def test_columns_go_when_the_record_does_not_fit():
+    records = [
+        {"name": f"host-{n}", **{f"metric_{m}": n * m for m in range(300)}, "rack": n} for n in range(30)
+    ]
+    cut = compress(json.dumps(records), query="Which rack holds host-17?", budget=200).text
+    header, *rows = cut.partition("columns: ")[2].split("\n")
+    record = dict(
+        zip(header.split("|"), next(r for r in rows if r.startswith("host-17|")).split("|"), strict=True)
+    )
+    assert record["rack"] == "17"
+    assert "of 302 columns omitted]" in cut
+
+
+def test_omitted_items_are_counted():
+    text = json.dumps({"n": 90, "hosts": [f"h{n}" for n in range(90)]})
+    assert compress(text, budget=50, query="h57").text == snapshot("""\
+n: 90
+hosts: list of 90 items
+h0
+h1
+h2
+h3
+[… 53 of 90 items omitted]
+h57
+[… 32 of 90 items omitted]\
+""")
+
+
+def test_long_text_in_a_record_is_cut_inside():
+    results = [
+        {"title": "Tides", "body": samples.prose(1) * 20},
+        {"title": "Travel", "body": samples.prose()},
+    ]
+    cut = compress(json.dumps({"results": results}), query="When does the ferry leave?", budget=120).text
+    assert "results[1].title: Travel" in cut
+    assert "It leaves at 06:45 daily." in cut
+
+
+def test_a_table_can_be_cut_later():
+    assert "ord-1017|" in compress(compress(samples.json_text()).text, query="ord-1017", budget=130).text
+
+
+@pytest.mark.parametrize("text", ["", "plain words", compress(samples.json_text(), budget=100).text])
+def test_to_json_refuses_what_is_not_lossless_json(text):
+    with pytest.raises(InputError, match="neither JSON nor its lossless table form"):
+        to_json(text)

@@ -25,7 +25,7 @@ if TYPE_CHECKING:
         StableCompressor,
     )
     from tersely.prompts import PromptKit
-    from tersely.store import MemoryStore, SQLiteStore
+    from tersely.store import MemoryStore, RedisStore, SQLiteStore
 
 # Each layer loads on first use, which keeps `import tersely` quick.
 _HOMES = {
@@ -39,6 +39,7 @@ _HOMES = {
     "StableCompressor": "conversation",
     "count_tokens": "_tokens",
     "MemoryStore": "store",
+    "RedisStore": "store",
     "SQLiteStore": "store",
     "compact_code": "content",
     "compress": "content",
@@ -59,6 +60,7 @@ __all__ = [
     "Pipeline",
     "PromptError",
     "PromptKit",
+    "RedisStore",
     "SQLiteStore",
     "StableCompressor",
     "StoreError",

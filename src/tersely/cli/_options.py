@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from tersely.store import SQLiteStore, Store
+from tersely.store import RedisStore, SQLiteStore, Store
 
 query_option = click.option("--query", "-q", help="What the reader needs from the text.")
 budget_option = click.option(
@@ -18,6 +18,8 @@ kind_option = click.option(
 
 
 def open_store(location: str | None, namespace: str) -> Store:
+    if location and "://" in location:
+        return RedisStore(location, namespace=namespace)
     return SQLiteStore(location, namespace=namespace)
 
 
@@ -28,7 +30,9 @@ def store_options(command: Callable[..., None]) -> Callable[..., None]:
         "--store",
         envvar="TERSELY_STORE",
         show_envvar=True,
-        help="The SQLite file that keeps originals. By default, one in your data folder.",
+        metavar="FILE|URL",
+        help="Where originals are kept: an SQLite file, or a redis://, rediss:// or unix:// URL. "
+        "By default, a file in your data folder.",
     )
     @click.option(
         "--namespace",

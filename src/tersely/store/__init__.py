@@ -2,6 +2,7 @@
 
 from tersely.store._base import Store, require_store
 from tersely.store._memory import MemoryStore
+from tersely.store._redis import RedisStore
 from tersely.store._sqlite import SQLiteStore
 
-__all__ = ["MemoryStore", "SQLiteStore", "Store", "require_store"]
+__all__ = ["MemoryStore", "RedisStore", "SQLiteStore", "Store", "require_store"]

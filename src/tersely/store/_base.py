@@ -4,6 +4,7 @@ import hashlib
 import time
 from abc import ABC, abstractmethod
 from datetime import timedelta
+from typing import Self
 
 from tersely._errors import ConfigError, StoreError, UnknownRefError
 from tersely._tokens import require_text
@@ -19,6 +20,10 @@ class Store(ABC):
         if not isinstance(namespace, str) or not namespace or not namespace.isprintable():
             raise ConfigError(f"namespace must be a printable, non-empty string, not {namespace!r}.")
         self.namespace = namespace
+
+    def __deepcopy__(self, memo: object) -> Self:
+        # Frameworks copy what they are given, and a marker from the copy must resolve in the original.
+        return self
 
     def put(self, text: str) -> str:
         """Save `text` and return its reference, which follows from the content."""
@@ -82,4 +87,7 @@ def _encode(text: str) -> bytes:
 
 
 def _decode(data: bytes) -> str:
-    return data.decode("utf-8", "surrogatepass")
+    try:
+        return data.decode("utf-8", "surrogatepass")
+    except UnicodeDecodeError:
+        raise StoreError("The store is damaged: an entry is no longer text.") from None

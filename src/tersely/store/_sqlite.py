@@ -8,13 +8,23 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
-from tersely._errors import StoreError
+from tersely._errors import ConfigError, StoreError
 from tersely.store._base import Store
 
 _SCHEMA_VERSION = 1
 _APPLICATION_ID = int.from_bytes(b"trsl")
 _LOCK_WAIT_SECONDS = 30
 _CREATING = threading.Lock()
+_DAMAGED = "The file is damaged, or is not a store. Move it away to start a new one."
+# SQLite's own words for these do not name the cause.
+_ADVICE = {
+    sqlite3.SQLITE_BUSY: f"Another process has held it for {_LOCK_WAIT_SECONDS} seconds.",
+    sqlite3.SQLITE_CANTOPEN: "The path must name a file that you may read and write.",
+    sqlite3.SQLITE_CORRUPT: _DAMAGED,
+    sqlite3.SQLITE_ERROR: _DAMAGED,  # our statements fail only if the schema is not ours
+    sqlite3.SQLITE_IOERR: "The disk is full or failing, or the file has reached a size limit.",
+    sqlite3.SQLITE_NOTADB: _DAMAGED,
+}
 _SCHEMA = """
 CREATE TABLE entries (
     namespace TEXT NOT NULL,
@@ -35,7 +45,11 @@ class SQLiteStore(Store):
             import platformdirs
 
             path = platformdirs.user_data_path("tersely", appauthor=False) / "store.db"
-        self.path = Path(path).expanduser().absolute()
+        if not isinstance(path, str | os.PathLike) or not str(path) or "\0" in str(path):
+            raise ConfigError(f"path must be the path of a file, not {path!r}.")
+        if "://" in str(path):
+            raise ConfigError("SQLiteStore takes the path of a file. For a URL, use RedisStore.")
+        self.path = Path(os.path.expanduser(path)).absolute()
 
     def _add(self, key: str, data: bytes) -> bytes:
         with self._transaction(write=True) as db:
@@ -79,8 +93,11 @@ class SQLiteStore(Store):
                     db.execute(f"PRAGMA user_version = {_SCHEMA_VERSION}")
                 yield db
                 db.execute("COMMIT")
+        except UnicodeDecodeError as error:  # SQLite's own message quotes the damaged schema
+            raise StoreError(f"Cannot use the store at {self.path}. {_DAMAGED}") from error
         except (sqlite3.Error, OSError) as error:
-            raise StoreError(f"Cannot use the store at {self.path}: {error}.") from error
+            advice = _ADVICE.get(getattr(error, "sqlite_errorcode", 0) & 0xFF, "")
+            raise StoreError(f"Cannot use the store at {self.path}: {error}. {advice}".rstrip()) from error
 
     def _create_file(self) -> None:
         # Never reopen an existing file: closing it would drop the locks that other threads hold on it.

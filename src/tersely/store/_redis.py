@@ -85,7 +85,7 @@ def _without_secrets(url: object) -> str:
     try:
         parts = urlsplit(url)
         if parts.scheme == "unix":
-            is_valid = bool(parts.path) and not parts.hostname
+            is_valid = bool(parts.path) and not parts.netloc.rpartition("@")[2]
         else:
             # A password with a bare / ? or # would be read as the host and port.
             has_stray_at = "@" in parts.query + parts.fragment

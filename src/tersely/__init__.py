@@ -24,6 +24,7 @@ if TYPE_CHECKING:
         Pipeline,
         StableCompressor,
     )
+    from tersely.integrations import wrap
     from tersely.prompts import PromptKit
     from tersely.store import MemoryStore, RedisStore, SQLiteStore
 
@@ -45,6 +46,7 @@ _HOMES = {
     "compress": "content",
     "expand": "content",
     "to_json": "content",
+    "wrap": "integrations",
 }
 
 __all__ = [
@@ -71,6 +73,7 @@ __all__ = [
     "count_tokens",
     "expand",
     "to_json",
+    "wrap",
 ]
 
 if not TYPE_CHECKING:

@@ -1,13 +1,13 @@
 import asyncio
 import copy
 import json
-import re
 from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 
 import pytest
 from inline_snapshot import snapshot
-from support.histories import PROVIDERS, exchange, history, notes, orders, results, said, source
+from support.histories import PROVIDERS, exchange, history, notes, orders, ref_in, results, said, source
+from support.stand_ins import UnreliableStore
 
 import tersely
 from tersely import (
@@ -24,23 +24,6 @@ from tersely.conversation import _stable, _stable_pass
 
 def sent(*calls, store=None, **options):
     return results(StableCompressor(store, **options).process(history(*calls)).messages)
-
-
-def ref_in(text):
-    return re.search(r"expand ref (\w+)", text)[1]
-
-
-class UnreliableStore(MemoryStore):
-    is_down = False
-
-    def _add(self, key, data):
-        self._read(key)
-        return super()._add(key, data)
-
-    def _read(self, key):
-        if self.is_down:
-            raise tersely.StoreError("The disk is gone.")
-        return super()._read(key)
 
 
 def test_a_pointer_names_the_call_and_the_first_and_last_line():

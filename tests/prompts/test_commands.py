@@ -90,3 +90,11 @@ def test_render_calls_thetokencompany(run, tmp_path, server):
     result = run(f"render one.md --the-token-company-url {server.url}", env={"TTC_API_KEY": "k"})
     assert result.stdout == f"# Prompt template\n\n{FACT}\n"
     assert result.stderr.startswith("thetokencompany (template)")
+
+
+@pytest.mark.parametrize("name", ["numbers.json", "numbers.yaml"])
+def test_numbers_in_a_file_keep_their_digits(run, tmp_path, name):
+    write(
+        tmp_path, {name: '{"a": 1.10, "b": [19.90, 1, true]}', "one.md": source(template="{{ a }} {{ b }}")}
+    )
+    assert run(f"render one.md --vars {name}").stdout.endswith("1.10 [19.90, 1, true]\n")

@@ -216,3 +216,24 @@ def test_output_is_never_larger_and_is_verbatim_between_markers(parts, mode, max
     position = 0
     for piece in MARKER.split(output):
         position = text.index(piece, position) + len(piece)
+
+
+def test_the_template_pass_leaves_an_inserted_table_of_data_whole():
+    rows = "id,city,total\n" + "\n".join(f"{n},Oslo,{n}.50" for n in range(20))
+    front = "compression: {heuristic: {enabled: true, query: refunds, max_sentences: 1}}"
+    output = render(front, "{{ a }}\n\n{{ b }}", variables={"a": POLICY, "b": rows}).prompt_template
+    assert MARKER.split(output) == ["", FACT, rows]
+
+
+def test_absurdly_nested_json_is_left_with_a_warning():
+    result = squeeze("[" * 5000 + "]" * 5000)
+    assert (result.compression, codes(result.warnings)) == ((), ["POK031"])
+
+
+def test_yaml_is_code_but_a_transcript_is_prose():
+    settings = "".join(f"service{n}:\n  image: refunds:{n}\n  ports:\n    - 80\n" for n in range(20))
+    assert kept(settings) == settings
+    for ending in (".", ""):
+        said = [sentence[:-1] + ending for sentence in (*FILLER, FACT)]
+        transcript = "\n".join(f"{('user', 'agent')[n % 2]}: {line}" for n, line in enumerate(said))
+        assert MARKER.split(kept(transcript, max_sentences=1)) == ["", f"user: {said[-1]}"]

@@ -116,6 +116,7 @@ def test_validators_raise_or_return_their_message(option, setting, good, bad, co
         (r"^(?<c>\w)\k<c>$", "aa", "ab"),
         (r"^[^]{2,2000}$", "a\n", "a"),
         (r"^[[$.]+$", "[$.", "a"),
+        (r"^[\w-.]+[.-\d]$", "a-b.-", "a/"),
         (r"/b/y", "b", "ab"),
         (r"^(a+)+$", "aaa", "a" * 5000 + "!"),
     ],

@@ -127,3 +127,9 @@ def test_compacting_a_template_leaves_its_instructions(frame):
 def test_code_displaces_the_heuristic():
     result = render("compression: {code: {enabled: true}, heuristic: {enabled: true}}", PYTHON)
     assert (result.prompt_template, codes(result.warnings)) == (COMPACT, ["POK032"])
+
+
+def test_compacting_a_template_does_not_take_toon_for_yaml():
+    variables = {"a": {"ticket": {"title": "see # 3", "state": "open", "owner": "ops"}}, "b": PYTHON.rstrip()}
+    result = render("compression: {code: {enabled: true}}", "{{ a | toon }}\n{{ b }}", variables=variables)
+    assert result.prompt_template == f"ticket:\n  title: see # 3\n  state: open\n  owner: ops\n{COMPACT}"

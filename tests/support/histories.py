@@ -1,6 +1,8 @@
 """Conversations in each wire format, and tool output to fill them."""
 
 import json
+import re
+from itertools import pairwise
 
 from support.provider_formats import Gemini
 
@@ -59,6 +61,15 @@ def results(messages):
         for part in message.get("parts", ()):
             found += [part["functionResponse"]["response"]["output"]] if "functionResponse" in part else []
     return found
+
+
+def ref_in(text):
+    return re.search(r"expand ref (\w+)", text)[1]
+
+
+def edits(requests):
+    """How many of these message lists do not extend the one before."""
+    return sum(later[: len(earlier)] != earlier for earlier, later in pairwise(requests))
 
 
 def orders(count, start=0):

@@ -5,12 +5,15 @@ from functools import partial
 from typing import Any
 
 from tersely._report import Notice, Step
+from tersely.conversation._manager import CompressionManager
 from tersely.conversation._mend import mend
+from tersely.conversation._model_stage import ModelStage
 from tersely.conversation._stable import StableCompressor
 from tersely.conversation._stage import Stage, StageResult, require_stage
 from tersely.conversation._transcript import Transcript
 from tersely.conversation._work import Task, Work, arun_work, run_work
-from tersely.models import Usage
+from tersely.models import Model, Usage
+from tersely.store import MemoryStore
 
 
 class Pipeline:
@@ -19,38 +22,63 @@ class Pipeline:
     def __init__(self, *stages: Stage) -> None:
         for stage in stages:
             require_stage("Each part of a Pipeline", stage)
-        self.stages = stages
+        self.stages: tuple[Stage, ...] = tuple(
+            part for stage in stages for part in (stage.stages if type(stage) is Pipeline else (stage,))
+        )
 
-    def process(self, messages: Sequence[Any]) -> StageResult:
-        return run_work(self._work(messages))
+    def process(self, messages: Sequence[Any], *, tools: Any = None, system: Any = None) -> StageResult:
+        """`tools` and `system` go to the stages that count the whole request."""
+        return run_work(self._work(messages, {"tools": tools, "system": system}))
 
-    async def aprocess(self, messages: Sequence[Any]) -> StageResult:
-        return await arun_work(self._work(messages))
+    async def aprocess(
+        self, messages: Sequence[Any], *, tools: Any = None, system: Any = None
+    ) -> StageResult:
+        return await arun_work(self._work(messages, {"tools": tools, "system": system}))
 
-    def _work(self, messages: Any) -> Work[StageResult]:
+    def _work(self, messages: Any, request: dict[str, Any]) -> Work[StageResult]:
         steps, warnings, usage = list[Step](), list[Notice](), Usage()
-        queue, done = list(self.stages), list[Stage]()
-        counts_expansions = True
-        messages = Transcript(messages).edited([])
+        queue, stable = list(self.stages), list[Stage]()
         while queue:
-            stage = queue.pop(0)
-            [result] = yield [Task(partial(stage.process, messages), partial(stage.aprocess, messages))]
-            kept, restored = mend(Transcript(messages), result.messages)
-            # Each stage reports the expansions that it sees, but they were paid for once.
-            own = [
-                step
-                for step in getattr(result, "compression", ())
-                if counts_expansions or step.method != "expand"
+            stage, before = queue.pop(0), Transcript(messages)
+            options = (
+                {k: v for k, v in request.items() if v} if isinstance(stage, ModelStage | Pipeline) else {}
+            )
+            given = before.edited([])  # a copy, since a stage of the caller's own might change it
+            [result] = yield [
+                Task(partial(stage.process, given, **options), partial(stage.aprocess, given, **options))
             ]
-            counts_expansions &= all(step.method != "expand" for step in own)
-            steps += [*own, *restored]
+            messages, restored = mend(before, result.messages)
+            # Each stage reports the expansions that it sees, but they were paid for once.
+            is_counted = any(step.method == "expand" for step in steps)
+            steps += [s for s in getattr(result, "compression", ()) if s.method != "expand" or not is_counted]
+            steps += restored
             warnings += getattr(result, "warnings", ())
             usage += getattr(result, "usage", Usage())
-            if isinstance(kept, list) and len(kept) != len(messages):
-                # Settle the shortened history now. Otherwise the next request would edit it again.
-                queue[:0] = [earlier for earlier in done if isinstance(earlier, StableCompressor)]
-            done.append(stage)
-            messages = kept
+            if isinstance(stage, StableCompressor):
+                stable += [stage] * (stage not in stable)
+            elif restored or _has_changed(before, messages):
+                # Settle what was left or written out now. Otherwise the next request would edit it.
+                queue[:0] = stable
         return StageResult(
-            messages=messages, compression=tuple(steps), warnings=tuple(dict.fromkeys(warnings)), usage=usage
+            messages=list(messages) if isinstance(messages, list | tuple) else messages,
+            compression=tuple(steps),
+            warnings=tuple(dict.fromkeys(warnings)),
+            usage=usage,
         )
+
+
+def _has_changed(before: Transcript, messages: Any) -> bool:
+    return bool(before.views) and list(before.messages) != list(messages)
+
+
+def for_agent(stages: Sequence[Stage], model: Model) -> Pipeline:
+    """The stages with the agent's model where they have none, and a store for a manager that has none."""
+    store = MemoryStore()
+    return Pipeline(
+        *(
+            stage._with_defaults(model, store if isinstance(stage, CompressionManager) else None)
+            if isinstance(stage, ModelStage)
+            else stage
+            for stage in Pipeline(*stages).stages
+        )
+    )

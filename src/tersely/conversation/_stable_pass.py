@@ -7,15 +7,16 @@ earlier results became. Nothing else has a say, which is why every process sends
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from tersely._errors import InputError, StoreError, UnknownRefError
+from tersely._errors import InputError, StoreError
 from tersely._report import Notice, Step
 from tersely._tokens import Tokenizer
 from tersely.content import compress
 from tersely.conversation._cache import Cache, digest
 from tersely.conversation._expand_tool import is_expand_call
 from tersely.conversation._pointers import Seen, Shown, written_out
+from tersely.conversation._result_summary import is_summary
 from tersely.conversation._source_reads import is_source_read
-from tersely.conversation._summary_text import is_summary
+from tersely.conversation._summaries import save_if_pruned
 from tersely.conversation._wire import Call
 from tersely.store import Store
 
@@ -161,14 +162,10 @@ class Pass:
         return Part(Shown(sent, call), step, ref, digest(form) if sent != form else b"", warnings)
 
     def _keep_stored(self, ref: str, original: str) -> None:
-        """The cache remembers a marker, but the store may since have been pruned or gone down."""
         if self._store is None or self._is_store_down:
             return
         try:
-            try:
-                self._store.get(ref)
-            except UnknownRefError:
-                self._store.put(original)
+            save_if_pruned(self._store, ref, original)
         except StoreError as error:
             # The model has seen these bytes. Others would cost the cache, and may fail the request.
             self._is_store_down = True

@@ -23,6 +23,24 @@ class Task(NamedTuple):
 Work = Generator[Sequence[Task], list[Any], Value]
 
 
+def catching(task: Task) -> Task:
+    """The same task, with an exception as its value instead of its end."""
+
+    def run() -> Any:
+        try:
+            return task.run()
+        except Exception as error:
+            return error
+
+    async def arun() -> Any:
+        try:
+            return await task.arun()
+        except Exception as error:
+            return error
+
+    return Task(run, arun)
+
+
 def run_work(work: Work[Value], limit: int = _DEFAULT_LIMIT) -> Value:
     """Run each list of tasks on at most `limit` threads."""
     tasks, value = _advance(work, None)

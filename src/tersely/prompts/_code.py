@@ -4,14 +4,13 @@ from collections.abc import Sequence
 
 from tersely._errors import ConfigError
 from tersely._report import Notice
+from tersely.content import compact_code
 from tersely.prompts._fences import fenced_lines
 from tersely.prompts._protected import Span
 from tersely.prompts._schema import Settings
 
 
 def compact(text: str, options: Settings, warnings: list[Notice], fence_language: str | None = None) -> str:
-    from tersely.content import compact_code
-
     arguments: Settings = {"language": fence_language or None} | options
     arguments.pop("enabled", None)
     try:
@@ -23,18 +22,20 @@ def compact(text: str, options: Settings, warnings: list[Notice], fence_language
     return result.text
 
 
-def compact_template(text: str, options: Settings, values: Sequence[Span], warnings: list[Notice]) -> str:
+def compact_template(
+    text: str, options: Settings, values: Sequence[Span], toon: Sequence[Span], warnings: list[Notice]
+) -> str:
     """`values` are those outside any fence. One of several lines is the code, and the rest is instructions.
 
-    Compacting the two together could take the instructions' headings for comments.
+    Compacting the two together could take the instructions' headings for comments. TOON could pass for YAML.
     """
-    blocks = [(start, end) for start, end in values if "\n" in text[start:end].strip()]
+    blocks = {*toon, *((start, end) for start, end in values if "\n" in text[start:end].strip())}
     if not blocks:
         return compact(text, options, warnings)
     pieces, position = [], 0
-    for start, end in [*blocks, (len(text), len(text))]:
-        around = text[position:start]
+    for start, end in [*sorted(blocks), (len(text), len(text))]:
+        around, value = text[position:start], text[start:end]
         pieces.append(compact(around, options, warnings) if fenced_lines(around.split("\n")) else around)
-        pieces.append(compact(text[start:end], options, warnings))
+        pieces.append(value if (start, end) in toon else compact(value, options, warnings))
         position = end
     return "".join(pieces)

@@ -7,6 +7,7 @@ from tersely._errors import ModelError
 from tersely._report import Notice
 from tersely._tokens import Tokenizer
 from tersely.prompts._code import compact, compact_template
+from tersely.prompts._heuristic import data_kind, keep_sentences
 from tersely.prompts._inputs import Input
 from tersely.prompts._loader import Prompt
 from tersely.prompts._problems import Skipped
@@ -59,10 +60,15 @@ class Compressor:
                 self._warnings.append(Notice("POK032", cause))
             notices: list[Notice] = []
             unfenced = [value.span for value in inserted if not value.fenced]
-            compacted = compact_template(text, code, unfenced, notices)
+            toon = [value.span for value in inserted if value.method == "toon"]
+            compacted = compact_template(text, code, unfenced, toon, notices)
             text = self._record("code", text, compacted, None, notices)
         elif text and heuristic.get("enabled"):
-            data = [value.span for value in inserted if value.method in ("toon", "code")]
+            data = [
+                value.span
+                for value in inserted
+                if value.method in ("toon", "code") or data_kind(text[slice(*value.span)])
+            ]
             _, text = self._heuristic(text, heuristic, None, [system], data)
         return system, text
 
@@ -135,8 +141,6 @@ class Compressor:
     def _heuristic(
         self, text: str, options: Settings, name: str | None, implied: list[str], keep: Sequence[Span] = ()
     ) -> tuple[str, str]:
-        from tersely.prompts._heuristic import keep_sentences
-
         method = "toon" if options.get("json_to_toon") else "heuristic"
         try:
             if method == "toon":

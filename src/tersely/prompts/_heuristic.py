@@ -5,8 +5,18 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import accumulate, pairwise
 
+from tersely._errors import InputError
 from tersely._tokens import Tokenizer
-from tersely.content import Unit, detect_kind, matching, relevance, select, split_prose, structured_spans
+from tersely.content import (
+    Unit,
+    compact_code,
+    detect_kind,
+    matching,
+    relevance,
+    select,
+    split_prose,
+    structured_spans,
+)
 from tersely.prompts._problems import Skipped
 from tersely.prompts._protected import Span, data_spans, loose_row_spans
 from tersely.prompts._schema import Settings
@@ -16,6 +26,7 @@ _CONSTRAINT = re.compile(r"\b(?:must|never|always|only|unless|except|required?|c
 _EVIDENCE = re.compile(r"\d|://|\w@\w")
 _HEADING = re.compile(r"\A {0,3}#{1,6} |\n {0,3}(?:=++|-++)\s*+\Z")
 _LINE_BREAK = re.compile(r"\r?\n\s*+")
+_SAMPLE = 8000  # characters
 _REPEAT = "repeated sentence"
 _LONGEST_WRAPPED_SENTENCE = 600  # characters
 _SHORTEST_WRAPPED_LINE = 40
@@ -48,14 +59,30 @@ class _Options:
         )
 
 
+def data_kind(text: str) -> str | None:
+    """What a text is, if it is something that must not be cut as prose."""
+    try:
+        kind = detect_kind(text)
+    except InputError:
+        return "too large or too deeply nested"
+    return "code" if kind == "text" and _parses_as_code(text) else _NOT_PROSE.get(kind)
+
+
+def _parses_as_code(text: str) -> bool:
+    """YAML and plain shell have no telling look, so it takes a parser to know them."""
+    sample = text if len(text) <= _SAMPLE else text[:_SAMPLE].rpartition("\n")[0]
+    language = None if "```" in sample or "~~~" in sample else compact_code(sample).language
+    return "\n " in sample if language == "yaml" else bool(language)  # a transcript is flat YAML too
+
+
 def keep_sentences(text: str, given: Settings, queries: Sequence[str], keep: Sequence[Span] = ()) -> str:
     """Keep the sentences that best answer the first of `queries` that matches any. `keep` is never cut."""
     options, tokenizer = _Options.read(given), Tokenizer()
     tokens = tokenizer.count(text)
     if tokens <= options.min_tokens:
         return text
-    if not keep and (kind := detect_kind(text)) in _NOT_PROSE:
-        raise Skipped(f"it is {_NOT_PROSE[kind]}, which is never cut as prose")
+    if not keep and (kind := data_kind(text)):
+        raise Skipped(f"it is {kind}, so it is not cut as prose")
 
     units = _units(text)
     spans = [*keep, *data_spans(text)]

@@ -15,7 +15,7 @@ _SPACES = "\t\n\v\f\r \xa0\u1680\u2000-\u200a\u2028\u2029\u202f\u205f\u3000\ufef
 _CLASSES = {r"\s": _SPACES, r"\d": "0-9", r"\w": "0-9A-Za-z_"}
 _ESCAPE = r"\\u\{[0-9a-fA-F]{1,5}\}|\\u[0-9a-fA-F]{4}|\\k<\w+>|\\."
 _PIECE = re.compile(rf"{_ESCAPE}|\[(?:\\.|[^\]\\])*+\]?|\(\?<(?=\w)|[$.]", re.DOTALL)
-_CLASS_PIECE = re.compile(rf"{_ESCAPE}|\[", re.DOTALL)
+_CLASS_PIECE = re.compile(rf"-?\\[sdw]-?|{_ESCAPE}|\[", re.DOTALL)
 
 
 @dataclass(frozen=True)
@@ -74,7 +74,10 @@ def _translate(pattern: str, flags: str, end_of_text: str) -> str:
         return f"(?P={piece[3:-1]})" if piece.startswith(r"\k<") else _unescape(piece)
 
     def inside_class(match: re.Match[str]) -> str:
-        return r"\[" if match[0] == "[" else _CLASSES.get(match[0]) or _unescape(match[0])
+        piece = match[0]
+        if members := _CLASSES.get(piece.strip("-")):
+            return members + (r"\-" if "-" in piece else "")  # a hyphen beside \w makes no range
+        return r"\[" if piece == "[" else _unescape(piece)
 
     inline_flags = "".join(f"(?{flag})" for flag in "im" if flag in flags)
     body = _PIECE.sub(outside_class, pattern)

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from tersely._errors import ConfigError
+from tersely.content import compact_code
 from tersely.prompts._problems import NOT_USED, Findings, Place, did_you_mean
 from tersely.prompts._yaml import KeyPath
 
@@ -65,8 +66,6 @@ def _whole(low: float, expected: str) -> Value:
 
 
 def _is_language(value: Any) -> bool:
-    from tersely.content import compact_code
-
     try:
         compact_code("", language=value)
     except ConfigError:

@@ -1,30 +1,48 @@
-"""Variables kept in files, for the command line."""
+"""Variables kept in files, for the command line. Numbers keep the digits that they were written with."""
 
-import json
+import re
 from typing import Any
 
 from tersely._errors import InputError
+from tersely.content import Number, Parser, dump
 from tersely.prompts._problems import Place
 from tersely.prompts._yaml import load_yaml
 
+_JSON_NUMBER = re.compile(r"-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][-+]?\d+)?")
 
-def read_variables(text: str, name: str) -> dict[str, Any]:
+
+def read_variables(text: str, name: str) -> dict[str, str]:
     """Read a JSON or YAML mapping of names to values."""
-    if name.lower().endswith((".yaml", ".yml")) or not text.lstrip().startswith(("{", "[")):
-        data = load_yaml(text, Place(name, 1))[0]
-    else:
-        try:
-            data = json.loads(text)
-        except (ValueError, RecursionError) as error:
-            raise InputError(f"{name} is not valid JSON: {error}.") from None
+    return _as_text(_load(text, name), name)
+
+
+def sidecar_variables(text: str, name: str) -> dict[str, str]:
+    """The variables of the first case in a `.test.yaml` file."""
+    match _load(text, name):
+        case {"cases": [{"variables": variables}, *_]}:
+            return _as_text(variables, name)
+    return {}
+
+
+def _load(text: str, name: str) -> Any:
+    suffix = name.lower().rpartition(".")[2]
+    if suffix in ("yaml", "yml") or (suffix != "json" and not text.lstrip().startswith("{")):
+        return load_yaml(text, Place(name, 1), number=_as_written)[0]
+    try:
+        return Parser().parse(text)
+    except ValueError as error:
+        raise InputError(f"{name} is not valid JSON: {error}.") from None
+
+
+def _as_written(number: str) -> str:
+    return Number(number) if _JSON_NUMBER.fullmatch(number) else number
+
+
+def _as_text(data: Any, name: str) -> dict[str, str]:
     if not isinstance(data, dict):
         raise InputError(f"{name} must hold a mapping of variable names to values.")
-    return data
-
-
-def sidecar_variables(text: str, name: str) -> dict[str, Any]:
-    """The variables of the first case in a `.test.yaml` file."""
-    match read_variables(text, name):
-        case {"cases": [{"variables": dict(variables)}, *_]}:
-            return variables
-    return {}
+    return {
+        str(key): str(value) if isinstance(value, str) else dump(value, comma=", ", colon=": ")
+        for key, value in data.items()
+        if value is not None
+    }

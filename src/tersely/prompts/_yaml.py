@@ -5,6 +5,7 @@ used, and values are built here. No tag can therefore construct an object.
 """
 
 import re
+from collections.abc import Callable
 from typing import Any
 
 import yaml
@@ -32,8 +33,9 @@ class _Parser(yaml.BaseLoader):
 
 
 class _Builder:
-    def __init__(self, start: Place) -> None:
+    def __init__(self, start: Place, number: Callable[[str], object]) -> None:
         self.start = start
+        self.number = number
         self.places: dict[KeyPath, Place] = {}
         self.values = 0
 
@@ -52,7 +54,11 @@ class _Builder:
         if isinstance(node, yaml.MappingNode):
             return self.mapping(node, path, depth + 1)
         if isinstance(node, yaml.ScalarNode):
-            return node.value if node.style or node.tag == _TEXT_TAG else _plain_scalar(node.value)
+            text = node.value
+            if node.style or node.tag == _TEXT_TAG:
+                return text
+            is_number = _INTEGER.fullmatch(text) or _FLOAT.fullmatch(text)
+            return self.number(text) if is_number else _CONSTANTS.get(text, text)
         for index, item in enumerate(node.value):
             self.places[(*path, index)] = self.place(item.start_mark.line)
         return [self.build(item, (*path, index), depth + 1) for index, item in enumerate(node.value)]
@@ -76,15 +82,15 @@ class _Builder:
         return inherited | own
 
 
-def _plain_scalar(text: str) -> object:
-    if _INTEGER.fullmatch(text):
-        return int(text.replace("_", ""))
-    return float(text) if _FLOAT.fullmatch(text) else _CONSTANTS.get(text, text)
+def _number(text: str) -> float:
+    return int(text.replace("_", "")) if _INTEGER.fullmatch(text) else float(text)
 
 
-def load_yaml(text: str, start: Place) -> tuple[Any, dict[KeyPath, Place]]:
+def load_yaml(
+    text: str, start: Place, *, number: Callable[[str], object] = _number
+) -> tuple[Any, dict[KeyPath, Place]]:
     """Return the data, and the place of each key and list item. `start` is where the text begins."""
-    builder = _Builder(start)
+    builder = _Builder(start, number)
     try:
         root = yaml.compose(text, _Parser)
     except yaml.MarkedYAMLError as error:

@@ -1,0 +1,247 @@
+"""The tool loop."""
+
+import copy
+import json
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+from tersely._errors import ConfigError, InputError, require_int
+from tersely._report import Notice, Report, Step
+from tersely._tokens import count_tokens
+from tersely.agent._calling import task_for
+from tersely.agent._hooks import LoopHooks
+from tersely.agent._tools import Tool, as_text, expand_tool, tool_from
+from tersely.conversation import (
+    Call,
+    CompressionManager,
+    Stage,
+    Task,
+    Transcript,
+    Work,
+    arun_work,
+    catching,
+    for_agent,
+    is_expand_call,
+    mend,
+    read_message,
+    require_stage,
+    run_work,
+    wire_named,
+)
+from tersely.models import Model, Usage
+from tersely.models._base import require_model
+from tersely.store import Store
+
+
+@dataclass(frozen=True, kw_only=True)
+class AgentResult(Report):
+    text: str
+    messages: list[Any]  # as last sent, with what followed; pass it as `history` to go on
+    finish_reason: str  # the model's own, "max_tool_roundtrips" or "hook"
+    usage: Usage  # all that the run was billed for, summaries included
+    summary_usage: Usage
+
+
+class Agent:
+    """Calls a model, runs the tools that it asks for, and repeats until it answers.
+
+    Before each call of the model come compression, then compaction, then the caller's hook.
+    An agent keeps nothing of a run, so one can serve many at once.
+    """
+
+    def __init__(
+        self,
+        *,
+        model: Model,
+        name: str = "agent",
+        tools: Sequence[Callable[..., Any]] = (),
+        instructions: str | None = None,
+        compress_tool_results: bool = False,
+        compression_manager: Stage | None = None,
+        context_compactor: Stage | None = None,
+        loop_hooks: LoopHooks | None = None,
+        max_tool_roundtrips: int = 10,
+    ) -> None:
+        require_model(model)
+        require_int("max_tool_roundtrips", max_tool_roundtrips)
+        for option, value, kind in (
+            ("name", name, str),
+            ("tools", tools, list if not isinstance(tools, tuple) else tuple),
+            ("instructions", instructions or "", str),
+            ("compress_tool_results", compress_tool_results, bool),
+            ("loop_hooks", loop_hooks or LoopHooks(), LoopHooks),
+        ):
+            if not isinstance(value, kind):
+                raise ConfigError(f"{option} must be a {kind.__name__}, not {value!r}.")
+        if model.provider not in ("openai", "anthropic"):
+            raise ConfigError(f'A model\'s provider must be "openai" or "anthropic", not {model.provider!r}.')
+        if compress_tool_results and compression_manager is None:
+            compression_manager = CompressionManager()
+        stages = {"compression_manager": compression_manager, "context_compactor": context_compactor}
+        for option, stage in stages.items():
+            if stage is not None:
+                require_stage(option, stage)
+
+        self.name = name
+        self.model = model
+        self.instructions = instructions
+        self.loop_hooks = loop_hooks or LoopHooks()
+        self.max_tool_roundtrips = max_tool_roundtrips
+        self._pipeline = for_agent([stage for stage in stages.values() if stage is not None], model)
+        stores = [
+            s for stage in self._pipeline.stages if isinstance(s := getattr(stage, "store", None), Store)
+        ]
+        self._tools: dict[str, Tool] = {}
+        # The expand tool is offered from the start: adding it later would void the cache and signatures.
+        for tool in [*map(tool_from, tools), *([expand_tool(stores)] if stores else [])]:
+            if self._tools.setdefault(tool.name, tool) is not tool:
+                raise ConfigError(f"Two tools are named {tool.name}.")
+        wire = wire_named(model.provider)
+        self._definitions = [wire.tool_definition(*tool[:3]) for tool in self._tools.values()]
+
+    def run(self, prompt: str | list[Any], *, history: Sequence[Any] = ()) -> AgentResult:
+        """`prompt` is text or the provider's content parts. `history` is an earlier result's `messages`."""
+        return run_work(self._loop(prompt, history))
+
+    async def arun(self, prompt: str | list[Any], *, history: Sequence[Any] = ()) -> AgentResult:
+        return await arun_work(self._loop(prompt, history))
+
+    def _loop(self, prompt: str | list[Any], history: Sequence[Any]) -> Work[AgentResult]:
+        messages, hooks, pipeline = self._opening(prompt, history), self.loop_hooks, self._pipeline
+        steps, warnings = list[Step](), list[Notice]()
+        usage = summary_usage = Usage()
+        for roundtrip in range(self.max_tool_roundtrips):
+            prepared = yield from self._with_tools(pipeline.process, pipeline.aprocess, messages)
+            steps += [step for step in prepared.compression if step.method != "expand"]  # counted below, once
+            warnings += prepared.warnings
+            summary_usage += prepared.usage
+            messages, restored = yield from self._before_llm_call(prepared.messages, roundtrip)
+            steps += restored
+
+            reply = yield from self._with_tools(self.model.complete, self.model.acomplete, messages)
+            usage += reply.usage
+            finish_reason, calls = reply.finish_reason, read_message(reply.message)[0].calls
+            if calls or reply.text:  # an empty message would be refused in a later request
+                messages = [*messages, reply.message]
+            yield from _hook(hooks.after_llm_call, reply, roundtrip)
+            if not calls:
+                break
+
+            answers = yield from self._answer(calls)
+            messages += _result_messages(self.model.provider, calls, answers)
+            for call, (text, _) in zip(calls, answers, strict=True):
+                if is_expand_call(call):
+                    steps.append(Step(method="expand", input_tokens=0, output_tokens=count_tokens(text)))
+            spent = (usage + summary_usage).total_tokens
+            if _says((yield from _hook(hooks.on_roundtrip_complete, roundtrip, spent)), "stop"):
+                finish_reason = "hook"
+                break
+        else:
+            finish_reason = "max_tool_roundtrips"
+            cause = (
+                f"{self.name} was stopped after {self.max_tool_roundtrips} round trips, without an answer."
+            )
+            warnings.append(Notice("max-tool-roundtrips", cause))
+        return AgentResult(
+            text=reply.text,
+            messages=messages,
+            finish_reason=finish_reason,
+            usage=usage + summary_usage,
+            summary_usage=summary_usage,
+            compression=tuple(steps),
+            warnings=tuple(dict.fromkeys(warnings)),
+        )
+
+    def _opening(self, prompt: str | list[Any], history: Sequence[Any]) -> list[Any]:
+        if not isinstance(prompt, str | list) or not prompt:
+            raise InputError(f"The prompt must be text or a list of content parts, not {prompt!r}.")
+        if not isinstance(history, list | tuple):
+            raise InputError(f"history must be a list of messages, not {type(history).__name__}.")
+        has_system = history and read_message(history[0])[0].role == "system"
+        system = (
+            [{"role": "system", "content": self.instructions}] if self.instructions and not has_system else []
+        )
+        # A copy, since hooks may change messages in place.
+        return copy.deepcopy([*system, *history, {"role": "user", "content": prompt}])
+
+    def _with_tools(
+        self, call: Callable[..., Any], acall: Callable[..., Any], messages: list[Any]
+    ) -> Work[Any]:
+        tools = self._definitions
+        [value] = yield [Task(partial(call, messages, tools=tools), partial(acall, messages, tools=tools))]
+        return value
+
+    def _before_llm_call(self, messages: list[Any], roundtrip: int) -> Work[tuple[list[Any], list[Step]]]:
+        if self.loop_hooks.before_llm_call is None:
+            return messages, []
+        given = copy.deepcopy(messages)
+        returned = yield from _hook(self.loop_hooks.before_llm_call, given, roundtrip)
+        if returned is not None and not isinstance(returned, list):
+            raise ConfigError(f"before_llm_call must return a list or None, not {type(returned).__name__}.")
+        return mend(Transcript(messages), list(given if returned is None else returned))
+
+    def _answer(self, calls: Sequence[Call]) -> Work[list[tuple[str, bool]]]:
+        """Run the calls side by side. Return each one's text, and whether it failed."""
+        values: dict[int, Any] = {}
+        tasks: dict[int, Task] = {}
+        for i, call in enumerate(calls):
+            try:
+                tool, arguments = self._parse(call)
+            except InputError as error:
+                values[i] = error
+                continue
+            verdict = yield from _hook(self.loop_hooks.before_tool_exec, call.name, arguments)
+            if _says(verdict, "skip"):
+                values[i] = verdict.get("result", "The call was skipped.")
+            else:
+                tasks[i] = catching(task_for(tool.run, arguments))
+        values |= zip(tasks, (yield list(tasks.values())), strict=True)
+        answers = []
+        for i, call in enumerate(calls):
+            text = as_text(values[i])
+            if (
+                i in tasks
+                and (changed := (yield from _hook(self.loop_hooks.after_tool_exec, call.name, text)))
+                is not None
+            ):
+                text = as_text(changed)
+            answers.append((text, isinstance(values[i], Exception)))
+        return answers
+
+    def _parse(self, call: Call) -> tuple[Tool, dict[str, Any]]:
+        if call.name not in self._tools:
+            raise InputError(
+                f"There is no tool {call.name}. The tools are: {', '.join(self._tools) or 'none'}."
+            )
+        try:
+            arguments = json.loads(call.arguments or "{}")
+        except (ValueError, RecursionError) as error:
+            raise InputError(f"The arguments are not valid JSON: {error}") from error
+        if not isinstance(arguments, dict):
+            raise InputError("The arguments must be a JSON object.")
+        return self._tools[call.name], arguments
+
+
+def _hook(hook: Callable[..., Any] | None, *arguments: Any) -> Work[Any]:
+    return None if hook is None else (yield [task_for(hook, *arguments)])[0]
+
+
+def _says(verdict: object, key: str) -> bool:
+    # A guard that is misunderstood must not be read as consent.
+    if verdict is not None and not isinstance(verdict, Mapping):
+        raise ConfigError(f'The hook must return None or a dict such as {{"{key}": True}}, not {verdict!r}.')
+    return bool(verdict and verdict.get(key))
+
+
+def _result_messages(provider: str, calls: Sequence[Call], answers: Sequence[tuple[str, bool]]) -> list[Any]:
+    pairs = list(zip(calls, answers, strict=True))
+    if provider == "openai":
+        return [{"role": "tool", "tool_call_id": call.id, "content": text} for call, (text, _) in pairs]
+    blocks = [
+        {"type": "tool_result", "tool_use_id": call.id, "content": text}
+        | ({"is_error": True} if failed else {})
+        for call, (text, failed) in pairs
+    ]
+    return [{"role": "user", "content": blocks}]

@@ -1,0 +1,88 @@
+"""Plain typed functions as tools. Pydantic, which both SDKs bring, reads their signatures."""
+
+import functools
+import inspect
+import re
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+from tersely._errors import ConfigError, InputError, StoreError
+from tersely._extras import needs_extra
+from tersely._tokens import SURROGATE
+from tersely.conversation import EXPAND_TOOL_DESCRIPTION, EXPAND_TOOL_NAME, ExpandTool, expand_tool_schema
+from tersely.store import Store
+
+_NAME = re.compile(r"[A-Za-z0-9_-]{1,64}")
+
+
+class Tool(NamedTuple):
+    name: str
+    description: str
+    schema: dict[str, Any]
+    run: Callable[[dict[str, Any]], Any]  # checks the arguments, then calls the function
+
+
+def tool_from(function: Any) -> Tool:
+    named = function.func if isinstance(function, functools.partial) else function
+    name = getattr(function, "__name__", None) or getattr(named, "__name__", "")
+    if not inspect.isroutine(named) or not _NAME.fullmatch(name):
+        raise ConfigError(f"A tool must be a function named in ASCII letters, digits or _, not {function!r}.")
+    with needs_extra("openai"):
+        import pydantic
+        from pydantic.json_schema import GenerateJsonSchema
+
+    class WithoutTitles(GenerateJsonSchema):
+        def field_title_should_be_set(self, schema: Any) -> bool:
+            return False
+
+    try:
+        adapter = pydantic.TypeAdapter[Any](function)
+        schema = adapter.json_schema(schema_generator=WithoutTitles)
+    except (pydantic.PydanticUserError, NameError) as error:
+        raise ConfigError(
+            f"The parameters of the tool {name} cannot be described as JSON: {error}"
+        ) from error
+    if schema.get("type") != "object":
+        raise ConfigError(f"The tool {name} must take its parameters by name.")
+    # What a partial has bound is not the model's to see or to change.
+    bound = getattr(function, "keywords", {})
+    schema["properties"] = {key: value for key, value in schema["properties"].items() if key not in bound}
+
+    def run(arguments: dict[str, Any]) -> Any:
+        return adapter.validate_python(arguments | bound)
+
+    return Tool(name, inspect.getdoc(named) or "", schema, run)
+
+
+def expand_tool(stores: Sequence[Store]) -> Tool:
+    def holds(store: Store, ref: Any) -> bool:
+        try:
+            store.get(ref)
+        except StoreError:
+            return False
+        return True
+
+    def run(arguments: dict[str, Any]) -> str:
+        store = next((store for store in stores[1:] if holds(store, arguments.get("ref"))), stores[0])
+        return ExpandTool(store).handle(arguments)
+
+    return Tool(EXPAND_TOOL_NAME, EXPAND_TOOL_DESCRIPTION, expand_tool_schema(), run)
+
+
+def as_text(value: object) -> str:
+    """What the model reads of a tool's value, or of its exception."""
+    import pydantic_core
+
+    if isinstance(value, pydantic_core.ValidationError):
+        faults = (f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}" for fault in value.errors())
+        value = f"Error: invalid values. {'; '.join(faults)}"
+    elif isinstance(value, InputError):
+        value = f"Error: {value}"
+    elif isinstance(value, Exception):
+        value = f"Error: {type(value).__name__}: {value}"
+    elif not isinstance(value, str):
+        try:
+            value = pydantic_core.to_json(value, fallback=str).decode()
+        except pydantic_core.PydanticSerializationError:
+            value = repr(value)
+    return SURROGATE.sub("\ufffd", value)  # a lone surrogate cannot be sent

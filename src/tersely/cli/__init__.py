@@ -14,9 +14,12 @@ _COMMANDS = [
     "expand",
     "compact",
     "count",
+    "replay",
     "prune",
+    "proxy",
     "render",
     "validate",
+    "mcp",
 ]
 
 

@@ -1,0 +1,132 @@
+"""tersely replay"""
+
+import json
+import math
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+if TYPE_CHECKING:
+    from tersely.replay import Recordings
+
+_STRATEGIES = ("stable", "stable-store", "manager", "compactor", "keep-last")
+_MOST_WARNINGS = 100
+_Command = Callable[..., None]
+
+
+def _price(context: click.Context, parameter: click.Parameter, value: float | None) -> float | None:
+    if value is not None and math.isnan(value):
+        raise click.BadParameter("nan is not a price.")
+    return value
+
+
+def _price_option(name: str, metavar: str, help: str) -> Callable[[_Command], _Command]:
+    return click.option(name, type=click.FloatRange(0, 100_000), callback=_price, metavar=metavar, help=help)
+
+
+@click.command()
+@click.argument("files", nargs=-1, type=click.Path(exists=True, dir_okay=False, allow_dash=True))
+@click.option(
+    "--html", type=click.Path(dir_okay=False, writable=True, path_type=Path), help="Also write a report here."
+)
+@click.option("--json", "as_json", is_flag=True, help="Print the figures as JSON.")
+@click.option("--model", metavar="NAME", help="Use this model's prices, such as claude-sonnet-4-5.")
+@_price_option("--input-price", "DOLLARS", "For a million input tokens.")
+@_price_option("--cache-read", "MULTIPLE", "Of the input price. Default: the model's, or 0.1.")
+@_price_option("--cache-write", "MULTIPLE", "Of the input price. Default: the model's, or 1.25.")
+@click.option(
+    "--strategy",
+    "keys",
+    multiple=True,
+    type=click.Choice(_STRATEGIES),
+    help="Compare only this with doing nothing. Repeatable.",
+)
+@click.option(
+    "--keep", type=click.IntRange(1), default=3, show_default=True, help="Results that keep-last keeps."
+)
+@click.option("--result-budget", type=int, metavar="TOKENS", help="Where stable-store cuts a result.")
+@click.option(
+    "--exclude-tool", "exclude_tools", multiple=True, metavar="NAME", help="Never compress its results."
+)
+@click.option(
+    "--max-context-tokens", type=click.IntRange(1), metavar="TOKENS", help="Add the compactor, at this limit."
+)
+def replay(
+    files: tuple[str, ...],
+    html: Path | None,
+    as_json: bool,
+    model: str | None,
+    input_price: float | None,
+    cache_read: float | None,
+    cache_write: float | None,
+    keys: tuple[str, ...],
+    **settings: Any,
+) -> None:
+    """Estimate what recorded conversations would have cost with tersely.
+
+    Each of FILES, or standard input, is a JSON list of messages, a request body, or JSON Lines with one of
+    these a line, in the format of OpenAI, Anthropic or Gemini. Nothing is sent anywhere.
+    """
+    from tersely.replay import Page, Settings, Study, as_data, as_table, choose_prices, choose_strategies
+
+    if not files and sys.stdin.isatty():
+        raise click.UsageError("Name a file of recorded conversations, or pipe one in.")
+    prices = choose_prices(model, dollars=input_price, read=cache_read, write=cache_write)
+    if html:
+        _check_destination(html, files)
+    page = Page() if html else None
+    recordings = _read(files or ("-",))
+    try:
+        if not recordings.conversations:
+            raise click.ClickException("There is no conversation to replay.")
+        study = Study(recordings, choose_strategies(keys, Settings(**settings), recordings), prices)
+        steps = study.requests * len(study.totals)
+        with click.progressbar(
+            length=steps, label="Replaying", file=sys.stderr, hidden=not sys.stderr.isatty()
+        ) as bar:
+            study.run(bar.update)
+    finally:
+        _warn(list(recordings.warnings))
+    click.echo(json.dumps(as_data(study), indent=2) if as_json else as_table(study))
+    if html and page:
+        try:
+            html.write_bytes(page.render(study))
+        except OSError as error:
+            raise click.FileError(str(html), error.strerror) from None
+        click.echo(f"Wrote {click.format_filename(html)}. It quotes your tools' output.", err=True)
+
+
+def _check_destination(html: Path, files: tuple[str, ...]) -> None:
+    if not html.parent.is_dir():
+        raise click.BadParameter(f"There is no folder {str(html.parent)!r}.", param_hint="--html")
+    if html.suffix in (".json", ".jsonl") or (
+        html.exists() and any(f != "-" and html.samefile(f) for f in files)
+    ):
+        raise click.BadParameter(
+            f"{str(html)!r} is a name for a recording, not a report.", param_hint="--html"
+        )
+
+
+def _read(files: tuple[str, ...]) -> "Recordings":
+    from tersely.content import MAX_INPUT_BYTES
+    from tersely.replay import Recordings
+
+    recordings = Recordings()
+    for path in files:
+        try:
+            with click.open_file(path, "rb") as file:
+                data = file.read(MAX_INPUT_BYTES + 1)
+        except OSError as error:
+            raise click.FileError(path, error.strerror) from None
+        recordings.read("standard input" if path == "-" else click.format_filename(path), data)
+    return recordings
+
+
+def _warn(warnings: list[str]) -> None:
+    for warning in warnings[:_MOST_WARNINGS]:
+        click.echo(f"warning: {warning}", err=True)
+    if rest := warnings[_MOST_WARNINGS:]:
+        click.echo(f"warning: and {len(rest):,} more. --json lists them all.", err=True)

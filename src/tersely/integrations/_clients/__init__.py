@@ -1,0 +1,64 @@
+"""wrap(): an official SDK's client that compresses the tool results it sends."""
+
+from collections.abc import Sequence
+from importlib import import_module
+from typing import Any, TypeVar
+
+from tersely._errors import ConfigError
+from tersely.integrations._shrinker import DEFAULT_RESULT_BUDGET, OnReport, Shrinker
+from tersely.store import Store
+
+Client = TypeVar("Client")
+
+# Told by the names of base classes, so that no SDK is imported but the caller's own.
+_HOOKS = {
+    ("openai", "OpenAI"): "_openai",
+    ("openai", "AsyncOpenAI"): "_openai",
+    ("anthropic", "SyncAPIClient"): "_anthropic",
+    ("anthropic", "AsyncAPIClient"): "_anthropic",
+    ("google.genai.client", "Client"): "_gemini",
+    ("google.genai.client", "AsyncClient"): "_gemini",
+}
+
+
+def wrap(
+    client: Client,
+    *,
+    store: Store | None = None,
+    result_budget: int | None = None,
+    exclude_tools: Sequence[str] | None = None,
+    on_report: OnReport | None = None,
+) -> Client:
+    """Return a copy of an OpenAI, Anthropic or Gemini client that compresses the tool results it sends.
+
+    Nothing is lost, unless a `store` is given and a request offers the expand tool: then results over
+    `result_budget` tokens (2000) are also cut. `on_report` gets the savings and warnings of each request.
+    A client that is wrapped again is still compressed once, and keeps the options that are not given.
+    """
+    hook = _hook_for(client)
+    earlier: Shrinker = hook.shrinker_of(client) or Shrinker(None, DEFAULT_RESULT_BUDGET, (), None)
+    shrinker = Shrinker(
+        earlier.compressor.store if store is None else store,
+        earlier.compressor.result_budget if result_budget is None else result_budget,
+        tuple(earlier.compressor.exclude_tools) if exclude_tools is None else exclude_tools,
+        earlier.on_report if on_report is None else on_report,
+    )
+    wrapped: Client = hook.wrapped(client, shrinker)
+    return wrapped
+
+
+def _hook_for(client: object) -> Any:
+    for base in type(client).__mro__:
+        for (package, name), module in _HOOKS.items():
+            if base.__name__ == name and f"{base.__module__}.".startswith(f"{package}."):
+                return import_module(f"{__name__}.{module}")
+    # Only the type is named: a client's repr may hold its key.
+    given = (
+        f"the class {client.__name__} itself"
+        if isinstance(client, type)
+        else f"{type(client).__module__}.{type(client).__qualname__}"
+    )
+    raise ConfigError(
+        "wrap() takes a client of the official OpenAI, Anthropic or Gemini SDK, such as openai.OpenAI(), "
+        f"not {given}. For any other client, use `tersely proxy`."
+    )

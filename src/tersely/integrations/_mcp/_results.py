@@ -1,0 +1,106 @@
+"""What the result of a tool becomes.
+
+A result may say the same thing twice, in `content` and in `structuredContent`, and hosts differ in which
+they give the model. Tokens are only saved if no full copy is left beside a compressed one.
+"""
+
+import json
+from typing import Any
+
+from tersely.integrations._outline import Outline
+from tersely.integrations._shrinker import Shrinker
+
+_STRUCTURED = "structuredContent"
+_SHORTEST_REPEAT = 80  # characters
+_NOT_JSON = object()
+
+
+def shrink_result(
+    result: dict[str, Any], name: str, arguments: object, shrinker: Shrinker, *, keep_structured: bool
+) -> dict[str, Any]:
+    """The result to forward: the very one that was given, if there is nothing to gain."""
+    content = result.get("content")
+    if result.get("isError") or not isinstance(content, list):
+        return result
+    structured = None if keep_structured else result.get(_STRUCTURED)
+    rest = _not_shown(structured, content)
+    blocks = _joined(content, is_list=rest is None and structured is not None)
+    texts = [_text(block) for block in blocks]
+    # Beside an image, the structured copy may hold that image again, which is no text for a model.
+    is_all_text = all(_text(block) for block in content)
+    if rest is not None and is_all_text:
+        texts.append(_dump(rest))
+
+    outline = Outline()
+    outline.called("call", name, arguments)
+    outline.answered("call", texts)
+    # The host may drop any result, so none points to another.
+    report = shrinker.attempt(outline.request(can_expand=True, drops_results=True))
+    shrinker.report(report)
+    if not (edits := outline.edits(report.body)):
+        return result
+
+    [(_, new_texts)] = edits
+    blocks = [
+        block if new == old else {**block, "text": new}
+        for block, old, new in zip(blocks, texts, new_texts, strict=False)
+    ]
+    blocks += [{"type": "text", "text": text} for text in new_texts[len(blocks) :]]
+    result = {**result, "content": blocks}
+    if structured is not None and (rest is None or is_all_text):
+        del result[_STRUCTURED]
+    return result
+
+
+def _text(block: Any) -> str:
+    """A block's text, if it is meant for the model."""
+    if not isinstance(block, dict) or block.get("type") != "text" or not isinstance(block.get("text"), str):
+        return ""
+    audience = (block.get("annotations") or {}).get("audience")
+    return "" if audience and "assistant" not in audience else str(block["text"])
+
+
+def _joined(content: list[Any], *, is_list: bool) -> list[Any]:
+    """Servers send a list as one block for each item. As one array, it can become a table and be cut."""
+    if len(content) < 2 or not all(_text(block) and len(block) == 2 for block in content):
+        return content
+    texts = [block["text"] for block in content]
+    if all(isinstance(_parsed(text), dict) for text in texts):
+        return [{"type": "text", "text": f"[{','.join(texts)}]"}]
+    return [{"type": "text", "text": _dump(texts)}] if is_list else content
+
+
+def _not_shown(structured: Any, content: list[Any]) -> Any:
+    """What `structured` holds that `content` does not, or None."""
+    if structured is None:
+        return None
+    texts = [text for block in content if (text := _text(block))]
+    values = [text if (value := _parsed(text)) is _NOT_JSON else value for text in texts]
+    # The whole, or one field of it, may be a block's text, that text's JSON, or the list of either.
+    shown = {_canonical(value) for value in (*texts, *values, texts, values, content)}
+    if _canonical(structured) in shown:
+        return None
+    if not isinstance(structured, dict):
+        return structured
+    # A short value may equal a block by chance, and then its name is news.
+    shortest = _SHORTEST_REPEAT if len(structured) > 1 else 0
+    return {
+        key: value
+        for key, value in structured.items()
+        if (written := _canonical(value)) not in shown or len(written) < shortest
+    } or None
+
+
+def _parsed(text: str) -> object:
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError):
+        return _NOT_JSON
+
+
+def _canonical(value: object) -> str:
+    return json.dumps(value, sort_keys=True)  # as text, since True == 1
+
+
+def _dump(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False, separators=(",", ":"))

@@ -1,0 +1,81 @@
+"""Starting and stopping the proxy."""
+
+import asyncio
+import logging
+import signal
+import socket
+import sys
+from collections.abc import Callable
+
+import uvicorn
+
+from tersely._errors import ConfigError
+from tersely.conversation import StableCompressor
+from tersely.integrations._proxy._app import HEALTH_PATH, METRICS_PATH, Proxy
+from tersely.integrations._proxy._upstream import Upstream
+from tersely.integrations._proxy._workers import Workers
+
+_IDLE_SECONDS = 120  # longer than clients keep a connection, so that they are the ones to close it
+_SWITCH_SECONDS = 0.001
+
+
+def serve(
+    upstream_url: str,
+    compressor: StableCompressor,
+    *,
+    host: str,
+    port: int,
+    max_body: int,
+    shutdown_seconds: int,
+    announce: Callable[[str], None],
+) -> None:
+    """Run until SIGINT or SIGTERM. This takes over the process: its signals, logging and children."""
+    upstream = Upstream(upstream_url)
+    if upstream.url.port == port and upstream.url.host in (host, "localhost", "127.0.0.1"):
+        raise ConfigError("The upstream is the proxy's own address. Choose another --port.")
+    workers = Workers(compressor, max_body)
+    config = uvicorn.Config(
+        Proxy(upstream, workers, max_body),
+        http="h11",
+        ws="none",
+        lifespan="off",
+        log_config=None,
+        log_level="error",
+        access_log=False,  # a query may hold a key
+        proxy_headers=False,
+        server_header=False,
+        date_header=False,
+        timeout_keep_alive=_IDLE_SECONDS,
+        timeout_graceful_shutdown=shutdown_seconds,
+    )
+    server = uvicorn.Server(config)
+    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
+    sys.setswitchinterval(_SWITCH_SECONDS)  # the longest that a stream waits for a compressing thread's turn
+    # uvicorn raises the signal again once it has stopped, which would make a clean stop look like a kill.
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda *_: setattr(server, "should_exit", True))
+
+    async def run(listener: socket.socket) -> None:
+        try:
+            await server.serve([listener])
+        finally:
+            workers.close()
+            await upstream.close()
+
+    compressor.process_result("Load the tokenizer now, and not during the first request.")
+    with _listen(host, port) as listener:
+        address = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
+        announce(f"Forwarding {address} to {upstream.shown} (see {HEALTH_PATH} and {METRICS_PATH})")
+        asyncio.run(run(listener))
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    try:
+        listener = socket.create_server(
+            (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET
+        )
+    except OSError as error:
+        raise ConfigError(f"Cannot listen on port {port} of {host}: {error.strerror}.") from None
+    # Connections inherit this. Without it, a small chunk waits 40 ms for the one before to be acknowledged.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener

@@ -1,0 +1,141 @@
+"""The OpenAI Agents SDK: `Runner.run(agent, prompt, run_config=tersely_config(agent))`."""
+
+import asyncio
+import inspect
+from collections import OrderedDict
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Any
+
+from tersely._errors import ConfigError
+from tersely._extras import needs_extra
+from tersely.conversation import (
+    EXPAND_TOOL_DESCRIPTION,
+    EXPAND_TOOL_NAME,
+    ExpandTool,
+    Transcript,
+    expand_tool_schema,
+)
+from tersely.integrations._outline import provider_drops_results, request_of
+from tersely.integrations._shrinker import DEFAULT_RESULT_BUDGET, OnReport, Shrinker, log
+from tersely.store import MemoryStore, Store
+
+with needs_extra("openai-agents"):
+    from agents import Agent, FunctionTool, RunConfig
+    from agents.run import CallModelData, ModelInputData
+    from agents.tool_context import ToolContext
+
+__all__ = ["tersely_config"]
+
+_REMEMBERED_RESULTS = 10_000
+
+
+def tersely_config(
+    agent: Agent[Any],
+    run_config: RunConfig | None = None,
+    *,
+    store: Store | None = None,
+    result_budget: int = DEFAULT_RESULT_BUDGET,
+    exclude_tools: Sequence[str] = (),
+    on_report: OnReport | None = None,
+) -> RunConfig:
+    """Return a copy of `run_config` that compresses the tool results that the model is sent.
+
+    The expand tool is added to `agent` and to the agents it can hand off to. An input filter in
+    `run_config` runs first. Sessions and run results keep the originals.
+    """
+    if not isinstance(agent, Agent):
+        raise ConfigError(f"agent must be an Agent of the OpenAI Agents SDK, not {type(agent).__name__}.")
+    if not isinstance(run_config, RunConfig | None):
+        raise ConfigError(f"run_config must be a RunConfig, not {type(run_config).__name__}.")
+    run_config = run_config or RunConfig()
+    expand = ExpandTool(MemoryStore() if store is None else store)
+    shrinker = Shrinker(expand.store, result_budget, exclude_tools, on_report)
+    for member in _team(agent):
+        # Where the first tool's output ends the run, an expansion would become the final answer.
+        if member.tool_use_behavior != "stop_on_first_tool" and not any(
+            tool.name == EXPAND_TOOL_NAME for tool in member.tools
+        ):
+            member.tools = [*member.tools, _expand_tool()]
+    return replace(run_config, call_model_input_filter=_Filter(shrinker, expand, run_config))
+
+
+def _team(first: Agent[Any]) -> Iterator[Agent[Any]]:
+    waiting: list[Any] = [first]
+    seen = set()
+    while waiting:
+        agent = waiting.pop()
+        if reference := getattr(agent, "_agent_ref", None):  # made by handoff()
+            agent = reference()
+        if isinstance(agent, Agent) and id(agent) not in seen:
+            seen.add(id(agent))
+            waiting += agent.handoffs
+            yield agent
+
+
+def _expand_tool() -> FunctionTool:
+    return FunctionTool(
+        name=EXPAND_TOOL_NAME,
+        description=EXPAND_TOOL_DESCRIPTION,
+        params_json_schema=expand_tool_schema(),
+        on_invoke_tool=_expand,
+        strict_json_schema=False,  # which would make every parameter a required one
+    )
+
+
+async def _expand(context: ToolContext[Any], arguments: str) -> str:
+    # The store is the run's and not the tool's, since one agent may serve many tenants.
+    input_filter = context.run_config and context.run_config.call_model_input_filter
+    if not isinstance(input_filter, _Filter):
+        log.warning("The expand tool was called in a run whose input filter is not from tersely_config().")
+        return "Error: nothing can be expanded in this run. Run the tool again to get its output."
+    return await asyncio.to_thread(input_filter.expand.handle, arguments)
+
+
+class _Filter:
+    def __init__(self, shrinker: Shrinker, expand: ExpandTool, run_config: RunConfig) -> None:
+        self.expand = expand
+        self._shrinker = shrinker
+        self._settings = run_config.model_settings
+        earlier = run_config.call_model_input_filter
+        self._earlier: Any = earlier._earlier if isinstance(earlier, _Filter) else earlier
+        self._replaced: OrderedDict[int, None] = OrderedDict()
+
+    async def __call__(self, data: CallModelData[Any]) -> ModelInputData:
+        model_data: ModelInputData = data.model_data
+        if self._earlier:
+            filtered = self._earlier(data)
+            model_data = await filtered if inspect.isawaitable(filtered) else filtered
+            if not isinstance(model_data, ModelInputData):
+                return model_data  # for the SDK to refuse in its own words
+        items = list(model_data.input)
+        # A result without its call continues a conversation that OpenAI keeps. The SDK tells what it has
+        # sent there by comparing items, so it would send a changed one again on every turn.
+        alone = {answer.at for answer in Transcript(items).answers if not answer.call}
+        places = [at for at in range(len(items)) if at not in alone]
+        compressed = await self._shrinker.ashrink(self._body(data.agent, [items[at] for at in places]))
+        for at, item in zip(places, compressed["input"], strict=True):
+            if item is not items[at]:
+                self._remember(items[at])
+                items[at] = item
+        # That still happens to results that began such a conversation, together with their calls.
+        sent_before = {at for at in alone if _fingerprint(items[at]) in self._replaced}
+        if len(sent_before) < len(items):
+            items = [item for at, item in enumerate(items) if at not in sent_before]
+        return ModelInputData(input=items, instructions=model_data.instructions)
+
+    def _body(self, agent: Agent[Any], items: list[Any]) -> dict[str, Any]:
+        return request_of(
+            items,
+            can_expand=any(getattr(tool, "on_invoke_tool", None) is _expand for tool in agent.tools),
+            drops_results=provider_drops_results(vars(agent.model_settings.resolve(self._settings))),
+        )
+
+    def _remember(self, item: Any) -> None:
+        self._replaced[_fingerprint(item)] = None
+        if len(self._replaced) > _REMEMBERED_RESULTS:
+            self._replaced.popitem(last=False)
+
+
+def _fingerprint(item: Any) -> int:
+    return hash((item.get("call_id"), str(item.get("output"))))

@@ -1,0 +1,86 @@
+"""Which parts of a result no longer show in what was sent."""
+
+import re
+from collections.abc import Callable, Iterator
+from itertools import groupby
+from typing import NamedTuple
+
+_MOST_CHARACTERS = 40_000  # of one text on the page
+_LONG_LINE = 300
+_MARKER_START = "[… "
+# A pointer fills its line and may quote brackets; other markers can stand inside a line.
+_MARKER = re.compile(r'(^\[… .{1,700}"\]$|\[… [^\]\n]{1,300}\])')
+_AFTER_CLAUSE = re.compile(r"(?<=[,;。])|(?<=[.!?] )")
+_WORD = re.compile(r"\w+")
+_ESCAPE = re.compile(r"\\u[0-9a-fA-F]{4}|\\[nrt]|\x1b\[[0-9;:]{0,40}[mK]")
+
+
+class Span(NamedTuple):
+    text: str
+    is_marked: bool
+
+
+class Listing(NamedTuple):
+    lines: list[list[Span]]
+    hidden: int  # characters beyond these lines
+
+
+def with_markers(sent: str) -> Listing:
+    """What was sent, with its markers marked."""
+    parts = (_MARKER.split(line) for line in _head(sent))
+    lines = [[Span(text, i % 2 == 1) for i, text in enumerate(line) if text] for line in parts]
+    return Listing(lines, max(len(sent) - _MOST_CHARACTERS, 0))
+
+
+def with_cuts(original: str, sent: str) -> Listing:
+    """The original, with what is gone from `sent` marked."""
+    pieces = [_pieces(line) for line in _head(original)]
+    flat = [piece for line in pieces for piece in line]
+    was_cut = sent != original and _MARKER_START in sent
+    marks = _marks(flat, _finder(original, sent)) if was_cut else iter([False] * len(flat))
+    lines = []
+    for line in pieces:
+        runs = groupby([Span(piece, next(marks)) for piece in line], key=lambda span: span.is_marked)
+        lines.append([Span("".join(span.text for span in run), is_marked) for is_marked, run in runs])
+    return Listing(lines, max(len(original) - _MOST_CHARACTERS, 0))
+
+
+def _head(text: str) -> list[str]:
+    # Only LF ends a line, so that the page numbers lines as the markers do.
+    return [line.removesuffix("\r") for line in text[:_MOST_CHARACTERS].removesuffix("\n").split("\n")]
+
+
+def _pieces(line: str) -> list[str]:
+    return _AFTER_CLAUSE.split(line) if len(line) > _LONG_LINE else [line]
+
+
+def _words(text: str) -> list[str]:
+    return _WORD.findall(_ESCAPE.sub(" ", text))
+
+
+def _finder(original: str, sent: str) -> Callable[[list[str]], bool]:
+    """Return a test of whether a run of words still shows in `sent`."""
+    lines = [words for line in sent.split("\n") if (words := _words(_MARKER.sub(" ", line)))]
+    before, after = _joined(_words(original)), _joined([word for line in lines for word in line])
+    sample = lines[:: len(lines) // 20 + 1]
+    if sum(_joined(line[:50]) in before for line in sample) >= 0.8 * len(sample):
+        return lambda words: _joined(words) in after
+    # It was rewritten, as JSON is into a table, so that only the words themselves can be looked for.
+    return set(after.split()).issuperset
+
+
+def _joined(words: list[str]) -> str:
+    return f" {' '.join(words)} "
+
+
+def _marks(pieces: list[str], is_shown: Callable[[list[str]], bool]) -> Iterator[bool]:
+    """A piece without words, such as a blank line or a bracket, is gone if both its neighbours are."""
+    waiting, was_gone = 0, True
+    for words in map(_words, pieces):
+        if not words:
+            waiting += 1
+            continue
+        is_gone = not is_shown(words)
+        yield from [*[was_gone and is_gone] * waiting, is_gone]
+        waiting, was_gone = 0, is_gone
+    yield from [was_gone] * waiting

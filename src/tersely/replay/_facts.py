@@ -1,0 +1,99 @@
+"""The facts that an agent went on to use: what a reply quotes that only a tool had shown it."""
+
+import json
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+
+from tersely.conversation import View
+
+# ASCII runs stand alone, since many scripts put no space around an identifier.
+_WORD = re.compile(r"[0-9A-Za-z_]+|[^\W0-9A-Za-z_]+")
+_INSIDE_WORD = re.compile(r"(?<=\w)\w", re.ASCII)
+_JOINED_WORDS = re.compile(r"\w++(?:[./@#-]++\w++)*+", re.ASCII)
+_NOT_PLAIN = re.compile(r"[0-9_./@]|[a-z][A-Z]")
+_SHORTEST_IDENTIFIER = 5
+_SHORTEST_LINE = 25
+
+
+class Facts:
+    """Knows which facts each request needed, and finds them in any text in one pass over it."""
+
+    def __init__(self, views: Sequence[View], requests: Sequence[int], system: str) -> None:
+        quoted = [_quoted_in_reply(views, start) for start in requests]
+        self._by_word = _index(set().union(*quoted))
+        self._found: dict[str, frozenset[str]] = {}
+        self.needed: list[set[str]] = []
+        from_tools, from_others = set[str](), set(self._in_text(system))
+        for done, length, quotes in zip([0, *requests], requests, quoted, strict=False):
+            for view in views[done:length]:
+                from_tools.update(*map(self._in_text, result_texts(view)))
+                from_others.update(*map(self._in_text, _spoken(view)))
+            self.needed.append({fact for fact in quotes if fact in from_tools and fact not in from_others})
+
+    def shown_by(self, view: View) -> frozenset[str]:
+        return frozenset[str]().union(*map(self._in_text, [*result_texts(view), *_spoken(view)]))
+
+    def _in_text(self, text: str) -> frozenset[str]:
+        if text not in self._found:
+            self._found[text] = frozenset(
+                fact
+                for word in _WORD.finditer(text)
+                for fact, offset in self._by_word.get(word[0], ())
+                if _stands_at(text, fact, word.start() - offset)
+            )
+        return self._found[text]
+
+
+def result_texts(view: View) -> list[str]:
+    return [text for result in view.results for text in result.texts]
+
+
+def _spoken(view: View) -> Iterator[str]:
+    """A message's own words, and each value in its calls."""
+    yield view.text
+    for call in view.calls:
+        try:
+            values = [json.loads(call.arguments)]
+        except (ValueError, RecursionError):
+            values = [call.arguments]
+        while values:
+            value = values.pop()
+            if isinstance(value, dict | list):
+                values += value.values() if isinstance(value, dict) else value
+            else:
+                yield str(value)
+
+
+def _quoted_in_reply(views: Sequence[View], at: int) -> set[str]:
+    """The identifiers and long lines in the reply that starts at `at`."""
+    quotes = set[str]()
+    while at < len(views) and views[at].role == "assistant":
+        for text in _spoken(views[at]):
+            words = _JOINED_WORDS.findall(text)
+            quotes.update(w for w in words if len(w) >= _SHORTEST_IDENTIFIER and _NOT_PLAIN.search(w))
+            lines = map(str.strip, text.splitlines())
+            # A line that opens with a quote mark is JSON, whose values count but whose layout does not.
+            quotes.update(line for line in lines if len(line) >= _SHORTEST_LINE and line[0] not in '"{[')
+        at += 1
+    return quotes
+
+
+def _index(facts: set[str]) -> dict[str, list[tuple[str, int]]]:
+    """File each fact under its rarest word, with that word's offset in it."""
+    uses = Counter(word for fact in facts for word in _WORD.findall(fact))
+    by_word = defaultdict(list)
+    for fact in facts:
+        if word := min(_WORD.finditer(fact), key=lambda word: uses[word[0]], default=None):
+            by_word[word[0]].append((fact, word.start()))
+    return by_word
+
+
+def _stands_at(text: str, fact: str, start: int) -> bool:
+    """ORD-100 is not shown by ORD-1000."""
+    return (
+        start >= 0
+        and text.startswith(fact, start)
+        and not _INSIDE_WORD.match(text, start)
+        and not _INSIDE_WORD.match(text, start + len(fact))
+    )

@@ -1,0 +1,101 @@
+"""What a request costs, given how much of it the provider's cache holds."""
+
+import math
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from tersely._errors import ConfigError
+from tersely._extras import needs_extra
+
+_MILLION = 1_000_000
+
+
+class Rate(NamedTuple):
+    above: int = 0  # applies to the whole of a request with more tokens than this
+    dollars: float | None = None  # for a million input tokens
+    read: float = 0.1  # multiples of that price
+    write: float = 1.25
+
+
+@dataclass(frozen=True)
+class Prices:
+    source: str
+    rates: tuple[Rate, ...]
+
+    @property
+    def in_dollars(self) -> bool:
+        """Otherwise a cost is a number of tokens at the plain input price."""
+        return self.rates[0].dollars is not None
+
+    def cost(self, cached: int, fresh: int) -> float:
+        rate = next((rate for rate in reversed(self.rates) if cached + fresh > rate.above), self.rates[0])
+        tokens = rate.read * cached + rate.write * fresh
+        return tokens if rate.dollars is None else tokens * rate.dollars / _MILLION
+
+    def amount(self, cost: float) -> str:
+        if not self.in_dollars:
+            return f"{cost:,.0f}"
+        # Three digits of even a very small sum.
+        return f"${cost:,.{max(2, 2 - math.floor(math.log10(cost))) if cost else 2}f}"
+
+    def __str__(self) -> str:
+        rate, *dearer = self.rates
+        price = "" if rate.dollars is None else f" of ${rate.dollars:g} a million tokens"
+        tiers = f", and other rates for a request over {dearer[0].above:,} tokens" if dearer else ""
+        unit = "" if self.in_dollars else " The bill is counted in tokens at that price."
+        return (
+            f"Prices ({self.source}): a cache read costs {rate.read:.3g} and a write {rate.write:.3g} "
+            f"times the input price{price}{tiers}.{unit}"
+        )
+
+
+def choose_prices(
+    model: str | None, *, dollars: float | None, read: float | None, write: float | None
+) -> Prices:
+    """The model's prices or the default ones, with each figure that is given in place of theirs."""
+    source, rates = ("default", [Rate()]) if model is None else _look_up(model)
+    figures = {"dollars": dollars, "read": read, "write": write}
+    given: dict[str, Any] = {name: value for name, value in figures.items() if value is not None}
+    if given:
+        source = "your flags" if model is None else f"{source}, changed by your flags"
+    if dollars is not None:
+        rates = rates[:1]
+    return Prices(source, tuple(rate._replace(**given) for rate in rates))
+
+
+def _look_up(model: str) -> tuple[str, list[Rate]]:
+    with needs_extra("replay"):
+        import genai_prices
+
+    name = model.strip().removeprefix("models/")  # as Gemini writes it
+    provider, _, rest = name.partition("/")
+    for provider_id, model_id in ((provider, rest), (None, name)):
+        try:
+            # This reads the bundled data. Only UpdatePrices would go to the network.
+            found = genai_prices.calc_price(genai_prices.Usage(), model_id, provider_id=provider_id)
+        except LookupError:
+            continue
+        if rates := _rates(found.model_price):
+            return f"{found.provider.id}/{found.model.id}, genai-prices {genai_prices.__version__}", rates
+    raise ConfigError(
+        f"genai-prices {genai_prices.__version__} has no input price for {model!r}. Write it as "
+        "PROVIDER/MODEL, or give --input-price, --cache-read and --cache-write instead."
+    )
+
+
+def _rates(listed: Any) -> list[Rate]:
+    if not listed.input_mtok:
+        return []
+    # With no price of its own, a cache read or write costs what any input does.
+    cache = (listed.cache_read_mtok, listed.cache_write_mtok)
+    prices = [listed.input_mtok, *(listed.input_mtok if price is None else price for price in cache)]
+    rates = []
+    for above in sorted({0, *(tier.start for price in prices for tier in getattr(price, "tiers", ()))}):
+        dollars, read, write = (_price_above(price, above) for price in prices)
+        rates.append(Rate(above, dollars, read / dollars, write / dollars))
+    return rates
+
+
+def _price_above(price: Any, tokens: int) -> float:
+    reached = [tier.price for tier in getattr(price, "tiers", ()) if tier.start <= tokens]
+    return float(reached[-1] if reached else getattr(price, "base", price))

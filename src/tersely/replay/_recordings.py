@@ -1,0 +1,164 @@
+"""Conversations, read from files as people save them."""
+
+import io
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from tersely._errors import InputError
+from tersely.content import refuse_oversize
+from tersely.conversation import WIRES, Transcript, as_json, read_message
+
+_MESSAGE_KEYS = tuple(dict.fromkeys(wire.messages_key for wire in WIRES.values()))
+_SYSTEM_KEYS = ("system", "instructions", "systemInstruction", "system_instruction")
+_BATCH_KEYS = ("body", "params", "request")  # where the providers' batch files keep a request
+
+
+@dataclass(frozen=True)
+class Conversation:
+    place: str
+    transcript: Transcript
+    requests: list[int]  # how many messages each request held
+    system: str  # where the request keeps it apart from the messages
+    tools: str  # the definitions, if they were recorded
+
+    def continues(self, earlier: "Conversation") -> bool:
+        """Whether `earlier` is one of this conversation's own requests."""
+        views = earlier.transcript.views
+        return (
+            len(views) in self.requests
+            and len(views) < len(self.transcript.views)
+            and self.transcript.views[: len(views)] == views
+            and (self.system, self.tools) == (earlier.system, earlier.tools)
+        )
+
+
+class _Record(NamedTuple):
+    place: str
+    value: Any
+
+
+class Recordings:
+    """The conversations in some files, and what was wrong with the rest."""
+
+    def __init__(self) -> None:
+        self.conversations: list[Conversation] = []
+        self.warnings: dict[str, None] = {}  # each once, in order
+        self.skipped = 0
+        self.merged = 0  # records that the next one continues, as in a log of requests
+
+    def read(self, name: str, data: bytes) -> None:
+        try:
+            refuse_oversize(len(data))
+        except InputError as error:
+            raise InputError(f"{name}: {error}") from None
+        text = data.decode(json.detect_encoding(data), "replace")
+        if not text.strip():
+            self._skip(name, "it is empty")
+            return
+        records = list(self._records(name, text))
+        if _are_messages([record.value for record in records]):
+            records = [_Record(name, [record.value for record in records])]
+        last = None
+        for place, value in records:
+            try:
+                conversation = _conversation(place, value)
+            except InputError as error:
+                self._skip(place, str(error))
+                continue
+            if last and conversation.continues(last):
+                self.conversations.pop()
+                self.merged += 1
+            self.conversations.append(last := conversation)
+            for notice in conversation.transcript.warnings:
+                self.warn(f"{place}: {notice.message}")
+
+    def warn(self, warning: str) -> None:
+        self.warnings[warning] = None
+
+    def _records(self, name: str, text: str) -> Iterator[_Record]:
+        try:
+            whole = json.loads(text)
+        except (ValueError, RecursionError):
+            yield from self._lines(name, text)
+            return
+        if isinstance(whole, list) and not _are_messages(whole) and any(map(_holds_messages, whole)):
+            yield from (_Record(f"{name}, item {n}", value) for n, value in enumerate(whole, 1))
+        else:
+            yield _Record(name, whole)
+
+    def _lines(self, name: str, text: str) -> Iterator[_Record]:
+        for line, document in _documents(text):
+            place = f"{name}, line {line}"
+            try:
+                yield _Record(place, json.loads(document))
+            except json.JSONDecodeError as error:
+                cause = f"{error.msg.removesuffix(' at')} at column {error.colno}"
+                self._skip(f"{name}, line {line + error.lineno - 1}", f"it is not JSON ({cause})")
+            except (ValueError, RecursionError):
+                self._skip(place, "its JSON is nested too deeply or holds too long a number")
+
+    def _skip(self, place: str, cause: str) -> None:
+        self.skipped += 1
+        self.warn(f"{place}: skipped, since {cause}.")
+
+
+def _documents(text: str) -> Iterator[tuple[int, str]]:
+    """Yield each line with its number, except that an indented document stays whole."""
+    start, held = 0, list[str]()
+    for number, line in enumerate(io.StringIO(text, newline=None), 1):
+        line = line.lstrip("\ufeff")  # files joined with cat keep each one's BOM
+        if held and held[0].strip() in ("{", "[") and line.startswith((" ", "\t", "\n", "}", "]")):
+            held.append(line)
+        elif line.strip():
+            if held:
+                yield start, "".join(held).rstrip()
+            start, held = number, [line]
+    if held:
+        yield start, "".join(held).rstrip()
+
+
+def _are_messages(values: list[Any]) -> bool:
+    return any(map(_is_message, values)) and not any(map(_holds_messages, values))
+
+
+def _is_message(value: object) -> bool:
+    return isinstance(value, dict) and read_message(value)[0].role != "unknown"
+
+
+def _holds_messages(value: object) -> bool:
+    if isinstance(value, list):
+        return any(map(_is_message, value))
+    return not _is_message(value) and _request(value) is not None
+
+
+def _request(value: object) -> dict[str, Any] | None:
+    """The request body that `value` is or holds."""
+    if not isinstance(value, dict):
+        return None
+    bodies = (value, *(value.get(key) for key in _BATCH_KEYS))
+    return next((body for body in bodies if isinstance(body, dict) and body.keys() & _MESSAGE_KEYS), None)
+
+
+def _conversation(place: str, value: object) -> Conversation:
+    body = {"messages": value} if isinstance(value, list) else _request(value)
+    if body is None:
+        raise InputError(f"it is neither a list of messages nor an object with {' or '.join(_MESSAGE_KEYS)}")
+    key = next(key for key in _MESSAGE_KEYS if key in body)
+    messages = body[key]
+    if isinstance(messages, str) and key != "messages":
+        messages = [{"role": "user", "content": messages}]
+    if not isinstance(messages, list):
+        raise InputError(f'its "{key}" is not a list')
+    if not any(map(_is_message, messages)):
+        raise InputError(f"it holds no message in any of the formats {', '.join(WIRES)}")
+    transcript = Transcript(messages)
+    requests = transcript.requests()
+    if transcript.views[-1].role == "assistant":
+        requests.pop()  # the last reply was never sent back
+    if not requests:
+        raise InputError("it holds replies but no request")
+    system = "\n".join(as_json(body[key]) for key in _SYSTEM_KEYS if body.get(key))
+    tools = as_json(body["tools"]) if body.get("tools") else ""
+    return Conversation(place, transcript, requests, system, tools)

@@ -1,0 +1,134 @@
+"""Every conversation under every strategy, summed up."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from tersely.conversation import Transcript
+from tersely.replay._bill import Charge, Meter
+from tersely.replay._prices import Prices
+from tersely.replay._recordings import Conversation, Recordings
+from tersely.replay._strategies import Change, Strategy
+
+_LARGEST_RESULTS = 8
+
+
+@dataclass
+class Totals:
+    """What one strategy came to."""
+
+    strategy: Strategy
+    tokens: int = 0
+    cached_tokens: int = 0
+    fetch_cost: float = 0
+    edits: int = 0
+    facts: int = 0
+    facts_visible: int = 0
+    cost_at: list[float] = field(default_factory=list)  # of all first requests, all second ones, ...
+
+    @property
+    def cost(self) -> float:
+        return sum(self.cost_at)
+
+    def add(self, position: int, charge: Charge) -> None:
+        if position == len(self.cost_at):
+            self.cost_at.append(0)
+        self.cost_at[position] += charge.cost + charge.fetch_cost
+        self.fetch_cost += charge.fetch_cost
+        self.tokens += charge.tokens
+        self.cached_tokens += charge.cached
+        self.edits += charge.is_edit
+        self.facts += charge.facts
+        self.facts_visible += charge.facts - charge.facts_lost
+
+
+@dataclass(frozen=True)
+class Form:
+    text: str
+    tokens: int
+
+
+@dataclass(frozen=True)
+class ToolResult:
+    place: str
+    tool: str
+    arguments: str
+    original: Form
+    sent: tuple[Form, ...]  # by each stable strategy
+
+
+@dataclass
+class ToolTotals:
+    results: int = 0
+    tokens: int = 0
+    sent: dict[str, int] = field(default_factory=lambda: defaultdict(int))  # by the strategy's key
+
+
+class Study:
+    """Call `run`, and then read the attributes."""
+
+    def __init__(self, recordings: Recordings, strategies: Sequence[Strategy], prices: Prices) -> None:
+        self.recordings = recordings
+        self.prices = prices
+        self.totals = [Totals(strategy) for strategy in strategies]
+        self.baseline = self.totals[0]
+        self.stable = [strategy for strategy in strategies if strategy.is_stable]
+        self.requests = sum(len(conversation.requests) for conversation in recordings.conversations)
+        self.tools: dict[str, ToolTotals] = defaultdict(ToolTotals)
+        self.largest: list[ToolResult] = []
+
+    def run(self, advance: Callable[[int], None]) -> None:
+        """`advance` is called once for each request under each strategy."""
+        for conversation in self.recordings.conversations:
+            meter = Meter(conversation, self.prices)
+            last_requests: dict[str, list[Any]] = {}
+            for totals in self.totals:
+                strategy = totals.strategy
+                changes = strategy.changes(conversation, self.recordings.warn)
+                if strategy.is_stable:
+                    changes = _applied_to(last_requests.setdefault(strategy.key, []), changes)
+                for at, charge in enumerate(meter.charges(changes, offers_expand=strategy.offers_expand)):
+                    totals.add(at, charge)
+                    advance(1)
+            self._add_results(conversation, list(last_requests.values()), meter.count)
+        self.tools = dict(sorted(self.tools.items(), key=lambda item: -item[1].tokens))
+
+    def bill_saved(self, totals: Totals) -> float:
+        return saved(self.baseline.cost, totals.cost)
+
+    def tokens_saved(self, totals: Totals) -> float:
+        return saved(self.baseline.tokens, totals.tokens)
+
+    def _add_results(
+        self, conversation: Conversation, last_requests: Sequence[list[Any]], count: Callable[[str], int]
+    ) -> None:
+        sent_answers = [Transcript(messages).answers for messages in last_requests]
+        for answers in zip(conversation.transcript.answers, *sent_answers, strict=False):
+            texts = (answer.result.texts for answer in answers)
+            original, *sent = (Form("\n".join(parts), sum(map(count, parts))) for parts in texts)
+            call = answers[0].call
+            name = call.name if call and call.name else "(unknown tool)"
+            tool = self.tools[name]
+            tool.results += 1
+            tool.tokens += original.tokens
+            for strategy, form in zip(self.stable, sent, strict=True):
+                tool.sent[strategy.key] += form.tokens
+            if sent and original.tokens and all(original != other.original for other in self.largest):
+                place = f"{conversation.place}, message {answers[0].at + 1}"
+                self.largest.append(
+                    ToolResult(place, name, call.arguments if call else "", original, (*sent,))
+                )
+                self.largest.sort(key=lambda result: -result.original.tokens)
+                del self.largest[_LARGEST_RESULTS:]
+
+
+def saved(before: float, after: float) -> float:
+    """Signed: negative where it came to more."""
+    return 1 - after / before if before else 0.0
+
+
+def _applied_to(request: list[Any], changes: Iterator[Change]) -> Iterator[Change]:
+    for change in changes:
+        request[change.kept :] = change.messages
+        yield change

@@ -99,7 +99,9 @@ def main():
         small, large = of_size(CASES[name], size // 10), of_size(CASES[name], size)
         (short, _), (long, memory) = in_fresh_process(small), in_fresh_process(large)
         growth = 10 * (long / len(large)) / (short / len(small))
-        print(f"{name:32}{len(large) / long / 1e6:8.1f}{growth:13.1f}x{memory / len(large):13.1f}x", flush=True)
+        print(
+            f"{name:32}{len(large) / long / 1e6:8.1f}{growth:13.1f}x{memory / len(large):13.1f}x", flush=True
+        )
 
 
 if __name__ == "__main__":

@@ -26,9 +26,10 @@ class Tokenizer:
 
     def count_each(self, texts: Sequence[str]) -> list[int]:
         try:
-            return toktok.batch_count(texts, self.encoding, threads=1)
+            counts: list[int] = toktok.batch_count(texts, self.encoding, threads=1)
         except UnicodeEncodeError:
-            return toktok.batch_count(map(_encodable, texts), self.encoding, threads=1)
+            counts = toktok.batch_count(map(_encodable, texts), self.encoding, threads=1)
+        return counts
 
     def head(self, text: str, tokens: int) -> str:
         """Return the start of `text` that holds at most `tokens` tokens."""

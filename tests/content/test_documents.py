@@ -89,7 +89,8 @@ def test_with_no_query_a_repeat_does_not_crowd_out_the_rest():
 PAGE = """<!doctype html><html><head><title>Ferries</title><style>p { color: red }</style></head><body>
 <script>track("%s")</script><p hidden>Draft</p>
 <h2>Times &amp; fares</h2><p>Read the <a href="/rules">rules. All</a> of them.<br>E = mc<sup>2</sup></p>
-<table><tr><th>Route</th><th>Fare</th></tr><tr><td rowspan="2">North</td><td>4|5</td></tr><tr><td>6</td></tr></table>
+<table><tr><th>Route</th><th>Fare</th></tr>
+<tr><td rowspan="2">North</td><td>4|5</td></tr><tr><td>6</td></tr></table>
 <ol start="3"><li>Book<ul><li>online</li></ul></li><li>Board</li></ol><pre>a  =  1
   b</pre></body></html>"""
 

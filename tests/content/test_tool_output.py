@@ -53,7 +53,8 @@ ImportError: cannot import name 'refund' from 'shop.billing'
 
 def test_an_earlier_success_does_not_pass_for_the_outcome():
     steps = "".join(f"[INFO] Compiling unit {n} of the project\n" for n in range(80))
-    text = f"{steps}[INFO] BUILD SUCCESS\n{steps}[ERROR] Cart.java:[4,24] cannot find symbol\n[INFO] BUILD FAILURE\n"
+    failure = "[ERROR] Cart.java:[4,24] cannot find symbol\n[INFO] BUILD FAILURE\n"
+    text = f"{steps}[INFO] BUILD SUCCESS\n{steps}{failure}"
     cut = compress(text, budget=45).text
     assert "cannot find symbol" in cut
     assert "BUILD FAILURE" in cut

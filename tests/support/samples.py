@@ -3,9 +3,8 @@
 import json
 import random
 
-_WORDS = (
-    "amber basin cedar delta ember fjord grove harbor inlet jetty knoll lagoon meadow north orchard".split()
-)  # noqa: SIM905
+_WORDS = """amber basin cedar delta ember fjord grove harbor inlet jetty knoll lagoon meadow north
+    orchard""".split()  # noqa: SIM905
 
 
 def _phrase(rng, count):
@@ -87,7 +86,8 @@ index 3f2a9c1..b7d4e05 100644
 def grep(count=12):
     rng = random.Random(2)
     return "".join(
-        f"src/shop/handlers/part_{n}.py:{10 * hit + n}:    total = {_phrase(rng, 2).replace(' ', '_')}(order)\n"
+        f"src/shop/handlers/part_{n}.py:{10 * hit + n}:"
+        f"    total = {_phrase(rng, 2).replace(' ', '_')}(order)\n"
         for n in range(count)
         for hit in range(1, 5)
     )

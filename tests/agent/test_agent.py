@@ -178,7 +178,8 @@ def test_what_goes_wrong_in_a_call_is_reported_to_the_model(server, model, run):
     assert results(result.messages) == snapshot(
         [
             "Error: ZeroDivisionError: division by zero",
-            "Error: invalid values. a: Input should be a valid integer, unable to parse string as an integer; b: Missing required argument",
+            "Error: invalid values. a: Input should be a valid integer, "
+            "unable to parse string as an integer; b: Missing required argument",
             "Error: There is no tool add. The tools are: divide.",
         ]
     )

@@ -97,16 +97,16 @@ def _blocks(transcript: Transcript, sizes: Sequence[Size]) -> list[_Block]:
         open_until = max(open_until, last_answer.get(at, -1))
     task = next((at for at, view in enumerate(views) if view.role == "user" and not is_note(view)), None)
     blocks = []
-    for at in map(range, starts, [*starts[1:], len(views)]):
-        speakers = [views[i].role for i in at if _is_from_user(views[i])]
+    for span in map(range, starts, [*starts[1:], len(views)]):
+        speakers = [views[i].role for i in span if _is_from_user(views[i])]
         blocks.append(
             _Block(
-                at,
-                sum(sizes[i].tokens for i in at),
-                sum(sizes[i].in_full for i in at),
-                min(sizes[i].needs for i in at),
-                any(i == task or views[i].role == "system" or views[i].restarts for i in at),
-                any(views[i].results for i in at),
+                span,
+                sum(sizes[i].tokens for i in span),
+                sum(sizes[i].in_full for i in span),
+                min(sizes[i].needs for i in span),
+                any(i == task or views[i].role == "system" or views[i].restarts for i in span),
+                any(views[i].results for i in span),
                 speakers[-1] if speakers else "",
             )
         )

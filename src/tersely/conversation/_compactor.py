@@ -171,7 +171,7 @@ def _checked(summary: str, source: str, tokens: int) -> tuple[str, list[Notice]]
 
 
 def _as_text(transcript: Transcript, results: dict[int, list[str]], indices: Sequence[int]) -> list[str]:
-    lines = []
+    lines: list[str] = []
     for at in indices:
         view = transcript.views[at]
         lines += results.get(at, ())

@@ -101,7 +101,7 @@ def _kind(block: str | dict[str, Any]) -> object:
 def _text(block: str | dict[str, Any]) -> str:
     if isinstance(block, str):
         return block
-    return block.get("text", "") if _kind(block) == "text" else ""  # type: ignore[no-any-return]
+    return block.get("text", "") if _kind(block) == "text" else ""
 
 
 def _with_text(block: str | dict[str, Any], text: str) -> str | dict[str, Any]:

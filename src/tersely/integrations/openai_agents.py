@@ -102,12 +102,13 @@ class _Filter:
         self._replaced: OrderedDict[int, None] = OrderedDict()
 
     async def __call__(self, data: CallModelData[Any]) -> ModelInputData:
-        model_data: ModelInputData = data.model_data
+        model_data = data.model_data
         if self._earlier:
             filtered = self._earlier(data)
             model_data = await filtered if inspect.isawaitable(filtered) else filtered
             if not isinstance(model_data, ModelInputData):
-                return model_data  # for the SDK to refuse in its own words
+                given = type(model_data).__name__
+                raise ConfigError(f"call_model_input_filter must return a ModelInputData, not {given}.")
         items = list(model_data.input)
         # A result without its call continues a conversation that OpenAI keeps. The SDK tells what it has
         # sent there by comparing items, so it would send a changed one again on every turn.

@@ -40,7 +40,7 @@ class TerselyCapability(AbstractCapability[Any]):
         exclude_tools: Sequence[str] = (),
         on_report: OnReport | None = None,
     ) -> None:
-        super().__init__(id="tersely")  # by this id, one given to a run replaces the agent's
+        self.id = "tersely"  # by this id, one given to a run replaces the agent's
         expand = ExpandTool(MemoryStore() if store is None else store)
         self._shrinker = Shrinker(expand.store, result_budget, exclude_tools, on_report)
 

@@ -44,7 +44,7 @@ class Metrics:
             self.warn(warning)
 
     def warn(self, warning: Notice) -> None:
-        """Count it, and log each code once a minute: a conversation repeats its warnings with every request."""
+        """Count it, and log each code once a minute: every request of a conversation repeats it."""
         self._warnings.labels(warning.code).inc()
         if (now := time.monotonic()) < self._quiet_until.get(warning.code, now):
             return

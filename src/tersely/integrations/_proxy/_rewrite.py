@@ -1,4 +1,4 @@
-"""New tool results are spliced into a request's JSON, so that every other byte stays as the client wrote it."""
+"""Splices new tool results into a request's JSON. Every other byte stays as the client wrote it."""
 
 import json
 import re

@@ -80,7 +80,7 @@ class Meter:
     def _preamble_tokens(self, offers_expand: bool) -> int:
         conversation = self._conversation
         texts = [conversation.system, conversation.tools]
-        if offers_expand and conversation.tools:
+        if offers_expand and (conversation.tools or conversation.transcript.answers):
             wire, schema = conversation.transcript.wire, expand_tool_schema()
             texts.append(as_json(wire.tool_definition(EXPAND_TOOL_NAME, EXPAND_TOOL_DESCRIPTION, schema)))
         return sum(map(self.count, texts))

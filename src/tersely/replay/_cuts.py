@@ -7,12 +7,17 @@ from typing import NamedTuple
 
 _MOST_CHARACTERS = 40_000  # of one text on the page
 _LONG_LINE = 300
+_FEW_WORDS = 3
+_GAP = "|"  # stands among words for a marker, a start or an end
 _MARKER_START = "[… "
 # A pointer fills its line and may quote brackets; other markers can stand inside a line.
-_MARKER = re.compile(r'(^\[… .{1,700}"\]$|\[… [^\]\n]{1,300}\])')
+_MARKER = re.compile(r'(^\[… .{1,700}"\]$|\[… [^\]\n]{1,300}\])', re.MULTILINE)
 _AFTER_CLAUSE = re.compile(r"(?<=[,;。])|(?<=[.!?] )")
+_AFTER_SENTENCE = re.compile(r"(?<=。)|(?<=[.!?] )")
 _WORD = re.compile(r"\w+")
 _ESCAPE = re.compile(r"\\u[0-9a-fA-F]{4}|\\[nrt]|\x1b\[[0-9;:]{0,40}[mK]")
+
+_IsShown = Callable[[str, list[str], str], bool]
 
 
 class Span(NamedTuple):
@@ -51,36 +56,50 @@ def _head(text: str) -> list[str]:
 
 
 def _pieces(line: str) -> list[str]:
-    return _AFTER_CLAUSE.split(line) if len(line) > _LONG_LINE else [line]
+    return (_AFTER_CLAUSE if len(line) > _LONG_LINE else _AFTER_SENTENCE).split(line)
 
 
 def _words(text: str) -> list[str]:
     return _WORD.findall(_ESCAPE.sub(" ", text))
 
 
-def _finder(original: str, sent: str) -> Callable[[list[str]], bool]:
-    """Return a test of whether a run of words still shows in `sent`."""
-    lines = [words for line in sent.split("\n") if (words := _words(_MARKER.sub(" ", line)))]
-    before, after = _joined(_words(original)), _joined([word for line in lines for word in line])
-    sample = lines[:: len(lines) // 20 + 1]
-    if sum(_joined(line[:50]) in before for line in sample) >= 0.8 * len(sample):
-        return lambda words: _joined(words) in after
-    # It was rewritten, as JSON is into a table, so that only the words themselves can be looked for.
-    return set(after.split()).issuperset
+def _finder(original: str, sent: str) -> _IsShown:
+    """Return a test of whether a run of words, between two others, still shows in `sent`."""
+    stretches = [part for line in sent.split("\n") for part in _MARKER.split(line)[::2]]
+    lines = [words for stretch in stretches if (words := _words(stretch))]
+    before, sample = _joined(_words(original)), lines[:: len(lines) // 20 + 1]
+    if sum(_joined(line[:50]) in before for line in sample) < 0.8 * len(sample):
+        # It was rewritten, as JSON is into a table, so that only the words themselves can be looked for.
+        vocabulary = {word for line in lines for word in line}
+        return lambda _, words, __: vocabulary.issuperset(words)
+    kept = [word for part in _MARKER.split(sent)[::2] for word in (_GAP, *_words(part))]
+    after = _joined([*kept, _GAP])
+
+    def is_shown(last: str, words: list[str], following: str) -> bool:
+        if len(words) > _FEW_WORDS:
+            return _joined(words) in after
+        # An `else:` that shows somewhere need not be this one.
+        return any(
+            _joined(run) in after for run in ([last, *words], [*words, following], [_GAP, *words, _GAP])
+        )
+
+    return is_shown
 
 
 def _joined(words: list[str]) -> str:
     return f" {' '.join(words)} "
 
 
-def _marks(pieces: list[str], is_shown: Callable[[list[str]], bool]) -> Iterator[bool]:
+def _marks(pieces: list[str], is_shown: _IsShown) -> Iterator[bool]:
     """A piece without words, such as a blank line or a bracket, is gone if both its neighbours are."""
-    waiting, was_gone = 0, True
-    for words in map(_words, pieces):
-        if not words:
-            waiting += 1
-            continue
-        is_gone = not is_shown(words)
-        yield from [*[was_gone and is_gone] * waiting, is_gone]
-        waiting, was_gone = 0, is_gone
-    yield from [was_gone] * waiting
+    words = [_words(piece) for piece in pieces]
+    runs = [[_GAP], *filter(None, words), [_GAP]]
+    gone = [
+        True,
+        *(not is_shown(a[-1], b, c[0]) for a, b, c in zip(runs, runs[1:], runs[2:], strict=False)),
+        True,
+    ]
+    at = 0
+    for run in words:
+        at += bool(run)
+        yield gone[at] and (bool(run) or gone[at + 1])

@@ -42,7 +42,7 @@ class Prices:
         rate, *dearer = self.rates
         price = "" if rate.dollars is None else f" of ${rate.dollars:g} a million tokens"
         tiers = f", and other rates for a request over {dearer[0].above:,} tokens" if dearer else ""
-        unit = "" if self.in_dollars else " The bill is counted in tokens at that price."
+        unit = "" if self.in_dollars else " The bill is in tokens at that price; --model gives dollars."
         return (
             f"Prices ({self.source}): a cache read costs {rate.read:.3g} and a write {rate.write:.3g} "
             f"times the input price{price}{tiers}.{unit}"

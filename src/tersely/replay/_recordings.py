@@ -1,5 +1,6 @@
 """Conversations, read from files as people save them."""
 
+import hashlib
 import io
 import json
 from collections.abc import Iterator
@@ -12,6 +13,7 @@ from tersely.conversation import WIRES, Transcript, as_json, read_message
 
 _MESSAGE_KEYS = tuple(dict.fromkeys(wire.messages_key for wire in WIRES.values()))
 _SYSTEM_KEYS = ("system", "instructions", "systemInstruction", "system_instruction")
+_HELD_KEYS = ("previous_response_id", "conversation", "cachedContent", "cached_content")
 _BATCH_KEYS = ("body", "params", "request")  # where the providers' batch files keep a request
 
 
@@ -22,16 +24,16 @@ class Conversation:
     requests: list[int]  # how many messages each request held
     system: str  # where the request keeps it apart from the messages
     tools: str  # the definitions, if they were recorded
+    is_partial: bool  # the provider holds earlier messages, or a cached context
 
-    def continues(self, earlier: "Conversation") -> bool:
-        """Whether `earlier` is one of this conversation's own requests."""
-        views = earlier.transcript.views
-        return (
-            len(views) in self.requests
-            and len(views) < len(self.transcript.views)
-            and self.transcript.views[: len(views)] == views
-            and (self.system, self.tools) == (earlier.system, earlier.tools)
-        )
+    def stages(self) -> Iterator[bytes]:
+        """A digest of all that has been said, after each message."""
+        digest = hashlib.sha256(ascii((self.system, self.tools)).encode())
+        for view in self.transcript.views:
+            # Not the message itself, whose layout changes as a client moves its cache breakpoint.
+            results = [result.texts for result in view.results]
+            digest.update(ascii((view.role, view.text, view.calls, results)).encode())
+            yield digest.digest()
 
 
 class _Record(NamedTuple):
@@ -43,10 +45,15 @@ class Recordings:
     """The conversations in some files, and what was wrong with the rest."""
 
     def __init__(self) -> None:
-        self.conversations: list[Conversation] = []
+        self._by_end: dict[bytes, list[Conversation]] = {}
+        self._passed: set[bytes] = set()  # the stages that some conversation went beyond
         self.warnings: dict[str, None] = {}  # each once, in order
         self.skipped = 0
-        self.merged = 0  # records that the next one continues, as in a log of requests
+        self.merged = 0  # records that another one continues, as in a log of requests
+
+    @property
+    def conversations(self) -> list[Conversation]:
+        return [conversation for alike in self._by_end.values() for conversation in alike]
 
     def read(self, name: str, data: bytes) -> None:
         try:
@@ -60,22 +67,25 @@ class Recordings:
         records = list(self._records(name, text))
         if _are_messages([record.value for record in records]):
             records = [_Record(name, [record.value for record in records])]
-        last = None
         for place, value in records:
             try:
-                conversation = _conversation(place, value)
+                self._add(_conversation(place, value))
             except InputError as error:
                 self._skip(place, str(error))
-                continue
-            if last and conversation.continues(last):
-                self.conversations.pop()
-                self.merged += 1
-            self.conversations.append(last := conversation)
-            for notice in conversation.transcript.warnings:
-                self.warn(f"{place}: {notice.message}")
 
     def warn(self, warning: str) -> None:
         self.warnings[warning] = None
+
+    def _add(self, conversation: Conversation) -> None:
+        *passed, end = conversation.stages()
+        if end in self._passed:
+            self.merged += 1
+            return
+        self.merged += sum(len(self._by_end.pop(stage, ())) for stage in passed)
+        self._passed.update(passed)
+        self._by_end.setdefault(end, []).append(conversation)
+        for notice in conversation.transcript.warnings:
+            self.warn(f"{conversation.place}: {notice.message}")
 
     def _records(self, name: str, text: str) -> Iterator[_Record]:
         try:
@@ -106,15 +116,15 @@ class Recordings:
 
 def _documents(text: str) -> Iterator[tuple[int, str]]:
     """Yield each line with its number, except that an indented document stays whole."""
-    start, held = 0, list[str]()
+    start, held, is_open = 0, list[str](), False
     for number, line in enumerate(io.StringIO(text, newline=None), 1):
         line = line.lstrip("\ufeff")  # files joined with cat keep each one's BOM
-        if held and held[0].strip() in ("{", "[") and line.startswith((" ", "\t", "\n", "}", "]")):
+        if is_open and line.startswith((" ", "\t", "\n", "}", "]")):
             held.append(line)
         elif line.strip():
             if held:
                 yield start, "".join(held).rstrip()
-            start, held = number, [line]
+            start, held, is_open = number, [line], line.rstrip().endswith(("{", "[", ","))
     if held:
         yield start, "".join(held).rstrip()
 
@@ -159,6 +169,8 @@ def _conversation(place: str, value: object) -> Conversation:
         requests.pop()  # the last reply was never sent back
     if not requests:
         raise InputError("it holds replies but no request")
+    if isinstance(config := body.get("config"), dict):  # as Gemini's SDK takes them
+        body = config | body
     system = "\n".join(as_json(body[key]) for key in _SYSTEM_KEYS if body.get(key))
     tools = as_json(body["tools"]) if body.get("tools") else ""
-    return Conversation(place, transcript, requests, system, tools)
+    return Conversation(place, transcript, requests, system, tools, any(map(body.get, _HELD_KEYS)))

@@ -6,7 +6,7 @@ from itertools import takewhile
 from typing import Any, NamedTuple
 
 from tersely._errors import ConfigError
-from tersely.conversation import CompressionManager, ContextCompactor, StableCompressor, Stage
+from tersely.conversation import CompressionManager, ContextCompactor, StableCompressor
 from tersely.replay._recordings import Conversation, Recordings
 from tersely.store import MemoryStore
 
@@ -24,6 +24,7 @@ class Change(NamedTuple):
 
 
 Warn = Callable[[str], None]
+_Stage = StableCompressor | CompressionManager | ContextCompactor
 
 
 @dataclass(frozen=True)
@@ -81,11 +82,12 @@ def _strategies(settings: Settings) -> Iterator[Strategy]:
     )
 
 
-def _of_stage(key: str, name: str, new_stage: Callable[[], Stage], offers_expand: bool = False) -> Strategy:
+def _of_stage(key: str, name: str, new_stage: Callable[[], _Stage], offers_expand: bool = False) -> Strategy:
     is_stable = isinstance(new_stage(), StableCompressor)
 
     def changes(conversation: Conversation, warn: Warn) -> Iterator[Change]:
         transcript, stage = conversation.transcript, new_stage()
+        fixed = {} if is_stable else {"system": conversation.system, "tools": conversation.tools}
         sent: list[Any] = []
         processed: list[Any] = []
         covered = 0
@@ -96,7 +98,7 @@ def _of_stage(key: str, name: str, new_stage: Callable[[], Stage], offers_expand
                 continue
             # Looking ahead keeps the work linear. Each run is still compared with all that was sent.
             covered = length + length // _LOOK_AHEAD if is_stable else length
-            result = stage.process(transcript.messages[:covered])
+            result = stage.process(transcript.messages[:covered], **fixed)
             for notice in result.warnings:
                 if notice.code != "unknown-format":  # said when the file was read
                     warn(f"{name}: {notice.message}")

@@ -1,19 +1,23 @@
 """A study in words, as a table for the terminal, and as data."""
 
+import textwrap
 from typing import Any
 
 from tersely.replay._bill import FETCH_TOKENS
 from tersely.replay._study import Study, Totals
 
 CAVEAT = "This estimates cost, not task success: a recorded agent cannot react to what it is shown."
-HEADINGS = ("Strategy", "Tokens", "Saved", "Bill", "Saved", "Edits", "Facts visible")
+_HEADINGS = ("Strategy", "Tokens", "Saved", "Bill", "Saved", "Edits", "Facts")
+_KEY = "Edits: requests that changed sent history. Facts: the share still visible."
+_WIDTH = 80
 
 
 def as_table(study: Study) -> str:
-    rows = [HEADINGS, *(cells(study, totals) for totals in study.totals)]
+    rows = [_HEADINGS, *(cells(study, totals) for totals in study.totals)]
     first, *widths = (max(map(len, column)) for column in zip(*rows, strict=True))
     lines = ["  ".join([name.ljust(first), *map(str.rjust, figures, widths)]) for name, *figures in rows]
-    return "\n".join([scope(study), "", *lines, "", *notes(study), CAVEAT])
+    remarks = [textwrap.fill(note, _WIDTH, subsequent_indent="  ") for note in (_KEY, *notes(study), CAVEAT)]
+    return "\n".join([scope(study), "", *lines, "", *remarks])
 
 
 def as_data(study: Study) -> dict[str, Any]:
@@ -47,12 +51,12 @@ def as_data(study: Study) -> dict[str, Any]:
         ],
         "tools": [{"name": name, **vars(tool)} for name, tool in study.tools.items()],
         "warnings": list(study.recordings.warnings),
-        "note": CAVEAT,
+        "notes": [*notes(study), CAVEAT],
     }
 
 
 def cells(study: Study, totals: Totals) -> tuple[str, ...]:
-    """One strategy's row, under HEADINGS."""
+    """One strategy's row, in the order of the terminal's columns."""
     is_baseline = totals is study.baseline
     # Rounded down, so that 100% means every one.
     visible = f"{1000 * totals.facts_visible // totals.facts / 10:g}%" if totals.facts else "-"
@@ -91,8 +95,14 @@ def notes(study: Study) -> list[str]:
         lines.append(f"A request that lacks a fact is charged one more, of {FETCH_TOKENS} new tokens.")
     if not any(view.results for view in views):
         lines.append("These conversations hold no tool results, which are what tersely compresses.")
+    elif any(totals.strategy.key == "manager" for totals in study.totals):
+        lines.append("CompressionManager ran without a model: free extracts stand in for its summaries.")
+    if any(each.transcript.answers and not each.tools for each in conversations):
+        lines.append("Tool definitions that were not recorded are not counted. They lower every share saved.")
+    if partial := sum(each.is_partial for each in conversations):
+        lines.append(f"Not counted: the history that the provider holds for {counted(partial, 'record')}.")
     if merged := study.recordings.merged:
-        lines.append(f"Joined to the next record, which continues it: {counted(merged, 'record')}.")
+        lines.append(f"Counted once, as part of a longer conversation: {counted(merged, 'record')}.")
     if media := sum(view.media for view in views):
         lines.append(f"Not counted: {counted(media, 'attachment')}, such as images.")
     if any(view.signed for view in views) and any(totals.edits for totals in study.totals):

@@ -1,5 +1,6 @@
 """The life of one request, as an ASGI application."""
 
+import asyncio
 from collections.abc import Awaitable, Callable, Mapping
 from http import HTTPStatus
 from typing import Any
@@ -11,7 +12,7 @@ import httpx2
 from tersely._report import Notice
 from tersely.integrations._proxy._metrics import Metrics
 from tersely.integrations._proxy._providers import OTHER, Refusal, format_of, too_large
-from tersely.integrations._proxy._upstream import Headers, Upstream, cause_of, end_to_end
+from tersely.integrations._proxy._upstream import Headers, Upstream, cause_of
 from tersely.integrations._proxy._workers import Workers
 
 Message = Mapping[str, Any]
@@ -33,6 +34,7 @@ class _Exchange:
         self.headers: Headers = scope["headers"]
         self.by_name = dict(self.headers)
         self.wire = format_of(self.method, unquote(self.path))
+        self.has_begun = False
         self._receive = receive
         self._send = send
 
@@ -54,6 +56,7 @@ class _Exchange:
         work.cancel()
 
     async def begin(self, status: int, headers: Headers) -> None:
+        self.has_begun = True
         await self._send({"type": "http.response.start", "status": status, "headers": headers})
 
     async def write(self, chunk: bytes, *, more: bool) -> None:
@@ -80,8 +83,13 @@ class Proxy:
             accept = exchange.by_name.get(b"accept", b"").decode("latin-1")
             await exchange.answer(HTTPStatus.OK, *self._metrics.page(accept))
         else:
-            with self._metrics.active.track_inprogress():
-                await self._handle(exchange)
+            try:
+                with self._metrics.active.track_inprogress():
+                    await self._handle(exchange)
+            except asyncio.CancelledError:  # the server is stopping, and would log a traceback for each
+                if not exchange.has_begun:
+                    cause = "It was stopped before the upstream replied."
+                    await self._refuse(Refusal(HTTPStatus.SERVICE_UNAVAILABLE, cause), exchange)
 
     async def _handle(self, exchange: _Exchange) -> None:
         async with anyio.create_task_group() as tasks:
@@ -109,10 +117,8 @@ class Proxy:
 
     async def _relay(self, reply: httpx2.Response, exchange: _Exchange) -> None:
         try:
-            # A length that comes with chunks is void.
-            void = [b"content-length"] if "transfer-encoding" in reply.headers else []
             self._metrics.requests.labels(exchange.wire, reply.status_code).inc()
-            await exchange.begin(reply.status_code, end_to_end(reply.headers.raw, *void))
+            await exchange.begin(reply.status_code, self._upstream.headers_of(reply))
             async for chunk in reply.aiter_raw():
                 await exchange.write(chunk, more=True)
             await exchange.write(b"", more=False)

@@ -12,8 +12,7 @@ _ENDINGS = {
     "gemini": (":generateContent", ":streamGenerateContent"),
 }
 FORMATS = tuple(_ENDINGS)
-_GOOGLE_STATUS = {404: "NOT_FOUND", 501: "UNIMPLEMENTED", 502: "UNAVAILABLE"}
-_ANTHROPIC_TYPE = {404: "not_found_error", 413: "request_too_large"}
+_GOOGLE_STATUS = {501: "UNIMPLEMENTED", 502: "UNAVAILABLE", 503: "UNAVAILABLE"}
 
 
 def format_of(method: str, path: str) -> str:
@@ -42,7 +41,7 @@ class Refusal(Exception):
             return {"error": {"code": self.status, "message": str(self), "status": name}}
         kind = "api_error" if self.status >= HTTPStatus.INTERNAL_SERVER_ERROR else "invalid_request_error"
         if wire == "anthropic":
-            kind = _ANTHROPIC_TYPE.get(self.status, kind)
+            kind = "request_too_large" if self.status == HTTPStatus.REQUEST_ENTITY_TOO_LARGE else kind
             return {"type": "error", "error": {"type": kind, "message": str(self)}}
         return {"error": {"message": str(self), "type": kind, "param": None, "code": None}}
 

@@ -17,6 +17,7 @@ from tersely.integrations._proxy._workers import Workers
 
 _IDLE_SECONDS = 120  # longer than clients keep a connection, so that they are the ones to close it
 _SWITCH_SECONDS = 0.001
+_UNFINISHED = "returned without completing response"
 
 
 def serve(
@@ -50,6 +51,8 @@ def serve(
     )
     server = uvicorn.Server(config)
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
+    # To leave a reply unfinished is how the proxy passes on a break, and it logs the cause itself.
+    logging.getLogger("uvicorn.error").addFilter(lambda record: _UNFINISHED not in record.getMessage())
     sys.setswitchinterval(_SWITCH_SECONDS)  # the longest that a stream waits for a compressing thread's turn
     # uvicorn raises the signal again once it has stopped, which would make a clean stop look like a kill.
     for number in (signal.SIGINT, signal.SIGTERM):
@@ -58,13 +61,19 @@ def serve(
     async def run(listener: socket.socket) -> None:
         try:
             await server.serve([listener])
+            unfinished = list(server.server_state.tasks)
+            for task in unfinished:
+                if not task.cancelling():  # after a second Ctrl-C, uvicorn just leaves them
+                    task.cancel()
+            await asyncio.gather(*unfinished, return_exceptions=True)
         finally:
             workers.close()
             await upstream.close()
 
     compressor.process_result("Load the tokenizer now, and not during the first request.")
     with _listen(host, port) as listener:
-        address = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
+        host, port = listener.getsockname()[:2]
+        address = f"http://{f'[{host}]' if ':' in host else host}:{port}"
         announce(f"Forwarding {address} to {upstream.shown} (see {HEALTH_PATH} and {METRICS_PATH})")
         asyncio.run(run(listener))
 

@@ -26,6 +26,8 @@ _HOP_BY_HOP = {
     b"upgrade",
 }
 _SEGMENT_END = re.compile(r"[/\\;#]")  # as one server or another reads a path
+_ROOTED = re.compile(rb"/(?![/\\])")  # two slashes would begin a host's name
+_FINAL_STATUSES = range(200, 600)
 
 
 class Upstream:
@@ -58,12 +60,35 @@ class Upstream:
             extensions={"target": target, "timeout": {"connect": _CONNECT_SECONDS}},
         )
         try:
-            return await self._transport.handle_async_request(request)
+            reply = await self._transport.handle_async_request(request)
         except httpx2.TransportError as error:
             raise Refusal(HTTPStatus.BAD_GATEWAY, f"No reply from {self.shown}: {cause_of(error)}.") from None
+        if reply.status_code not in _FINAL_STATUSES:
+            await reply.aclose()
+            raise Refusal(
+                HTTPStatus.BAD_GATEWAY, f"{self.shown} sent the invalid status {reply.status_code}."
+            )
+        return reply
+
+    def headers_of(self, reply: httpx2.Response) -> Headers:
+        """The reply's headers, as the client is to get them."""
+        # A length that comes with chunks is void.
+        void = [b"content-length"] if "transfer-encoding" in reply.headers else []
+        return [
+            (name, self._for_client(value) if name == b"location" else value)
+            for name, value in end_to_end(reply.headers.raw, *void)
+        ]
 
     async def close(self) -> None:
         await self._transport.aclose()
+
+    def _for_client(self, location: bytes) -> bytes:
+        """The same place as seen from the client: through the proxy, if it lies under the upstream's URL."""
+        origin = self.url.raw_scheme + b"://" + self.url.netloc
+        if not _ROOTED.match(path := location.removeprefix(origin)):
+            return location
+        rest = path.removeprefix(self._prefix)
+        return rest if path.startswith(self._prefix) and _ROOTED.match(rest) else origin + path
 
 
 def cause_of(error: httpx2.TransportError) -> str:

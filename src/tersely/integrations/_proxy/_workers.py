@@ -31,8 +31,9 @@ class Workers:
         self._idle: list[_Process] = []
 
     async def rewrite(self, wire: str, body: bytes, headers: Mapping[bytes, bytes]) -> Rewritten:
-        if any(name in headers for name in _CHECKSUMS):
-            return unchanged("signed-body", "A header holds a checksum of its body.")
+        is_signed = headers.get(b"authorization", b"").startswith(b"AWS4-")
+        if is_signed or any(name in headers for name in _CHECKSUMS):
+            return unchanged("signed-body", "A header holds a checksum or signature of its body.")
         encoding = headers.get(b"content-encoding", b"identity").lower()
         if encoding == b"identity":
             return await self._rewrite_plain(wire, body)

@@ -2,7 +2,7 @@
 
     uv run python benchmarks/scaling.py [--megabytes 4] [NAME ...]
 
-Each case is compressed to 2,000 tokens at a tenth of the size and at full size, in a process of its own.
+Each case is compressed to 1,000 tokens at a tenth of the size and at full size, in a process of its own.
 Memory is the growth of the peak resident size, which needs Linux.
 """
 
@@ -21,7 +21,7 @@ from support import samples
 
 
 def table(columns, rows):
-    return [{f"c{column}": row * column for column in range(columns)} for row in range(rows)]
+    return [{f"c{column}": row * column % 997 for column in range(columns)} for row in range(rows)]
 
 
 def csv_of(records):
@@ -35,13 +35,23 @@ CASES = {name: make for name, (make, _) in samples.SAMPLES.items() if name != "s
     "blank lines": lambda n: "a" + "\n" * n + "b",
     "short lines": lambda n: "".join(f"{i}\n" for i in range(n)),
     "short sentences": lambda n: "It is so. We go on. " * n,
+    "Markdown list": lambda n: samples.prose(40) + "".join(f"- Item {i} is done.\n" for i in range(n)),
+    "Markdown table": lambda n: samples.prose(40) + "\n|a|b|c|\n|-|-|-|\n" + "| north | 12.50 | paid |\n" * n,
+    "HTML table": lambda n: "<html><table>" + "<tr><td>north</td><td>12.50</td></tr>" * n,
+    "HTML with many links": lambda n: "<html><ul>" + '<li><a href="/a">One</a></li>' * n,
+    "diff of a new file": lambda n: f"--- a\n+++ b\n@@ -0,0 +1,{n} @@\n" + "+x = 1\n" * n,
+    "short hits": lambda n: "".join(f"a/b.py:{i}:x\n" for i in range(n)),
+    "short code lines": lambda n: samples.code() + "".join(f"x{i} = {i}\n" for i in range(n)),
     "deep nesting": lambda n: "[" * n + "]" * n,
     "nested records": lambda n: json.dumps([json.loads('{"a":' * 90 + str(i) + "}" * 90) for i in range(n)]),
     "small numbers": lambda n: json.dumps([i % 10 for i in range(n)], separators=(",", ":")),
     "many keys": lambda n: json.dumps({f"key{i}": i for i in range(n)}),
     "records with no key in common": lambda n: json.dumps([{f"key{i}": i} for i in range(n)]),
-    "JSON with thousands of columns": lambda n: json.dumps(table(n, 10)),
-    "CSV with thousands of columns": lambda n: csv_of(table(n, 10)),
+    "JSON with 2,000 columns": lambda n: json.dumps(table(2000, 1 + n // 100)),
+    "CSV with 2,000 columns": lambda n: csv_of(table(2000, 1 + n // 100)),
+    "JSON with ever more columns": lambda n: json.dumps(table(n, 10)),
+    "CSV with ever more columns": lambda n: csv_of(table(n, 10)),
+    "CSV with tiny rows": lambda n: "x,y\n" + "".join(f"{i % 97},{i % 7}\n" for i in range(n)),
     "unclosed brackets": lambda n: 'Result: {"a": [\n' * n,
     "unclosed tags": lambda n: "<output>\n</x>\n" * n,
     "unclosed links": lambda n: "# Notes\n\nIt is here. " + "[a](" * n,
@@ -61,7 +71,7 @@ def peak_bytes():
 
 def seconds(text):
     start = time.process_time()
-    result = tersely.compress(text, query="when does the cedar ferry leave", budget=2000)
+    result = tersely.compress(text, query="when does the cedar ferry leave", budget=1000)
     assert all(warning.code == "treated-as-text" for warning in result.warnings), result.warnings
     return time.process_time() - start
 

@@ -4,8 +4,9 @@ from tersely.content._compress import MAX_INPUT_BYTES, Compressed, compress, det
 from tersely.content._expand import DEFAULT_PAGE_TOKENS, expand
 from tersely.content._json import to_json
 from tersely.content._json_text import Number, Parser, dump
+from tersely.content._markdown import structured_spans
 from tersely.content._markers import has_marker
-from tersely.content._prose import split_prose, structured_spans
+from tersely.content._prose import split_prose
 from tersely.content._rank import matching, relevance, score
 from tersely.content._select import render, select
 from tersely.content._text import is_binary

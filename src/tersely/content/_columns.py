@@ -1,5 +1,6 @@
 """Records as columns."""
 
+import operator
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,6 +11,7 @@ from tersely.content._table_syntax import ROW_VALUE, Path, write_cell, write_key
 
 MAX_COLUMNS = 20  # models lose their place in wider tables
 _LONGEST_FLATTENED_LIST = 16
+_MANY_KEYS = 1000
 _IDENTIFYING = re.compile(
     r"(?:^|[_ -])(?i:id|name|key|title|login|path|slug|sku|number|uid|pid)$|[a-z](?:Id|ID|Name|Number|Key)$"
 )
@@ -31,7 +33,9 @@ class Column:
 
     @cached_property
     def cells(self) -> dict[int, str]:
-        return dict(zip(self.values, map(write_cell, self.values.values()), strict=True))
+        cells = list(map(write_cell, self.values.values()))
+        is_as_written = all(map(operator.is_, cells, self.values.values()))
+        return self.values if is_as_written else dict(zip(self.values, cells, strict=True))
 
     @cached_property
     def distinct(self) -> int:
@@ -108,7 +112,7 @@ def _size(column: Column, cells: int, constant: bool) -> int:
 def _open(column: Column) -> tuple[list[Column], list[Column]]:
     """Split a column into one for the values that have no fields, if any, and one for each field."""
     kinds = set(map(type, column.values.values()))
-    if dict not in kinds and list not in kinds:
+    if (dict not in kinds and list not in kinds) or _has_keys_as_data(column):
         return [], []
     opens_lists = bool(column.path) and all(
         len(value) <= _LONGEST_FLATTENED_LIST for value in column.values.values() if type(value) is list
@@ -126,6 +130,13 @@ def _open(column: Column) -> tuple[list[Column], list[Column]]:
             rest[row] = value
     children = [Column((*column.path, step), values, column.rows) for step, values in fields.items()]
     return [Column(column.path, rest, column.rows)] if rest else [], children
+
+
+def _has_keys_as_data(column: Column) -> bool:
+    """Thousands of keys that hardly repeat are names or IDs. A column for each would only cost memory."""
+    objects = [value for value in column.values.values() if type(value) is dict]
+    fields = sum(map(len, objects))
+    return fields > _MANY_KEYS and len(set().union(*objects)) > max(_MANY_KEYS, fields / 3)
 
 
 def identifying(columns: Sequence[Column]) -> list[Column]:

@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Iterator
-from itertools import accumulate, groupby
+from itertools import accumulate, groupby, islice
 
-from tersely.content._lines import split_oversize
+from tersely.content._lines import MANY_UNITS, split_oversize
 from tersely.content._text import lines_of
 from tersely.content._units import ESSENTIAL, IMPORTANT, Kind, Request, Unit
 
@@ -92,12 +92,15 @@ def _add_hunk(units: list[Unit], lines: list[str], file: tuple[int, ...], weight
 
 def _add_large_change(units: list[Unit], block: list[str], header: int, weight: float) -> None:
     """Show it from the top of its old and of its new lines, with the first of each side."""
+    step = 1 if len(block) < MANY_UNITS else 5  # bounds the memory used
     sides = [list(side) for _, side in groupby(block, key=lambda line: line[0] == "-")]
-    starts = list(accumulate(map(len, sides[:-1]), initial=len(units)))
+    starts = accumulate((len(range(0, len(side), step)) for side in sides[:-1]), initial=len(units))
+    needs = (header, *islice(starts, 2))
     for side in sides:
-        for position, line in enumerate(side):
-            worth = weight * _worth([line]) * (0.6 + 0.3 / (1 + position / 10))
-            units.append(Unit(line, worth, (header, *starts[:2]), passage=header))
+        for position in range(0, len(side), step):
+            lines = side[position : position + step]
+            worth = weight * _worth(lines) * (0.6 + 0.3 / (1 + position / 10))
+            units.append(Unit("\n".join(lines), worth, needs, count=len(lines), passage=header))
 
 
 def _worth(block: list[str]) -> float:

@@ -5,6 +5,7 @@ from tersely.content import _table_syntax as syntax
 from tersely.content._columns import Column, as_records, identifying, leaf_columns
 from tersely.content._failures import sounds_like_trouble
 from tersely.content._json_text import Parser, Value
+from tersely.content._lines import grouped
 from tersely.content._records import TITLE_WORTH, record_units
 from tersely.content._table_syntax import Path, labelled, write_cell, write_inner
 from tersely.content._units import IMPORTANT, Request, Unit, append_units
@@ -33,6 +34,10 @@ class _Outline:
             self._add_string(path, value, needs)
         elif records := as_records(value):
             self._add_table(path, value, records, needs)
+        elif isinstance(value, dict) and all(_is_small(item, _SMALL) for item in value.values()):
+            fields = (self._field((*path, key), item, needs) for key, item in value.items())
+            for unit in grouped(fields, len(value)):
+                self.units.append(unit)  # one at a time, since a field's worth depends on its place
         elif isinstance(value, dict):
             for key, item in value.items():
                 self.add((*path, key), item, needs)
@@ -40,6 +45,9 @@ class _Outline:
             self._add_list(path, value, needs)
 
     def _add_field(self, path: Path, value: Value, needs: tuple[int, ...]) -> None:
+        self.units.append(self._field(path, value, needs))
+
+    def _field(self, path: Path, value: Value, needs: tuple[int, ...]) -> Unit:
         text = labelled(path, write_cell(value))
         is_scalar = not isinstance(value, dict | list)
         worth = _TOP_LEVEL_WORTH if len(path) <= 1 and is_scalar else 0.9 / len(path or "1")
@@ -49,7 +57,7 @@ class _Outline:
         worth /= 1 + len(self.units) / 50
         if value and sounds_like_trouble(text):
             worth += IMPORTANT
-        self.units.append(Unit(text, worth, needs, noun="field", passage=self._passage))
+        return Unit(text, worth, needs, noun="field", passage=self._passage)
 
     def _add_string(self, path: Path, text: str, needs: tuple[int, ...]) -> None:
         from tersely.content._kinds import split_inner_text
@@ -104,6 +112,9 @@ class _Outline:
         keys = list(value) if isinstance(value, dict) else []
         noun = syntax.KEYED_ROWS if keys else syntax.LIST_ROWS if path else self._root_noun
         columns = leaf_columns(records)
+        if not keys and len(columns) == 1 and not columns[0].path:
+            self._add_list(path, records, needs)
+            return
         if columns and not self._are_documents(columns):
             title = labelled(path, syntax.table_title(len(records), noun))
             append_units(self.units, record_units(title, columns, self._request, keys), needs=needs)

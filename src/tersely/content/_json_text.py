@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable
+from functools import lru_cache
 from typing import Any, NoReturn
 
 from tersely._errors import InputError
@@ -16,6 +17,11 @@ class Number(str):
     """A number, as it was written."""
 
     __slots__ = ()
+
+
+def sharing(make: Callable[[str], str]) -> Callable[[str], str]:
+    """Give equal values one object: it takes fifty times the memory of a digit and its comma."""
+    return lru_cache(maxsize=16384)(make)
 
 
 class RepeatedKey(str):
@@ -38,8 +44,9 @@ class Parser:
 
     def __init__(self) -> None:
         self.has_repeated_keys = False
+        number = sharing(Number)
         self._decoder = json.JSONDecoder(
-            object_pairs_hook=self._object, parse_int=Number, parse_float=Number, parse_constant=_refuse
+            object_pairs_hook=self._object, parse_int=number, parse_float=number, parse_constant=_refuse
         )
 
     def parse(self, text: str) -> Value:

@@ -1,31 +1,51 @@
 """Lines as units."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from tersely.content._units import Request, Unit
 
 _BREAK = re.compile(r"\r|\\n|(?<=[.!?;]) |(?<=[}\]],)|(?<=[。！？])")
 _WEAK_BREAK = re.compile(r"(?<=[,>，、]) ?| ")
 _PIECE_CHARACTERS = 200
-_MANY_LINES = 20_000
-_GROUP_CHARACTERS = 60
+_BLANK = re.compile(r"(?<!\s)(\s{200,})")
+MANY_UNITS = 20_000
+GROUP_CHARACTERS = 60
 
 
 def line_units(text: str) -> list[Unit]:
     """A unit for each line. In a very long text, short lines are grouped, which bounds the memory used."""
     text = text.removesuffix("\n")
-    if text.count("\n") < _MANY_LINES:
+    if text.count("\n") < MANY_UNITS:
         return [Unit(line, line=number) for number, line in enumerate(text.split("\n"), 1)]
     units = []
     start, number = 0, 1
     while start <= len(text):
-        end = text.find("\n", start + _GROUP_CHARACTERS)
+        end = text.find("\n", start + GROUP_CHARACTERS)
         group = text[start : end if end >= 0 else len(text)]
         units.append(Unit(group, line=number, count=group.count("\n") + 1))
         start += len(group) + 1
         number += units[-1].count
     return units
+
+
+def grouped(units: Iterable[Unit], count: int) -> Iterator[Unit]:
+    """Join short neighbours where there are very many, for the same reason. None may be needed by another."""
+    if count < MANY_UNITS:
+        yield from units
+        return
+    group = None
+    for unit in units:
+        if group and len(group.text) + len(unit.text) < GROUP_CHARACTERS:
+            group.text += unit.lead + unit.text
+            group.count += unit.count
+            group.worth = max(group.worth, unit.worth)
+        else:
+            if group:
+                yield group
+            group = unit
+    if group:
+        yield group
 
 
 def split_oversize(units: list[Unit], request: Request) -> list[Unit]:
@@ -48,7 +68,7 @@ def split_oversize(units: list[Unit], request: Request) -> list[Unit]:
 
 
 def _pieces(whole: Unit) -> list[Unit]:
-    texts = list(_break_up(whole.text))
+    texts = [piece for part in _BLANK.split(whole.text) for piece in _break_up(part)]
     if len(texts) == 1:
         return [whole]
     pieces = [
@@ -63,6 +83,9 @@ def _pieces(whole: Unit) -> list[Unit]:
 
 
 def _break_up(text: str) -> Iterator[str]:
+    if text.isspace():
+        yield text
+        return
     start = 0
     while start < len(text):
         earliest = start + _PIECE_CHARACTERS // 4

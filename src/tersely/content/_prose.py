@@ -4,24 +4,18 @@ import math
 import re
 from collections import Counter
 from collections.abc import Iterator
-from functools import cache
-from itertools import accumulate, pairwise
-from typing import TYPE_CHECKING
+from itertools import pairwise
 
 import sentencex
 
 from tersely._tokens import SURROGATE
 from tersely.content._languages import LEANS_BACK
-from tersely.content._lines import split_oversize
+from tersely.content._lines import GROUP_CHARACTERS, MANY_UNITS, split_oversize
+from tersely.content._markdown import blocks
 from tersely.content._text import sample_lines
 from tersely.content._units import USEFUL, Kind, Request, Unit
 
-if TYPE_CHECKING:
-    from markdown_it import MarkdownIt
-
-_MARKDOWN = re.compile(r"^(?:#{1,6} | {0,3}(?:```|~~~|[-*+] |\d{1,9}[.)] |[-=:| ]{3,}+$|[|>])|    |\t)", re.M)
 _HEADING = re.compile(r"^#{1,6} \S", re.M)
-_PARAGRAPH = re.compile(r"\S[^\n]*+(?:\n[^\S\n]*+\S[^\n]*+)*+")
 _SENTENCE_END = re.compile(r"[^\W\d][.!?][\"')\]”]?(?: |$)|[。！？।؟]|[\u0e01-\u0e4e] [\u0e01-\u0e4e]")
 _BULLET = re.compile(r"\s*(?:[-*+]|\d{1,9}[.)]) ")
 _GLUED = re.compile(r"\S\S")  # as inside a URL or a file name
@@ -30,8 +24,6 @@ _THAI_SENTENCE_CHARACTERS = 100
 _LINK = re.compile(r"\[[^\[\]\n]{0,200}\]\([^()\s]{0,500}\)")
 _TOPIC_WORD = re.compile("[^\\W\\d\u3040-\u9fff]{4,}|[\u3040-\u9fff]{2}")
 _LONGEST_LEANING_CHAIN = 2
-
-Block = tuple[str, int, int]  # its type, and where it starts and ends in the text
 
 
 def _detect(text: str) -> bool:
@@ -55,7 +47,7 @@ def _split(text: str, request: Request) -> list[Unit]:
 def split_prose(text: str) -> list[Unit]:
     """Sentences, headings, table rows and the lines of code blocks."""
     outline = _Outline(text)
-    for block, start, end in _markdown_blocks(text) if _MARKDOWN.search(text) else _paragraphs(text):
+    for block, start, end in blocks(text):
         if block == "heading":
             outline.add_heading(start, end)
         elif block in ("table", "fence", "code"):
@@ -63,15 +55,6 @@ def split_prose(text: str) -> list[Unit]:
         else:
             outline.add_sentences(start, end)
     return outline.units
-
-
-def structured_spans(text: str) -> list[tuple[int, int]]:
-    """Where the tables, lists and code blocks of a Markdown text start and end."""
-    return [
-        (start, end)
-        for block, start, end in _markdown_blocks(text)
-        if block in ("table", "fence", "code", "item")
-    ]
 
 
 class _Outline:
@@ -91,8 +74,10 @@ class _Outline:
         anchor = first
         for position, (left, right) in enumerate(_sentences(self._text, start, end)):
             at = len(self.units)
+            if self._joins_last_sentence(right):
+                continue
             needs = self._heading
-            if position and LEANS_BACK.match(self._text, left):
+            if at > first and LEANS_BACK.match(self._text, left):
                 needs += (at - 1 if at - anchor <= _LONGEST_LEANING_CHAIN else anchor,)
             else:
                 anchor = at
@@ -112,6 +97,18 @@ class _Outline:
                 unit.count, unit.total = int(not in_frame), len(lines) - 2
             start += len(line) + 1
 
+    def _joins_last_sentence(self, end: int) -> bool:
+        """In a very long text, short sentences are grouped, which bounds the memory used."""
+        if len(self.units) < MANY_UNITS or self._heading == (len(self.units) - 1,):
+            return False
+        last = self.units[-1]
+        if last.noun != "sentence" or len(last.text) + end - self._end > GROUP_CHARACTERS:
+            return False
+        last.text += self._text[self._end : end]
+        last.count += 1
+        self._end = end
+        return True
+
     def _add(
         self, start: int, end: int, worth: float, needs: tuple[int, ...], noun: str, passage: int
     ) -> Unit:
@@ -120,36 +117,6 @@ class _Outline:
         unit = Unit(self._text[start:end], worth, needs, noun=noun, lead=lead, passage=passage)
         self.units.append(unit)
         return unit
-
-
-def _paragraphs(text: str, start: int = 0, end: int | None = None) -> Iterator[Block]:
-    for match in _PARAGRAPH.finditer(text, start, len(text) if end is None else end):
-        yield "paragraph", *match.span()
-
-
-@cache
-def _parser() -> "MarkdownIt":
-    from markdown_it import MarkdownIt
-
-    return MarkdownIt("commonmark", {"html": False}).enable("table").disable(["inline", "reference"])
-
-
-def _markdown_blocks(text: str) -> Iterator[Block]:
-    """The innermost blocks. Whatever lies between them counts as paragraphs, so that nothing is skipped."""
-    line_starts = [0, *accumulate(len(line) + 1 for line in text.split("\n"))]
-    names = {"heading_open": "heading", "table_open": "table", "fence": "fence", "code_block": "code"}
-    position = list_depth = 0
-    for token in _parser().parse(text.replace("\r", " ")):
-        if token.type.startswith("list_item"):
-            list_depth += token.nesting
-        if token.map and (token.type in names or token.type == "paragraph_open"):
-            start = line_starts[token.map[0]]
-            end = start + len(text[start : line_starts[token.map[1]]].rstrip("\n"))
-            if position <= start < end:
-                yield from _paragraphs(text, position, start)
-                yield names.get(token.type, "item" if list_depth else "paragraph"), start, end
-                position = end
-    yield from _paragraphs(text, position)
 
 
 def _sentences(text: str, start: int, end: int) -> Iterator[tuple[int, int]]:

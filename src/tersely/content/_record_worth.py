@@ -25,8 +25,9 @@ _RARE_SHARE = 0.05
 _FAR_OUT = 6  # times the spread of the middle half
 
 
-def rate_records(columns: Sequence[Column], rows: int, query: str) -> list[float]:
-    worths = [0.2 + 0.1 / (1 + row) for row in range(rows)]
+def rate_records(columns: Sequence[Column], rows: int, query: str, first: int = 0) -> list[float]:
+    """`first` is the number of rows that came before these."""
+    worths = [0.2 + 0.1 / (1 + first + row) for row in range(rows)]
     asked = set(literals(query))
     asked |= {f'"{literal}"' for literal in asked}
     bonuses: list[dict[int, float]] = [{}, {}, {}]

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from tersely.content import _markers
 from tersely.content import _table_syntax as syntax
 from tersely.content._columns import MAX_COLUMNS, Column, identifying
+from tersely.content._lines import grouped
 from tersely.content._rank import relevance, score
 from tersely.content._record_worth import error_cells, rate_records
 from tersely.content._table_writer import fields_by_row, grid
@@ -56,10 +57,11 @@ def record_units(title: str, columns: list[Column], request: Request, keys: Sequ
     needs = (len(units) - 1,)
     if len(kept) < len(columns):
         worths = scores  # a row may match in a column that is no longer shown
-    return units + [
+    each = (
         Unit(line, worth, needs, noun="row", total=len(rows))
         for line, worth in zip(lines, worths, strict=True)
-    ]
+    )
+    return [*units, *grouped(each, len(rows))]
 
 
 def _row_scores(columns: list[Column], worths: list[float], query: str) -> list[float]:

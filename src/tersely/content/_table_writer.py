@@ -48,14 +48,14 @@ class _Writer:
         return min(filter(None, layouts), key=_size)
 
     def _members(self, path: Path, value: Value) -> list[str]:
-        members = list(value.items() if isinstance(value, dict) else enumerate(value))
-        blocks = [self.block((*path, step), item) for step, item in members]
-        if not any(len(block) > 1 for block in blocks) and (path or isinstance(value, list)):
+        steps = value if isinstance(value, dict) else range(len(value))
+        blocks = {step: block for step in steps if (block := self.block((*path, step), value[step]))}
+        if not any(len(block) > 1 for block in blocks.values()) and (path or isinstance(value, list)):
             return []
         return [
             line
-            for (step, item), block in zip(members, blocks, strict=True)
-            for line in block or [labelled((*path, step), write_cell(item))]
+            for step in steps
+            for line in blocks.get(step) or [labelled((*path, step), write_cell(value[step]))]
         ]
 
     def _string(self, path: Path, text: str) -> list[str]:

@@ -24,7 +24,7 @@ _LITERAL_NODES = {
     *("string", "string_literal", "raw_string", "raw_string_literal", "template_string", "heredoc_body"),
     *("comment", "block_comment"),
 }
-_LARGEST_PARSED = 2_000_000  # characters; a tree takes many times the memory of its text
+_LARGEST_PARSED = 250_000  # characters; a tree takes fifty times the memory of its text
 
 _MODIFIERS = (
     r"(?:(?:export|default|pub(?:\(\w+\))?|public|private|protected|internal|static|final|abstract|async"

@@ -38,7 +38,8 @@ class Conversation:
 
 class _Record(NamedTuple):
     place: str
-    value: Any
+    value: Any = None
+    fault: str = ""
 
 
 class Recordings:
@@ -64,10 +65,13 @@ class Recordings:
         if not text.strip():
             self._skip(name, "it is empty")
             return
-        records = list(self._records(name, text))
-        if _are_messages([record.value for record in records]):
-            records = [_Record(name, [record.value for record in records])]
-        for place, value in records:
+        records = list(_records(name, text))
+        if _are_messages(values := [record.value for record in records if not record.fault]):
+            records = [*(record for record in records if record.fault), _Record(name, values)]
+        for place, value, fault in records:
+            if fault:
+                self._skip(place, fault)
+                continue
             try:
                 self._add(_conversation(place, value))
             except InputError as error:
@@ -87,31 +91,33 @@ class Recordings:
         for notice in conversation.transcript.warnings:
             self.warn(f"{conversation.place}: {notice.message}")
 
-    def _records(self, name: str, text: str) -> Iterator[_Record]:
-        try:
-            whole = json.loads(text)
-        except (ValueError, RecursionError):
-            yield from self._lines(name, text)
-            return
-        if isinstance(whole, list) and not _are_messages(whole) and any(map(_holds_messages, whole)):
-            yield from (_Record(f"{name}, item {n}", value) for n, value in enumerate(whole, 1))
-        else:
-            yield _Record(name, whole)
-
-    def _lines(self, name: str, text: str) -> Iterator[_Record]:
-        for line, document in _documents(text):
-            place = f"{name}, line {line}"
-            try:
-                yield _Record(place, json.loads(document))
-            except json.JSONDecodeError as error:
-                cause = f"{error.msg.removesuffix(' at')} at column {error.colno}"
-                self._skip(f"{name}, line {line + error.lineno - 1}", f"it is not JSON ({cause})")
-            except (ValueError, RecursionError):
-                self._skip(place, "its JSON is nested too deeply or holds too long a number")
-
     def _skip(self, place: str, cause: str) -> None:
         self.skipped += 1
         self.warn(f"{place}: skipped, since {cause}.")
+
+
+def _records(name: str, text: str) -> Iterator[_Record]:
+    try:
+        whole = json.loads(text)
+    except (ValueError, RecursionError):
+        yield from _lines(name, text)
+        return
+    if isinstance(whole, list) and not _are_messages(whole) and any(map(_holds_messages, whole)):
+        yield from (_Record(f"{name}, item {n}", value) for n, value in enumerate(whole, 1))
+    else:
+        yield _Record(name, whole)
+
+
+def _lines(name: str, text: str) -> Iterator[_Record]:
+    for line, document in _documents(text):
+        place = f"{name}, line {line}"
+        try:
+            yield _Record(place, json.loads(document))
+        except json.JSONDecodeError as error:
+            cause = f"{error.msg.removesuffix(' at')} at column {error.colno}"
+            yield _Record(f"{name}, line {line + error.lineno - 1}", fault=f"it is not JSON ({cause})")
+        except (ValueError, RecursionError):
+            yield _Record(place, fault="its JSON is nested too deeply or holds too long a number")
 
 
 def _documents(text: str) -> Iterator[tuple[int, str]]:
@@ -154,7 +160,7 @@ def _request(value: object) -> dict[str, Any] | None:
 def _conversation(place: str, value: object) -> Conversation:
     body = {"messages": value} if isinstance(value, list) else _request(value)
     if body is None:
-        raise InputError(f"it is neither a list of messages nor an object with {' or '.join(_MESSAGE_KEYS)}")
+        raise InputError(f"it is no list and has none of the keys {', '.join(_MESSAGE_KEYS)}")
     key = next(key for key in _MESSAGE_KEYS if key in body)
     messages = body[key]
     if isinstance(messages, str) and key != "messages":
@@ -162,7 +168,7 @@ def _conversation(place: str, value: object) -> Conversation:
     if not isinstance(messages, list):
         raise InputError(f'its "{key}" is not a list')
     if not any(map(_is_message, messages)):
-        raise InputError(f"it holds no message in any of the formats {', '.join(WIRES)}")
+        raise InputError("it holds no OpenAI, Anthropic or Gemini message")
     transcript = Transcript(messages)
     requests = transcript.requests()
     if transcript.views[-1].role == "assistant":

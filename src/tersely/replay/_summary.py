@@ -88,7 +88,7 @@ def notes(study: Study) -> list[str]:
     conversations = study.recordings.conversations
     views = [view for conversation in conversations for view in conversation.transcript.views]
     lines = [
-        "The bill is for input, with prompt caching. A negative saving costs more than doing nothing.",
+        "The bill is for input, with prompt caching. A negative saving is a loss.",
         str(study.prices),
     ]
     if any(totals.fetch_cost for totals in study.totals):
@@ -96,9 +96,9 @@ def notes(study: Study) -> list[str]:
     if not any(view.results for view in views):
         lines.append("These conversations hold no tool results, which are what tersely compresses.")
     elif any(totals.strategy.key == "manager" for totals in study.totals):
-        lines.append("CompressionManager ran without a model: free extracts stand in for its summaries.")
+        lines.append("CompressionManager ran without a model: free extracts replace its summaries.")
     if any(each.transcript.answers and not each.tools for each in conversations):
-        lines.append("Tool definitions that were not recorded are not counted. They lower every share saved.")
+        lines.append("Not counted: unrecorded tool definitions, which would lower each share saved.")
     if partial := sum(each.is_partial for each in conversations):
         lines.append(f"Not counted: the history that the provider holds for {counted(partial, 'record')}.")
     if merged := study.recordings.merged:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from importlib import import_module
+from types import ModuleType
 from typing import Any, TypeVar
 
 from tersely._errors import ConfigError
@@ -43,7 +44,13 @@ def wrap(
         tuple(earlier.compressor.exclude_tools) if exclude_tools is None else exclude_tools,
         earlier.on_report if on_report is None else on_report,
     )
-    wrapped: Client = hook.wrapped(client, shrinker)
+    try:
+        wrapped: Client = hook.wrapped(client, shrinker)
+    except TypeError as error:
+        raise ConfigError(
+            f"{type(client).__name__} cannot be copied. Its constructor must take the SDK's own "
+            f"arguments: {error}"
+        ) from error
     return wrapped
 
 
@@ -52,13 +59,16 @@ def _hook_for(client: object) -> Any:
         for (package, name), module in _HOOKS.items():
             if base.__name__ == name and f"{base.__module__}.".startswith(f"{package}."):
                 return import_module(f"{__name__}.{module}")
-    # Only the type is named: a client's repr may hold its key.
-    given = (
-        f"the class {client.__name__} itself"
-        if isinstance(client, type)
-        else f"{type(client).__module__}.{type(client).__qualname__}"
-    )
     raise ConfigError(
         "wrap() takes a client of the official OpenAI, Anthropic or Gemini SDK, such as openai.OpenAI(), "
-        f"not {given}. For any other client, use `tersely proxy`."
+        f"not {_described(client)}. For any other client, use `tersely proxy`."
     )
+
+
+def _described(given: object) -> str:
+    """Never by its repr, which may hold a key."""
+    if isinstance(given, type):
+        return f"the class {given.__name__} itself"
+    if isinstance(given, ModuleType):
+        return f"the module {given.__name__}"
+    return f"{type(given).__module__}.{type(given).__qualname__}".removeprefix("builtins.")

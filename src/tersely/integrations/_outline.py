@@ -5,6 +5,8 @@ from typing import Any
 
 from tersely.conversation import EXPAND_TOOL_NAME
 
+_PASSED_ON = ("extra_args", "extra_body", "kwargs", "model_kwargs")  # settings that hold further settings
+
 
 def request_of(items: list[Any], *, can_expand: bool, drops_results: bool) -> dict[str, Any]:
     """A request in the Responses format, with only what has a say in how its results are compressed."""
@@ -18,7 +20,9 @@ def request_of(items: list[Any], *, can_expand: bool, drops_results: bool) -> di
 def provider_drops_results(settings: Mapping[str, Any]) -> bool:
     """Whether model settings, under any provider's prefix, let the provider remove old results."""
     return any(
-        (name.endswith("context_management") and value) or (name.endswith("truncation") and value == "auto")
+        (name.endswith("context_management") and value)
+        or (name.endswith("truncation") and value == "auto")
+        or (name in _PASSED_ON and isinstance(value, Mapping) and provider_drops_results(value))
         for name, value in settings.items()
     )
 

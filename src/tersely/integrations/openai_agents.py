@@ -16,6 +16,7 @@ from tersely.conversation import (
     Transcript,
     expand_tool_schema,
 )
+from tersely.integrations._literals import literal_as_json
 from tersely.integrations._outline import provider_drops_results, request_of
 from tersely.integrations._shrinker import DEFAULT_RESULT_BUDGET, OnReport, Shrinker, log
 from tersely.store import MemoryStore, Store
@@ -114,9 +115,10 @@ class _Filter:
         # sent there by comparing items, so it would send a changed one again on every turn.
         alone = {answer.at for answer in Transcript(items).answers if not answer.call}
         places = [at for at in range(len(items)) if at not in alone]
-        compressed = await self._shrinker.ashrink(self._body(data.agent, [items[at] for at in places]))
-        for at, item in zip(places, compressed["input"], strict=True):
-            if item is not items[at]:
+        readable = await asyncio.to_thread(lambda: [_readable(items[at]) for at in places])
+        compressed = await self._shrinker.ashrink(self._body(data.agent, readable))
+        for at, before, item in zip(places, readable, compressed["input"], strict=True):
+            if item is not before:
                 self._remember(items[at])
                 items[at] = item
         # That still happens to results that began such a conversation, together with their calls.
@@ -136,6 +138,12 @@ class _Filter:
         self._replaced[_fingerprint(item)] = None
         if len(self._replaced) > _REMEMBERED_RESULTS:
             self._replaced.popitem(last=False)
+
+
+def _readable(item: Any) -> Any:
+    """The SDK sends a list or dict that a tool returns as its str()."""
+    output = item.get("output") if isinstance(item, dict) else None
+    return {**item, "output": literal_as_json(output)} if isinstance(output, str) else item
 
 
 def _fingerprint(item: Any) -> int:

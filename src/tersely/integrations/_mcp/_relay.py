@@ -28,7 +28,12 @@ def relay(command: Sequence[str], session: Session) -> int:
         program = shutil.which(command[0]) or command[0]
         server = subprocess.Popen([program, *command[1:]], stdin=subprocess.PIPE, stdout=subprocess.PIPE)
     except OSError as error:
-        raise ConfigError(f"Cannot start the MCP server {command[0]!r}: {error.strerror}.") from error
+        cause = f"Cannot start the MCP server {command[0]!r}: {error.strerror}."
+        if "://" in command[0]:
+            cause += " Give a command that speaks MCP on its standard input and output, not a URL."
+        elif " " in command[0]:
+            cause += " Give the program and its options as separate arguments."
+        raise ConfigError(cause) from error
     return _Relay(server, session).run()
 
 

@@ -7,11 +7,13 @@ they give the model. Tokens are only saved if no full copy is left beside a comp
 import json
 from typing import Any
 
+from tersely._tokens import count_tokens
 from tersely.integrations._outline import Outline
 from tersely.integrations._shrinker import Shrinker
 
 _STRUCTURED = "structuredContent"
 _SHORTEST_REPEAT = 80  # characters
+_DATA_PER_CAPTION = 10
 _NOT_JSON = object()
 
 
@@ -28,7 +30,8 @@ def shrink_result(
     texts = [_text(block) for block in blocks]
     # Beside an image, the structured copy may hold that image again, which is no text for a model.
     is_all_text = all(_text(block) for block in content)
-    if rest is not None and is_all_text:
+    moves_rest = rest is not None and is_all_text
+    if moves_rest:
         texts.append(_dump(rest))
 
     outline = Outline()
@@ -36,11 +39,13 @@ def shrink_result(
     outline.answered("call", texts)
     # The host may drop any result, so none points to another.
     report = shrinker.attempt(outline.request(can_expand=True, drops_results=True))
+    [(_, new_texts)] = outline.edits(report.body) or [(None, texts)]
+    if moves_rest and not _is_gain_for_any_host(new_texts, content, structured):
+        return shrink_result(result, name, arguments, shrinker, keep_structured=True)
     shrinker.report(report)
-    if not (edits := outline.edits(report.body)):
+    if new_texts == texts:
         return result
 
-    [(_, new_texts)] = edits
     blocks = [
         block if new == old else {**block, "text": new}
         for block, old, new in zip(blocks, texts, new_texts, strict=False)
@@ -50,6 +55,14 @@ def shrink_result(
     if structured is not None and (rest is None or is_all_text):
         del result[_STRUCTURED]
     return result
+
+
+def _is_gain_for_any_host(new_texts: list[str], content: list[Any], structured: object) -> bool:
+    """Whether one text that holds both copies is no larger than the copy that a host would have shown."""
+    after = sum(map(count_tokens, new_texts))
+    text, data = sum(count_tokens(_text(block)) for block in content), count_tokens(_dump(structured))
+    # Text that is only a caption to the data is of no use to a model by itself.
+    return after <= data and (after <= text or text * _DATA_PER_CAPTION <= data)
 
 
 def _text(block: Any) -> str:

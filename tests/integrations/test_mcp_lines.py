@@ -1,0 +1,154 @@
+"""`tersely mcp` line by line, with messages that the official SDK would never write."""
+
+import json
+import os
+import signal
+import subprocess
+import sys
+
+import pytest
+from support.investigation import EXPAND, LOG, ORDERS, ref_in
+
+import tersely
+
+ECHO = """
+import sys
+for line in sys.stdin.buffer:
+    sys.stdout.buffer.write(line)
+    sys.stdout.buffer.flush()
+"""
+# Answers each request with the result that the request itself holds.
+OBEY = """
+import json, sys
+def answer(request):
+    return {"jsonrpc": "2.0", "id": request["id"], "result": request["params"]["result"]}
+for line in sys.stdin.buffer:
+    given = json.loads(line)
+    print(json.dumps(list(map(answer, given)) if isinstance(given, list) else answer(given)), flush=True)
+"""
+
+
+@pytest.fixture
+def command(tmp_path):
+    def command(server, *options):
+        own = ["mcp", "--store", str(tmp_path / "cuts.db"), *options]
+        return [sys.executable, "-m", "tersely", *own, "--", sys.executable, "-c", server]
+
+    return command
+
+
+def run(command, data=b""):
+    return subprocess.run(command, input=data, capture_output=True, timeout=120)
+
+
+def exchange(command, *messages):
+    done = run(command, "".join(json.dumps(message) + "\n" for message in messages).encode())
+    assert done.returncode == 0, done.stderr
+    return [json.loads(line) for line in done.stdout.splitlines()]
+
+
+def request(number, result, method="tools/call", **params):
+    params = {"name": "look", "result": result, **params}
+    return {"jsonrpc": "2.0", "id": number, "method": method, "params": params}
+
+
+def texts(*texts, **fields):
+    return {"content": [{"type": "text", "text": text} for text in texts], **fields}
+
+
+def test_other_lines_pass_byte_for_byte(command):
+    lines = (
+        b'{ "jsonrpc":"2.0", "method":"notifications/new", "params":{"n":1.10,"s":"caf\\u00e9"} }\r\n'
+        b'{"jsonrpc":"2.0","id":"asked-by-the-server","result":{"content":[]}}\n'
+        b"not JSON \xff\n\n[]\nnull\n"
+    )
+    done = run(command(ECHO), lines)
+    assert (done.stdout, done.stderr, done.returncode) == (lines, b"", 0)
+
+
+def test_the_expand_tool_is_on_the_first_page_only(command):
+    first, second = exchange(
+        command(OBEY),
+        request(1, {"tools": [{"name": "a"}], "nextCursor": "2"}, "tools/list"),
+        request(2, {"tools": [{"name": "b"}]}, "tools/list", cursor="2"),
+    )
+    assert [tool["name"] for tool in first["result"]["tools"]] == ["a", EXPAND]
+    assert (first["result"]["nextCursor"], second["result"]) == ("2", {"tools": [{"name": "b"}]})
+
+
+def test_a_batch_and_ids_that_look_alike(command):
+    [[tool, other]] = exchange(command(OBEY), [request(1, texts(LOG)), request("1", texts(LOG), "x/y")])
+    assert ref_in(tool["result"]["content"][0]["text"])
+    assert other["result"] == texts(LOG)
+
+
+def test_many_large_results_each_reach_their_own_request(command, tmp_path):
+    logs = {number: f"run {number}\n{LOG}" for number in range(12)}
+    answers = exchange(command(OBEY), *(request(number, texts(log)) for number, log in logs.items()))
+    store = tersely.SQLiteStore(tmp_path / "cuts.db")
+    assert {a["id"]: store.get(ref_in(a["result"]["content"][0]["text"])) for a in answers} == logs
+
+
+def test_many_blocks_of_text_keep_to_the_budget(command):
+    lines = LOG.splitlines()
+    [answer] = exchange(command(OBEY), request(1, texts(*lines, structuredContent={"result": lines})))
+    [block] = answer["result"]["content"]
+    assert tersely.count_tokens(block["text"]) <= 2000
+    assert "structuredContent" not in answer["result"]
+
+
+def test_the_two_copies_become_one_only_if_no_host_then_reads_more(command):
+    prose = "\n".join(f"Order {order['id']} came to {order['total']} euros." for order in ORDERS)
+    given = [
+        texts(prose, structuredContent={"orders": ORDERS}),
+        texts(LOG, structuredContent={"lines": 912}),
+        texts(LOG, structuredContent={"log": LOG, "status": 1}),
+    ]
+    answers = exchange(command(OBEY), *(request(number, result) for number, result in enumerate(given)))
+    retold, counted, repeated = (answer["result"] for answer in sorted(answers, key=lambda a: a["id"]))
+    assert retold == given[0]
+    [cut] = counted["content"]
+    assert ref_in(cut["text"])
+    assert counted["structuredContent"] == {"lines": 912}
+    assert repeated == texts(repeated["content"][0]["text"], '{"status":1}')
+    assert ref_in(repeated["content"][0]["text"])
+
+
+def test_results_of_odd_shapes_are_forwarded(command):
+    odd = [
+        {},
+        {"content": "text"},
+        {"content": [None, {"type": "text"}, {"type": "text", "text": 1}, {"type": "new"}]},
+        {"content": [{"type": "text", "text": "ok", "annotations": "none"}]},
+        {"resultType": "input_required", "requestState": LOG},
+        texts("a \ud800 b", structuredContent=[]),
+    ]
+    answers = exchange(command(OBEY), *(request(number, result) for number, result in enumerate(odd)))
+    assert {answer["id"]: answer["result"] for answer in answers} == dict(enumerate(odd))
+
+
+def test_verbose_writes_savings_to_standard_error(command):
+    line = json.dumps(request(1, texts(text := json.dumps(ORDERS)))).encode() + b"\n"
+    done = run(command(OBEY, "--verbose"), line)
+    before, after = map(tersely.count_tokens, (text, json.loads(done.stdout)["result"]["content"][0]["text"]))
+    assert done.stderr.decode() == f"tersely: lossless, {before} -> {after} tokens\n"
+
+
+def test_the_servers_standard_error_and_exit_status_come_through(command):
+    done = run(command("import sys; print('No token.', file=sys.stderr); sys.exit(7)"))
+    assert done.returncode == 7
+    assert done.stderr.decode().splitlines() == ["No token.", "tersely: The MCP server exited with status 7."]
+
+
+@pytest.mark.parametrize("ending", ["hang-up", "signal"])
+def test_a_server_that_will_not_stop_is_not_left_behind(command, ending):
+    stubborn = (
+        "import os, signal, time; signal.signal(signal.SIGTERM, signal.SIG_IGN); "
+        "print(os.getpid(), flush=True); time.sleep(100)"
+    )
+    with subprocess.Popen(command(stubborn), stdin=subprocess.PIPE, stdout=subprocess.PIPE) as relay:
+        server = int(relay.stdout.readline())
+        relay.stdin.close() if ending == "hang-up" else relay.send_signal(signal.SIGTERM)
+        assert relay.wait(60) == 0
+    with pytest.raises(ProcessLookupError):
+        os.kill(server, 0)

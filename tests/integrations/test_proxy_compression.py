@@ -168,7 +168,8 @@ def test_a_repeat_points_to_a_visible_call_and_an_insistent_one_is_whole(proxy, 
     first, _, second, third = results(sent(upstream, "openai")[0])
     assert first == third == notes(80)
     assert second == snapshot(
-        '[… 80 lines as last shown by read(notes.txt), from "The storage team checked the queue…" to "The storage team rebuilt the ledger…"]'
+        "[… 80 lines as last shown by read(notes.txt), "
+        'from "The storage team checked the queue…" to "The storage team rebuilt the ledger…"]'
     )
 
 

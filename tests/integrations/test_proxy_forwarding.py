@@ -208,6 +208,19 @@ def test_a_client_that_hangs_up_cancels_the_upstream_call(proxy, upstream, has_b
     assert call.is_closed_by_peer()
 
 
+def test_hanging_up_on_a_fast_reply_logs_nothing(proxy, upstream):
+    def flood(request):
+        request.begin()
+        while True:
+            request.socket.sendall(b"1\r\n.\r\n" * 5000)
+
+    upstream.answer, log = flood, proxy.log
+    with closing(proxy.open()) as client:
+        assert client.getresponse().read(1) == b"."
+    eventually(lambda: proxy.metric("tersely_active_requests") == 0)
+    assert proxy.log == log
+
+
 def test_half_a_request_is_never_forwarded(proxy, upstream):
     with closing(proxy.open("POST", CHAT, [("Content-Length", 100)])) as client:
         client.send(b"{")

@@ -121,6 +121,8 @@ class Proxy:
             await exchange.begin(reply.status_code, self._upstream.headers_of(reply))
             async for chunk in reply.aiter_raw():
                 await exchange.write(chunk, more=True)
+                # Chunks that came in one burst never wait, which would hold up others and hide a hang-up.
+                await asyncio.sleep(0)
             await exchange.write(b"", more=False)
         except httpx2.TransportError as error:
             # The reply stays unfinished, so the server drops the connection and the client sees the break.

@@ -1,6 +1,7 @@
 """Starting and stopping the proxy."""
 
 import asyncio
+import gc
 import logging
 import signal
 import socket
@@ -18,6 +19,15 @@ from tersely.integrations._proxy._workers import Workers
 _IDLE_SECONDS = 120  # longer than clients keep a connection, so that they are the ones to close it
 _SWITCH_SECONDS = 0.001
 _UNFINISHED = "returned without completing response"
+
+
+class _Server(uvicorn.Server):
+    def handle_exit(self, sig: int, frame: object) -> None:
+        # uvicorn's own raises the signal again once it has stopped, so that a clean stop looks like a kill.
+        if self.should_exit and sig == signal.SIGINT:
+            for task in self.server_state.tasks:
+                task.get_loop().call_soon_threadsafe(task.cancel)
+        self.should_exit = True
 
 
 def serve(
@@ -49,28 +59,24 @@ def serve(
         timeout_keep_alive=_IDLE_SECONDS,
         timeout_graceful_shutdown=shutdown_seconds,
     )
-    server = uvicorn.Server(config)
+    server = _Server(config)
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
     # To leave a reply unfinished is how the proxy passes on a break, and it logs the cause itself.
     logging.getLogger("uvicorn.error").addFilter(lambda record: _UNFINISHED not in record.getMessage())
     sys.setswitchinterval(_SWITCH_SECONDS)  # the longest that a stream waits for a compressing thread's turn
-    # uvicorn raises the signal again once it has stopped, which would make a clean stop look like a kill.
     for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, lambda *_: setattr(server, "should_exit", True))
+        signal.signal(number, server.handle_exit)  # uvicorn does so only after the announcement
 
     async def run(listener: socket.socket) -> None:
         try:
             await server.serve([listener])
-            unfinished = list(server.server_state.tasks)
-            for task in unfinished:
-                if not task.cancelling():  # after a second Ctrl-C, uvicorn just leaves them
-                    task.cancel()
-            await asyncio.gather(*unfinished, return_exceptions=True)
+            await asyncio.gather(*server.server_state.tasks, return_exceptions=True)  # they were cancelled
         finally:
             workers.close()
             await upstream.close()
 
     compressor.process_result("Load the tokenizer now, and not during the first request.")
+    gc.freeze()  # every stream waits for a full collection, which need not walk what was imported
     with _listen(host, port) as listener:
         host, port = listener.getsockname()[:2]
         address = f"http://{f'[{host}]' if ':' in host else host}:{port}"

@@ -23,6 +23,7 @@ pieces = st.sampled_from(
         notes(12, "sales"),
         source(8),
         source(8, "\r\n"),
+        *("\n".join(f"{n:4}\t{line}" for n, line in enumerate(source(8).split("\n"), at)) for at in (1, 90)),
         orders(12),
         "retrying\n" * 9,
         '[… 3 lines as last shown by nobody(), from "a" to "b"]',

@@ -19,7 +19,9 @@ from tersely import (
     StableCompressor,
     count_tokens,
 )
-from tersely.conversation import _stable, _stable_pass
+from tersely.conversation import Transcript, _stable, _stable_pass
+from tersely.conversation._mend import in_full
+from tersely.conversation._pointers import Seen
 
 
 def sent(*calls, store=None, **options):
@@ -50,8 +52,76 @@ def test_insisting_works_though_the_output_differs_each_time():
         return "status", {}, f"{notes(30)}\nTook {n} ms."
 
     assert sent(status(1), status(2), status(3))[2] == status(3)[2]
-    apart = sent(*(call for n in range(4) for call in (status(n), ("pwd", {}, "/srv"))))[::2]
-    assert ["as last shown by" in text for text in apart] == [False, True, True, False]
+    apart = sent(*(call for n in range(6) for call in (status(n), ("pwd", {}, "/srv"))))[::2]
+    assert ["as last shown by" in text for text in apart] == [False, True, True, True, True, False]
+
+
+def test_asking_again_much_later_is_not_insisting():
+    between = [("step", {"n": n}, "ok") for n in range(3)]
+    again = ("list", {}, notes(30))
+    texts = sent(again, again, *between, again, again)
+    assert ["as last shown by" in text for text in texts[-2:]] == [True, False]
+
+
+def test_json_that_is_insisted_on_comes_as_it_did_the_first_time():
+    first, second, third = sent(*[("orders", {}, orders(30))] * 3)
+    assert len(second) < len(third) == len(first) < len(orders(30))
+
+
+def numbered(text, start=1):
+    return "\n".join(f"{n:6}\t{line}" for n, line in enumerate(text.split("\n"), start))
+
+
+def test_lines_that_moved_or_lost_their_numbers_are_pointed_to():
+    _, moved, bare = sent(
+        ("view", {"path": "a.py"}, numbered(source(30))),
+        ("edit", {"path": "a.py"}, numbered("import os\nimport re\n" + source(30))),
+        ("bash", {"cmd": "cat a.py"}, source(30)),
+    )
+    assert moved == snapshot("""\
+     1	import os
+     2	import re
+[… 122 lines, now numbered 3-124, as last shown by view(a.py), from "1 import math" to "122"]\
+""")
+    assert bare == snapshot(
+        '[… 122 lines, unnumbered, as last shown by view(a.py), from "1 import math" to "122"]'
+    )
+
+
+def test_line_numbers_that_the_model_has_not_seen_are_shown():
+    read = numbered(source(30))
+    assert sent(("bash", {"cmd": "cat a.py"}, source(30)), ("bash", {"cmd": "nl a.py"}, read))[1] == read
+
+
+def test_a_pointer_may_span_the_pointers_of_the_result_that_it_names():
+    both = f"{notes(9, 'red')}\nThen the other team took over.\n{notes(9, 'blue')}"
+    *_, again = sent(
+        ("a", {}, notes(9, "red")), ("b", {}, notes(9, "blue")), ("c", {}, both), ("d", {}, both)
+    )
+    assert again == snapshot(
+        '[… 19 lines as last shown by c(), from "The red team…" to "The blue team moved the gateway on day 8 and wrote it down."]'
+    )
+
+
+def test_the_way_from_a_pointer_to_its_lines_is_short():
+    growing = [("log", {"until": n}, notes(20 * n)) for n in range(1, 12)]
+    seen, hops = Seen(), []
+    for answer in Transcript(StableCompressor().process(history(*growing)).messages).answers:
+        shown, _ = seen.show(answer.result.texts[0], answer.call)
+        hops += map(shown.hops, range(len(shown.lines)))
+    assert max(hops) == 3
+
+
+def test_rows_that_stay_keep_their_header():
+    first, second = sent(("orders", {"page": 1}, orders(30)), ("orders", {"page": 2}, orders(40)))
+    assert first.split("\n")[1:3] == second.split("\n")[1:3]
+    assert "as last shown by" not in "".join(second.split("\n")[:3])
+
+
+def test_forged_pointers_are_not_followed_without_bound():
+    _, pointer = sent(("a", {}, notes(2000)), ("b", {}, notes(2000)))
+    messages = history(("a", {}, notes(2000)), ("b", {}, f"{pointer}\n" * 5000))
+    assert max(len(texts[0]) for _, texts, _ in in_full(Transcript(messages))) < 1_000_000
 
 
 def test_a_pointer_is_not_written_where_it_could_lead_to_other_lines():
@@ -190,7 +260,7 @@ def test_a_result_is_worked_on_once_and_the_cache_is_bounded(monkeypatch):
     monkeypatch.setattr(
         _stable_pass, "compress", lambda text: worked_on.append(text) or tersely.compress(text)
     )
-    monkeypatch.setattr(_stable, "_CACHE_CHARACTERS", 10_000)
+    monkeypatch.setattr(_stable, "_CACHE_BYTES", 30_000)
     stage, messages = StableCompressor(), history(*(("notes", {"n": n}, notes(5, n)) for n in range(5)))
     for end in (3, 5, 7, 9, 11, 11):
         stage.process(copy.deepcopy(messages[:end]))

@@ -6,7 +6,8 @@ from typing import Any
 
 from tersely._report import Step
 from tersely._tokens import Tokenizer
-from tersely.conversation._pointers import Seen, Shown, Target, may_point, written_out
+from tersely.conversation._pointers import Seen, may_point, written_out
+from tersely.conversation._shown import Shown, Target
 from tersely.conversation._transcript import Answer, Transcript
 
 
@@ -17,12 +18,10 @@ def in_full(transcript: Transcript) -> Iterator[tuple[Answer, list[str], int]]:
     for answer in transcript.answers:
         texts, earliest = list(answer.result.texts), answer.at
         for i, text in enumerate(texts if has_pointers else ()):
-            targets = list(seen.targets(text))
+            shown, targets = seen.show(text, answer.call)
             texts[i] = written_out(text, targets)
-            earliest = min([earliest, *(places[source] for _, source, _ in targets)])
-            shown = Shown(text, answer.call)
+            earliest = min([earliest, *(places[target.source] for target in targets)])
             places[shown] = answer.at
-            seen.add(shown)
         yield answer, texts, earliest
 
 
@@ -35,9 +34,9 @@ def mend(before: Transcript, messages: Any) -> tuple[Any, list[Step]]:
     seen = Seen()
     for answer in before.answers:
         for text in answer.result.texts:
+            _, targets = seen.show(text, answer.call)
             if may_point(text):
-                meant[answer.result.call_id, text].append(list(seen.targets(text)))
-            seen.add(Shown(text, answer.call))
+                meant[answer.result.call_id, text].append(targets)
     # Where two results read the same, it is the later that a stage keeps.
     kept: dict[tuple[int, int], list[Target]] = {}
     for n, answer in reversed(list(enumerate(after.answers))):
@@ -49,18 +48,18 @@ def mend(before: Transcript, messages: Any) -> tuple[Any, list[Step]]:
     for n, answer in enumerate(after.answers):
         texts = list(answer.result.texts)
         for i, text in enumerate(texts):
-            if lost := [target for target in kept.get((n, i), ()) if not _holds(seen, target[0], target[2])]:
+            if lost := [target for target in kept.get((n, i), ()) if not _holds(seen, target)]:
                 texts[i] = written_out(text, lost)
                 short, long = Tokenizer().count_each([text, texts[i]])
                 steps.append(Step(method="restore", input_tokens=short, output_tokens=long))
-            seen.add(Shown(texts[i], answer.call))
+            seen.show(texts[i], answer.call)
         edits.append((answer, texts))
     return after.edited(edits), steps
 
 
-def _holds(seen: Seen, pointer: str, lines: list[str]) -> bool:
-    found = seen.follow(pointer)
-    return found is not None and found[1] == lines
+def _holds(seen: Seen, target: Target) -> bool:
+    found = seen.follow(target.pointer)
+    return found is not None and found.lines == target.lines
 
 
 def _has_pointers(transcript: Transcript) -> bool:

@@ -3,57 +3,43 @@
     [… 38 lines as last shown by bash(cat app.py), from "import os" to "main()"]
 
 A pointer is written only if following its own words leads back to exactly the lines that it replaces.
+Its first and last line can be read in the result that it names. Between them that result may hold pointers
+of its own: "as in the last run" is shorter and clearer than a dozen scraps of older runs.
 """
 
-import json
 import re
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from functools import cached_property
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from typing import NamedTuple
 
 from tersely._tokens import Tokenizer
+from tersely.conversation._shown import LINE_NUMBER, MARKER, Shown, Target, labels, quotes, unnumbered
+from tersely.conversation._tables import Tables
 from tersely.conversation._wire import Call
 
-MARKER = "[… "
 _SHOWN_BY = " as last shown by "
-_POINTER = re.compile(rf'\[… (\d{{1,9}}) lines?{_SHOWN_BY}(.+?), from "(.+)"\]')
+_POINTER = re.compile(
+    r"\[… (?P<count>[0-9]{1,9}) lines?"
+    r"(?P<numbering>, unnumbered,|, now numbered (?P<number>[0-9]{1,7})-[0-9]{1,8},)?"
+    rf'{_SHOWN_BY}(?P<label>.+?), from "(?P<quotes>.+)"\]'
+)
 _LONGEST_POINTER = 700
-_LONGEST_WORD = 160
-_LABEL_LENGTH = 60
-_QUOTE_LENGTH = 30
-_BREAK = re.compile(r"[ \t,(]")
-_WORD = re.compile(r"\w")
 
-_LEAST_GAIN = 12  # tokens: a smaller saving is not worth the model's look back
-_SHORTEST_RUN = 120  # characters: anything shorter cannot pay for a pointer
-_ANCHOR_LENGTH = 16  # every line this long can start a match
-_ANCHOR_STEP = 4  # and of the shorter ones, every fourth
-_LOOK_BACK = 16  # results of calls that a pointer would name in the same words
-_EDGE_TRIES = 12
+_LEAST_GAIN = 15  # tokens: a smaller saving is not worth the model's look back
+_MOST_HOPS = 3  # from a pointer to the lines themselves
+_MOST_HIDDEN = 2_000_000  # characters behind the pointers of one text, so that forged ones cost little
+_SHORTEST_RUN = 100  # characters: anything shorter cannot pay for a pointer
+_LOOK_BACK = 32  # results of calls that a pointer would name in the same words
+_LONG_RUN = 12
 
 
-class Shown:
-    """One text of a tool result, as the model sees it."""
+class _Run(NamedTuple):
+    """The lines from `start` to `end` repeat those of `source`, which stand `shift` further on."""
 
-    def __init__(self, text: str, call: Call | None) -> None:
-        self.text = text
-        self.label = _label(call) if call and call.name else ""
-
-    @cached_property
-    def lines(self) -> list[str]:
-        return self.text.split("\n")
-
-    @cached_property
-    def anchors(self) -> dict[str, int]:
-        lines = self.lines
-        return {
-            lines[i]: i
-            for i in reversed(range(len(lines)))
-            if len(lines[i]) >= _ANCHOR_LENGTH or (i % _ANCHOR_STEP == 0 and lines[i].strip())
-        }
-
-
-Target = tuple[str, Shown, list[str]]  # a pointer, the result that it names, and its lines
+    start: int
+    end: int
+    source: Shown
+    shift: int
 
 
 class Seen:
@@ -63,87 +49,115 @@ class Seen:
         self._by_label: dict[str, list[Shown]] = defaultdict(list)
         self._unindexed: list[Shown] = []
         self._last_with: dict[str, Shown] = {}
-        self._quoted: dict[Shown, dict[str, int]] = {}
+        self._last_to_spell: dict[str, Shown] = {}
 
     def add(self, shown: Shown) -> None:
-        if shown.label:
-            self._by_label[shown.label].append(shown)
+        for label in shown.labels:
+            self._by_label[label].append(shown)
+        if shown.labels:
             self._unindexed.append(shown)
 
-    def point(self, text: str) -> str:
+    def show(self, text: str, call: Call | None) -> tuple[Shown, list[Target]]:
+        """Add the next text, and return it with what its pointers stand for."""
+        targets = self.targets(text)
+        self.add(shown := Shown(text, call, targets))
+        return shown, targets
+
+    def point(self, text: str, call: Call | None) -> str:
         """Return `text` with pointers in place of the runs that were shown."""
-        if len(text) < _SHORTEST_RUN:
+        if len(text) < _SHORTEST_RUN or not self._by_label:
             return text
         for shown in self._unindexed:
             self._last_with.update(dict.fromkeys(shown.anchors, shown))
+            self._last_to_spell.update(dict.fromkeys(shown.readable_anchors, shown))
         self._unindexed.clear()
+        namesakes = [shown for label in labels(call) for shown in self._by_label.get(label, [])[-1:]]
         lines = text.split("\n")
+        tables = Tables(lines)
         kept: list[str] = []
-        done = at = 0
+        tried: dict[Shown, int] = {}  # where a long run that could not be named ends: it is walked once
+        done = at = hidden = 0
         while at < len(lines):
-            if (source := self._last_with.get(lines[at])) is None:
-                at += 1
-                continue
-            shift = source.anchors[lines[at]] - at
-            start, end = _run_around(lines, at, done, source.lines, shift)
-            if found := self._pointer(lines, start, end, source, shift):
-                start, stop, pointer = found
-                kept += [*lines[done:start], pointer]
-                done = at = stop
-            elif end - start > _EDGE_TRIES:  # never walk a long run twice
-                kept += lines[done:end]
-                done = at = max(end, at + 1)
-            else:
-                at += 1
+            found = []
+            for source, position in self._matches(lines[at], namesakes):
+                if tried.get(source, 0) <= at:
+                    floor = max(done, tried.get(source, 0))
+                    run = _run_around(lines, at, floor, source, position - at)
+                    if pointer := self._pointer(lines, run, tables):
+                        found.append(pointer)
+                    elif run.end - run.start > _LONG_RUN:
+                        tried[source] = run.end
+            if found:
+                start, target = max(found, key=lambda pair: _merit(pair[1]))
+                if (hidden := hidden + _size(target.lines)) > _MOST_HIDDEN:
+                    break
+                kept += [*lines[done:start], target.pointer]
+                done = start + len(target.lines)
+            at = max(done, at + 1)
         return "\n".join(kept + lines[done:])
 
-    def follow(self, line: str) -> tuple[Shown, list[str]] | None:
-        """Return the result and the lines that `line` points to, if it is a pointer and they are there."""
+    def follow(self, line: str) -> Target | None:
+        """Return what `line` points to, if it is a pointer and its lines are there."""
         match = len(line) <= _LONGEST_POINTER and _POINTER.fullmatch(line)
         if not match:
             return None
-        count, (first, _, last) = int(match[1]), match[3].partition('" to "')
-        for source in reversed(self._by_label.get(match[2], [])[-_LOOK_BACK:]):
-            start = self._first_line(source, first)
-            if start is None or not start < start + count <= len(source.lines):
+        count, (first, _, last) = int(match["count"]), match["quotes"].partition('" to "')
+        for source in reversed(self._by_label.get(match["label"], [])[-_LOOK_BACK:]):
+            start = source.find(first)
+            if start is None or source.find(last or first) is None:
                 continue
-            if _quote(source.lines[start + count - 1]) == (last or first):
-                return source, source.lines[start : start + count]
+            # The model would look no further than the last result that holds both lines.
+            lines = source.lines[start : start + count]
+            if not 0 < count == len(lines) or (last or first) not in quotes(lines[-1]):
+                return None
+            if match["number"]:
+                lines = [_numbered(line, n) for n, line in enumerate(lines, int(match["number"]))]
+            elif match["numbering"]:
+                lines = [unnumbered(line) for line in lines]
+            return Target(line, source, start, lines)
         return None
 
-    def targets(self, text: str) -> Iterator[Target]:
-        """Yield each pointer in `text` with what it points to."""
-        for line in text.split("\n") if may_point(text) else ():
-            if found := self.follow(line):
-                yield line, *found
+    def targets(self, text: str) -> list[Target]:
+        """Each pointer in `text`, with what it points to."""
+        if not may_point(text):
+            return []
+        targets, hidden = [], 0
+        for line, times in Counter(line for line in text.split("\n") if line.startswith(MARKER)).items():
+            if target := self.follow(line):
+                if (hidden := hidden + times * _size(target.lines)) > _MOST_HIDDEN:
+                    return []
+                targets.append(target)
+        return targets
 
-    def _pointer(
-        self, lines: list[str], start: int, end: int, source: Shown, shift: int
-    ) -> tuple[int, int, str] | None:
+    def _matches(self, line: str, namesakes: list[Shown]) -> list[tuple[Shown, int]]:
+        """The likeliest earlier results that hold this line, and where."""
+        line = unnumbered(line)
+        if (latest := self._last_with.get(line)) is None:
+            return []
+        sources = dict.fromkeys([self._last_to_spell.get(line, latest), *namesakes, latest])
+        return [(source, source.anchors[line]) for source in sources if line in source.anchors]
+
+    def _pointer(self, lines: list[str], run: _Run, tables: Tables) -> tuple[int, Target] | None:
         """Narrow a run to lines that can be named, and word its pointer."""
-        if sum(map(len, lines[start:end])) + end - start < _SHORTEST_RUN:
+        start, end, source, shift = run
+        if _size(lines[start:end]) < _SHORTEST_RUN:
             return None
-        starts = (i for i in range(start, end)[:_EDGE_TRIES] if self._is_findable(source, i + shift))
-        if (first := next(starts, None)) is None:
+        nameable = [i for i in range(start + shift, end + shift) if source.can_name(i)]
+        starts = ((i, quote) for i in nameable for quote in quotes(source.lines[i]))
+        first, opening = next(((i, quote) for i, quote in starts if source.find(quote) == i), (0, ""))
+        ends = (i for i in reversed(nameable) if not tables.would_lose_header(first - shift, i - shift))
+        if not opening or (last := next(ends, -1)) < first:
             return None
-        last = next((i for i in range(end - 1, first, -1)[:_EDGE_TRIES] if _quote(lines[i])), first)
-        run = lines[first : last + 1]
-        what, to = ("1 line", "") if last == first else (f"{len(run)} lines", f' to "{_quote(run[-1])}"')
-        pointer = f'{MARKER}{what}{_SHOWN_BY}{source.label}, from "{_quote(run[0])}"{to}]'
-        before, after = Tokenizer().count_each(["\n".join(run), pointer])
-        if before - after < _LEAST_GAIN or (found := self.follow(pointer)) is None or found[1] != run:
-            return None
-        return first, last + 1, pointer
-
-    def _is_findable(self, source: Shown, position: int) -> bool:
-        quote = _quote(source.lines[position])
-        return bool(quote) and self._first_line(source, quote) == position
-
-    def _first_line(self, source: Shown, quote: str) -> int | None:
-        if source not in self._quoted:
-            lines = source.lines
-            self._quoted[source] = {_quote(lines[i]): i for i in reversed(range(len(lines)))}
-        return self._quoted[source].get(quote)
+        before, now = source.lines[first : last + 1], lines[first - shift : last + 1 - shift]
+        # A short quote will not do if an earlier line of the run starts in the same way.
+        closings = quotes(before[-1])
+        closing = closings[0 if source.find(closings[0]) == last else -1]
+        for label in source.labels:
+            pointer = _worded(label, opening, closing, now, is_exact=now == before)
+            if (target := self.follow(pointer)) and target.lines == now:
+                long, short = Tokenizer().count_each(["\n".join(now), pointer])
+                return (first - shift, target) if long - short >= _LEAST_GAIN else None
+        return None
 
 
 def may_point(text: str) -> bool:
@@ -152,48 +166,59 @@ def may_point(text: str) -> bool:
 
 def written_out(text: str, targets: Sequence[Target]) -> str:
     """Return `text` with these pointers replaced by their lines."""
-    runs = {pointer: "\n".join(lines) for pointer, _, lines in targets}
+    runs = {target.pointer: "\n".join(target.lines) for target in targets}
     return "\n".join(runs.get(line, line) for line in text.split("\n")) if runs else text
 
 
-def _run_around(lines: list[str], at: int, floor: int, source: list[str], shift: int) -> tuple[int, int]:
+def _worded(label: str, opening: str, closing: str, now: list[str], *, is_exact: bool) -> str:
+    what, to = ("1 line", "") if len(now) == 1 else (f"{len(now)} lines", f' to "{closing}"')
+    if not is_exact:
+        number = _number(now[0])
+        what += ", unnumbered," if number is None else f", now numbered {number}-{number + len(now) - 1},"
+    return f'{MARKER}{what}{_SHOWN_BY}{label}, from "{opening}"{to}]'
+
+
+def _run_around(lines: list[str], at: int, floor: int, source: Shown, shift: int) -> _Run:
+    """Lines also repeat if they have lost their numbers, or have moved. Numbers that are new are news."""
+    old, new = _number(source.lines[at + shift]), _number(lines[at])
+
     def repeats(i: int) -> bool:
-        line = lines[i]
-        # A pointer never hides another pointer, or the reference that undoes a cut.
-        is_needed = line.startswith(MARKER) and (may_point(line) or "expand ref" in line)
-        return line == source[i + shift] and not is_needed
+        line, before = lines[i], source.lines[i + shift]
+        # A pointer never hides the reference that undoes a cut, or what only looks like a pointer.
+        if line.startswith(MARKER) and (may_point(line) or "expand ref" in line):
+            return False
+        if source.hops(i + shift) >= _MOST_HOPS:
+            return False
+        if old is None or old == new:
+            return line == before
+        if _number(before) != old + i - at:
+            return False
+        return line == (unnumbered(before) if new is None else _numbered(before, new + i - at))
 
     start = end = at
-    while end < min(len(lines), len(source) - shift) and repeats(end):
+    while end < min(len(lines), len(source.lines) - shift) and repeats(end):
         end += 1
     while end > at and start > max(floor, -shift) and repeats(start - 1):
         start -= 1
-    return start, end
+    return _Run(start, end, source, shift)
 
 
-def _label(call: Call) -> str:
-    """The call as the model wrote it, without the names of its parameters."""
-    try:
-        arguments = json.loads(call.arguments)
-    except (ValueError, RecursionError):
-        arguments = call.arguments
-    values = arguments.values() if isinstance(arguments, dict) else [arguments]
-    words = ", ".join(str(value)[:_LONGEST_POINTER] for value in values).split()
-    return f"{call.name}({_start_of(' '.join(words), _LABEL_LENGTH)})"
+def _merit(target: Target) -> tuple[int, int, int]:
+    """The most text, by the shortest way, in the fewest words."""
+    hops = max(map(target.source.hops, range(target.start, target.start + len(target.lines))))
+    return _size(target.lines), -hops, -len(target.pointer)
 
 
-def _quote(line: str) -> str:
-    """How a pointer names a line, or "" for one that would not help the model to find the place."""
-    line = line.strip()
-    return _start_of(line, _QUOTE_LENGTH) if _WORD.search(line) and not line.startswith(MARKER) else ""
+def _number(line: str) -> int | None:
+    match = LINE_NUMBER.match(line)
+    return int(match[1]) if match else None
 
 
-def _start_of(text: str, length: int) -> str:
-    """At least `length` characters, ending between words: half a path or number might be copied."""
-    if len(text) <= length + 8:
-        return text
-    if end := _BREAK.search(text, length, length + _LONGEST_WORD):
-        return text[: end.start()] + "…"
-    if len(text) <= length + _LONGEST_WORD:
-        return text
-    return text[: max((end.start() for end in _BREAK.finditer(text, 0, length)), default=0)] + "…"
+def _numbered(line: str, number: int) -> str:
+    """`line` with another number, padded as its own was."""
+    match = LINE_NUMBER.match(line)
+    return f"{number:{match.end(1) if line[0] == ' ' else 1}}{line[match.end(1) :]}" if match else line
+
+
+def _size(lines: list[str]) -> int:
+    return sum(map(len, lines)) + len(lines)

@@ -24,11 +24,9 @@ _LINE_NUMBER = re.compile(r"^ {0,8}\d{1,7}(?:\t|[:|→] ?)", re.MULTILINE)
 _SAMPLE = 20_000
 
 
-def is_source_read(call: Call | None, text: str) -> bool:
-    return (call is not None and _asks_for_source(call)) or _looks_like_source(text)
-
-
-def _asks_for_source(call: Call) -> bool:
+def asks_for_source(call: Call | None) -> bool:
+    if call is None:
+        return False
     arguments = call.arguments[:_SAMPLE]
     if _READING_TOOL.search(call.name):
         return bool(_SOURCE_FILE.search(arguments))
@@ -39,5 +37,5 @@ def _asks_for_source(call: Call) -> bool:
     return False
 
 
-def _looks_like_source(text: str) -> bool:
+def looks_like_source(text: str) -> bool:
     return "\n" in text and detect_kind(_LINE_NUMBER.sub("", text[:_SAMPLE])) == "code"

@@ -18,7 +18,7 @@ from tersely.conversation._transcript import Transcript
 from tersely.conversation._wire import WIRES, Call, as_json
 from tersely.store import Store, require_store
 
-_CACHE_CHARACTERS = 16_000_000
+_CACHE_BYTES = 128_000_000
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -49,7 +49,7 @@ class StableCompressor:
         self.store = store
         self.result_budget = result_budget
         self.exclude_tools = tool_names(exclude_tools)
-        self._cache = Cache[Outcome](_CACHE_CHARACTERS)
+        self._cache = Cache[Outcome](_CACHE_BYTES)
 
     def process(self, messages: Sequence[Any]) -> StageResult:
         return self._process(Transcript(messages), self._pass(self.store))

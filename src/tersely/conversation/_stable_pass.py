@@ -13,22 +13,25 @@ from tersely._tokens import Tokenizer
 from tersely.content import compress
 from tersely.conversation._cache import Cache, digest
 from tersely.conversation._expand_tool import is_expand_call
-from tersely.conversation._pointers import Seen, Shown, written_out
+from tersely.conversation._pointers import Seen, written_out
 from tersely.conversation._result_summary import is_summary
-from tersely.conversation._source_reads import is_source_read
+from tersely.conversation._shown import Shown
+from tersely.conversation._source_reads import asks_for_source, looks_like_source
 from tersely.conversation._summaries import save_if_pruned
 from tersely.conversation._wire import Call
 from tersely.store import Store
 
 SMALLEST_BUDGET = 50
+_BYTES_A_LINE = 250  # that the index of a result takes
 _TOO_SHORT = 40  # characters: nothing to gain
-_MOST_POINTERS_IN_A_ROW = 2
+_MOST_POINTERS_IN_A_ROW = 4
+_SOON = 3  # results, within which asking again for the same text counts as insisting
 
 
 class Part(NamedTuple):
     """What one text of a result became."""
 
-    shown: Shown
+    text: str
     step: Step | None = None
     ref: str | None = None
     meaning: bytes = b""  # if it holds pointers: the digest of the text that they stand for
@@ -37,6 +40,7 @@ class Part(NamedTuple):
 
 class Outcome(NamedTuple):
     parts: tuple[Part, ...]
+    shown: tuple[Shown, ...]
     history: bytes  # the digest of all that the results have shown, up to and with this one
 
 
@@ -45,6 +49,7 @@ class _LastTime(NamedTuple):
 
     meanings: frozenset[bytes]
     times: int
+    number: int  # of that result
 
 
 class Pass:
@@ -74,7 +79,7 @@ class Pass:
         )
         self._seen = Seen()
         self._pointed: dict[tuple[str, str], _LastTime] = {}
-        self._previous: tuple[str, str] | None = None
+        self._results = 0
 
     def next(self, texts: Sequence[str], call: Call | None, find_query: Callable[[], str]) -> list[str]:
         """Return what the next result's texts become."""
@@ -84,20 +89,22 @@ class Pass:
         query = find_query() if may_cut else ""
         key = digest(*request, query, *texts, after=self._history)
         if outcome := self._cache.get(key):
-            for text, part in zip(texts, outcome.parts, strict=True):
-                self._seen.add(part.shown)
+            for text, part, shown in zip(texts, outcome.parts, outcome.shown, strict=True):
+                self._seen.add(shown)
                 if part.ref:
                     self._keep_stored(part.ref, text)
         else:
-            parts = self._shrink_all(texts, call, query, may_cut)
-            sent = [part.shown.text for part in parts]
-            outcome = Outcome(parts, digest(*request, *sent, after=self._history))
-            self._cache.add(key, outcome, sum(map(len, sent)))
+            parts, shown_now = self._shrink_all(texts, call, query, may_cut)
+            sent = [part.text for part in parts]
+            outcome = Outcome(parts, shown_now, digest(*request, *sent, after=self._history))
+            self._cache.add(
+                key, outcome, sum(3 * len(text) + _BYTES_A_LINE * text.count("\n") for text in texts)
+            )
         self._record(request, outcome)
-        return [part.shown.text for part in outcome.parts]
+        return [part.text for part in outcome.parts]
 
     def _record(self, request: tuple[str, str], outcome: Outcome) -> None:
-        self._history, self._previous = outcome.history, request
+        self._history = outcome.history
         last = self._pointed.pop(request, None)
         meanings = []
         for part in outcome.parts:
@@ -108,58 +115,66 @@ class Pass:
             for warning in part.warnings:
                 self._warn(warning)
         if meanings:
-            self._pointed[request] = _LastTime(frozenset(meanings), last.times + 1 if last else 1)
+            self._pointed[request] = _LastTime(
+                frozenset(meanings), last.times + 1 if last else 1, self._results
+            )
+        self._results += 1
 
     def _shrink_all(
         self, texts: Sequence[str], call: Call | None, query: str, may_cut: bool
-    ) -> tuple[Part, ...]:
+    ) -> tuple[tuple[Part, ...], tuple[Shown, ...]]:
         sizes = Tokenizer().count_each(texts)
         budget = _share(sizes, self._budget) if may_cut else None
-        parts = []
+        parts, shown = [], []
         for text, size in zip(texts, sizes, strict=True):
             try:
                 part = self._shrink(text, size, call, query, budget)
             except InputError as error:
-                part = Part(Shown(text, call), warnings=(Notice("compression-failed", str(error)),))
-            self._seen.add(part.shown)
+                part = Part(text, warnings=(Notice("compression-failed", str(error)),))
+            shown.append(self._seen.show(part.text, call)[0])
             parts.append(part)
-        return tuple(parts)
+        return tuple(parts), tuple(shown)
 
     def _shrink(self, text: str, size: int, call: Call | None, query: str, budget: int | None) -> Part:
         if is_expand_call(call):  # the cost of getting something back counts against the saving
-            return Part(Shown(text, call), Step(method="expand", input_tokens=0, output_tokens=size))
+            return Part(text, Step(method="expand", input_tokens=0, output_tokens=size))
         if len(text) < _TOO_SHORT or (call and call.name in self._excluded) or is_summary(text):
-            return Part(Shown(text, call))
-        if targets := list(self._seen.targets(text)):  # this stage's own output
-            return Part(Shown(text, call), meaning=digest(written_out(text, targets)))
+            return Part(text)
+        if targets := self._seen.targets(text):  # this stage's own output
+            return Part(text, meaning=digest(written_out(text, targets)))
 
-        is_source = is_source_read(call, text)
-        lossless = None if is_source else compress(text)
+        lossless = None if asks_for_source(call) else compress(text)
+        is_large = budget is not None and size > budget
+        if lossless and (is_large or lossless.text != text) and looks_like_source(text):
+            lossless = None
         form = lossless.text if lossless else text
-        last = self._pointed.get((call.name, call.arguments)) if call else None
-        if last and digest(form) in last.meanings:
-            return Part(Shown(text, call))
-        insists = bool(
-            last and call and (self._previous == call[1:] or last.times >= _MOST_POINTERS_IN_A_ROW)
-        )
-        points = self._points and not insists
-        sent = self._seen.point(form) if points else form
+        points = self._points
+        if self._insists(call, form):
+            points, form = False, form if lossless and lossless.kind == "json" else text
+        sent = self._seen.point(form, call) if points else form
         new_size = size if sent == text else Tokenizer().count(sent)
 
         method, ref, warnings = "lossless", None, lossless.warnings if lossless else ()
-        if budget is not None and new_size > budget and not is_source:
+        if budget is not None and new_size > budget and lossless:
             cut = compress(text, query=query or None, budget=budget, store=self._store)
             warnings = cut.warnings
             if cut.ref or (cut.lossless and cut.text != text):
                 method, ref, form = "cut", cut.ref, cut.text
-                sent = self._seen.point(form) if points else form
+                sent = self._seen.point(form, call) if points else form
                 new_size = Tokenizer().count(sent)
         if new_size >= size:
-            return Part(Shown(text, call), warnings=warnings)
+            return Part(text, warnings=warnings)
         if sent != form and not ref:
             method = "pointers"
         step = Step(method=method, input_tokens=size, output_tokens=new_size)
-        return Part(Shown(sent, call), step, ref, digest(form) if sent != form else b"", warnings)
+        return Part(sent, step, ref, digest(form) if sent != form else b"", warnings)
+
+    def _insists(self, call: Call | None, form: str) -> bool:
+        """Whether the model, given pointers in answer to this call, seems not to have followed them."""
+        if call is None or (last := self._pointed.get((call.name, call.arguments))) is None:
+            return False
+        soon = _SOON if digest(form) in last.meanings else 1
+        return self._results - last.number <= soon or last.times >= _MOST_POINTERS_IN_A_ROW
 
     def _keep_stored(self, ref: str, original: str) -> None:
         if self._store is None or self._is_store_down:

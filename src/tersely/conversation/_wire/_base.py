@@ -65,7 +65,7 @@ def field(node: Any, key: str) -> Any:
 
 
 def string(node: Any, key: str) -> str:
-    value = field(node, key)
+    value = node.get(key) if type(node) is dict else field(node, key)  # the hottest line of every stage
     return value if isinstance(value, str) else ""
 
 
@@ -107,8 +107,10 @@ def joined_text(content: object) -> str:
 
 
 def count_media(content: object) -> int:
+    if not isinstance(content, list | tuple):
+        return 0
     kinds = ("image", "document", "image_url", "input_image", "input_audio", "input_file", "file")
-    return sum(string(part, "type") in kinds for part in items(content))
+    return sum(string(part, "type") in kinds for part in content)
 
 
 def result_of(call_id: str, slots: Sequence[tuple[str, Path]]) -> Result:

@@ -1,0 +1,132 @@
+"""A tool result as the model sees it, and the words by which a pointer names the result and its lines."""
+
+import json
+import re
+from collections.abc import Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+from tersely.conversation._wire import Call
+
+MARKER = "[… "
+LINE_NUMBER = re.compile(r"( {0,8}[0-9]{1,7})(?:\t|→|: ?|\| ?)")
+
+_LONGEST_WORD = 160
+_LOOKED_AT = 1000
+_LABEL_LENGTHS = (8, 100)  # the longer only where the shorter would lead elsewhere
+_QUOTE_LENGTHS = (12, 80)
+_BREAK = re.compile(r"[ ,(|]")
+_WORD = re.compile(r"\w")
+_ANCHOR_LENGTH = 16  # every line this long can start a match
+_ANCHOR_STEP = 4  # and of the shorter ones, every fourth
+
+
+class Target(NamedTuple):
+    """A pointer, and the lines that it stands for."""
+
+    pointer: str
+    source: "Shown"
+    start: int
+    lines: list[str]
+
+
+class Shown:
+    """One text of a result. `text` is what the model sees, and `lines` is that with its pointers followed."""
+
+    def __init__(self, text: str, call: Call | None, targets: Sequence[Target] = ()) -> None:
+        self.text = text
+        self.labels = labels(call)
+        self._hops: dict[int, int] = {}
+        self._quoted_by_pointers: set[int] = set()
+        if targets:
+            self.lines = self._follow({target.pointer: target for target in targets})
+
+    @cached_property
+    def lines(self) -> list[str]:
+        return self.text.split("\n")
+
+    @cached_property
+    def anchors(self) -> dict[str, int]:
+        """The lines that can start a match, without their numbers, and where each first stands."""
+        found = {}
+        for i in reversed(range(len(self.lines))):
+            line = unnumbered(self.lines[i])
+            if len(line) >= _ANCHOR_LENGTH or (i % _ANCHOR_STEP == 0 and line.strip()):
+                found[line] = i
+        return found
+
+    @cached_property
+    def readable_anchors(self) -> Sequence[str]:
+        return [line for line, i in self.anchors.items() if i not in self._hops]
+
+    def hops(self, position: int) -> int:
+        """How many pointers lead from here to the line itself."""
+        return self._hops.get(position, 0)
+
+    def can_name(self, position: int) -> bool:
+        """Whether the model can find the line in this very text."""
+        is_there = position not in self._hops or position in self._quoted_by_pointers
+        return is_there and _is_quotable(self.lines[position])
+
+    def find(self, quoted: str) -> int | None:
+        return self._first_with.get(quoted)
+
+    @cached_property
+    def _first_with(self) -> dict[str, int]:
+        return {quote: i for i in reversed(range(len(self.lines))) for quote in quotes(self.lines[i])}
+
+    def _follow(self, targets: dict[str, Target]) -> list[str]:
+        lines: list[str] = []
+        for line in self.text.split("\n"):
+            if (target := targets.get(line)) is None:
+                lines.append(line)
+                continue
+            first = len(lines)
+            lines += target.lines
+            for i in range(len(target.lines)):
+                self._hops[first + i] = target.source.hops(target.start + i) + 1
+            self._quoted_by_pointers |= {first, len(lines) - 1}
+        return lines
+
+
+def unnumbered(line: str) -> str:
+    number = LINE_NUMBER.match(line)
+    return line[number.end() :] if number else line
+
+
+def quotes(line: str) -> list[str]:
+    """The ways in which a pointer can name a line, the shortest first."""
+    return _starts_of(line, _QUOTE_LENGTHS) if _is_quotable(line) else []
+
+
+def labels(call: Call | None) -> list[str]:
+    """The ways to name a call, the shortest first: as the model wrote it, without its parameters' names."""
+    if call is None or not call.name:
+        return []
+    try:
+        arguments = json.loads(call.arguments)
+    except (ValueError, RecursionError):
+        arguments = call.arguments
+    values = arguments.values() if isinstance(arguments, dict) else [arguments]
+    words = ", ".join(str(value)[:_LOOKED_AT] for value in values)
+    return [f"{call.name}({start})" for start in _starts_of(words, _LABEL_LENGTHS)]
+
+
+def _is_quotable(line: str) -> bool:
+    return bool(_WORD.search(line)) and not line.startswith(MARKER)
+
+
+def _starts_of(text: str, lengths: Sequence[int]) -> list[str]:
+    text = " ".join(text.lstrip()[:_LOOKED_AT].split())
+    return list(dict.fromkeys(_start_of(text, length) for length in lengths))
+
+
+def _start_of(text: str, length: int) -> str:
+    """At least `length` characters, ending between words: half a path or number might be copied."""
+    if len(text) <= length + 8:
+        return text
+    if end := _BREAK.search(text, length, length + _LONGEST_WORD):
+        return text[: end.start()] + "…"
+    if len(text) <= length + _LONGEST_WORD:
+        return text
+    return text[: max((end.start() for end in _BREAK.finditer(text, 0, length)), default=0)] + "…"

@@ -73,7 +73,8 @@ def render(units: Sequence[Unit], shown: Sequence[int]) -> str:
         lead = units[at].lead if at < len(units) else ""
         if at > expected:
             gone = units[expected:at]
-            pieces += gone[0].lead.rstrip(" \t") or gone[0].lead, _markers.gap(gone)
+            separator = "\n" * min(2, gone[0].lead.count("\n")) or gone[0].lead[:1]
+            pieces += separator if expected else "", _markers.gap(gone)
             if at < len(units) and "\n" not in lead and any("\n" in unit.lead for unit in gone[1:]):
                 lead = "\n"
         if at < len(units):

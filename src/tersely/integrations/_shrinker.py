@@ -1,6 +1,5 @@
 """What each integration does with a request: compress it, report on it, and never fail it."""
 
-import asyncio
 import inspect
 import logging
 from collections.abc import Callable, Sequence
@@ -41,7 +40,10 @@ class Shrinker:
         return result.body
 
     async def ashrink(self, body: Any, *, reports: bool = True) -> Any:
-        result = await asyncio.to_thread(self.attempt, body)
+        # Not asyncio, since the SDKs also run on trio. Each of them, and each framework, brings anyio.
+        from anyio import to_thread
+
+        result = await to_thread.run_sync(self.attempt, body, abandon_on_cancel=True)
         if reports:
             self.report(result)  # on the caller's own thread
         return result.body

@@ -7,7 +7,7 @@ import subprocess
 import sys
 
 import pytest
-from support.investigation import EXPAND, LOG, ORDERS, ref_in
+from support.investigation import EXPAND, HIDDEN_LINE, LOG, ORDERS, ref_in
 
 import tersely
 
@@ -125,6 +125,13 @@ def test_results_of_odd_shapes_are_forwarded(command):
     ]
     answers = exchange(command(OBEY), *(request(number, result) for number, result in enumerate(odd)))
     assert {answer["id"]: answer["result"] for answer in answers} == dict(enumerate(odd))
+
+
+def test_when_the_store_is_down_nothing_is_cut(command, tmp_path):
+    (tmp_path / "cuts.db").write_text("This is no database. " * 99)
+    done = run(command(OBEY), json.dumps(request(1, texts(LOG))).encode() + b"\n")
+    assert HIDDEN_LINE in json.loads(done.stdout)["result"]["content"][0]["text"]
+    assert b"store-failed" in done.stderr
 
 
 def test_verbose_writes_savings_to_standard_error(command):

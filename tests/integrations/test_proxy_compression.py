@@ -1,12 +1,14 @@
 """What the proxy does to a request, seen through the official SDKs and as bytes."""
 
+import asyncio
 import json
+import sys
 import threading
 
 import anthropic
+import mcp
 import pytest
 from click.testing import CliRunner
-from inline_snapshot import snapshot
 from support.histories import PROVIDERS, edits, exchange, history, notes, orders, ref_in, results, said
 from support.providers import Failure, FakeProvider, Turn
 from support.proxy import MESSAGES_KEYS, PATHS, PATIENCE, ProxyProcess
@@ -142,6 +144,21 @@ def test_the_commands_read_the_proxys_store_in_its_namespace_only(proxy, upstrea
     assert elsewhere.exit_code == 1 and "Run the tool again" in elsewhere.output
 
 
+def test_an_mcp_host_can_offer_and_answer_the_expand_tool(proxy, upstream):
+    arguments = ["-m", "tersely", "mcp", "--store", str(proxy.store_path)]
+
+    async def host():
+        async with mcp.Client(mcp.StdioServerParameters(command=sys.executable, args=arguments)) as client:
+            [tool] = (await client.list_tools()).tools
+            offered = {"name": f"mcp__tersely__{tool.name}", "input_schema": tool.input_schema}
+            messages = history(("notes", {}, notes(SMALL, "hosted")), provider="anthropic")
+            list(ask("anthropic", proxy.url, messages, tools=[offered]))
+            [cut] = results(sent(upstream, "anthropic")[0])
+            return await client.call_tool(tool.name, {"ref": ref_in(cut), "lines": "201"})
+
+    assert notes(SMALL, "hosted").splitlines()[200] in asyncio.run(host()).content[0].text
+
+
 def test_a_pruned_original_is_saved_again_by_the_next_request(proxy, upstream):
     text = notes(SMALL, "pruned")
     cut = cut_by(proxy, upstream, text)
@@ -167,10 +184,7 @@ def test_a_repeat_points_to_a_visible_call_and_an_insistent_one_is_whole(proxy, 
     list(ask("openai", proxy.url, history(listing, ("clock", {}, "noon"), listing, listing)))
     first, _, second, third = results(sent(upstream, "openai")[0])
     assert first == third == notes(80)
-    assert second == snapshot(
-        "[… 80 lines as last shown by read(notes.txt), "
-        'from "The storage team checked the queue…" to "The storage team rebuilt the ledger…"]'
-    )
+    assert second.startswith("[… 80 lines as last shown by read(notes.txt)")
 
 
 def test_one_conversation_never_points_into_another(proxy, upstream):

@@ -183,19 +183,20 @@ def test_keys_reach_the_upstream_and_nothing_else(upstream):
     assert KEY.encode() not in written + metrics.encode()
 
 
-FAULTS = """
-import tersely.conversation._stable_pass as stage
+FAULT = """
+import tersely, tersely.conversation._stable_pass as stage
 def compress(text, real=stage.compress, **options):
     if "ORD-" in text:
-        raise RuntimeError(text)
+        raise {}
     return real(text, **options)
 stage.compress = compress
 """
 
 
-def test_a_fault_in_the_compressor_sends_the_original_and_logs_none_of_it(upstream):
+@pytest.mark.parametrize("error", ["RuntimeError(text)", "tersely.InputError(repr(RuntimeError(text)))"])
+def test_a_fault_in_the_compressor_sends_the_original_and_logs_none_of_it(upstream, error):
     body = request_of(history(("orders", {}, orders(9))))
-    with ProxyProcess(upstream.url, prelude=FAULTS) as proxy:
+    with ProxyProcess(upstream.url, prelude=FAULT.format(error)) as proxy:
         assert proxy.post(CHAT, body).status_code == 200
         assert upstream.requests[0].body == body
         assert "compression-failed" in proxy.log and "RuntimeError" in proxy.log

@@ -81,7 +81,7 @@ class SQLiteStore(Store):
         # A connection for each operation: none is ever shared by threads or inherited by a fork.
         try:
             self._create_file()
-            with closing(sqlite3.connect(self.path, _LOCK_WAIT_SECONDS, isolation_level=None)) as db:
+            with closing(sqlite3.connect(self.path, timeout=_LOCK_WAIT_SECONDS, isolation_level=None)) as db:
                 is_new = self._is_new(db)
                 if is_new:
                     self.path.chmod(0o600)  # the caller may have made the empty file

@@ -1,5 +1,7 @@
 """Logs, diffs, search results, CSV, and output that wraps them."""
 
+import re
+
 import pytest
 from inline_snapshot import snapshot
 from support import samples
@@ -232,3 +234,29 @@ def test_line_ranges_inside_a_wrapping_count_from_the_top():
 def test_wrapped_source_code_keeps_its_line_ends():
     text = f"<output>\n{samples.code()}</output>".replace("\n", "\r\n")
     assert "def cedar_2(order):\r\n\ttotal =" in compress(text, query="cedar_2", budget=150).text
+
+
+def unittest_failure(name):
+    return f"""\
+{"=" * 70}
+FAIL: {name} (shop.tests.CartTests)
+{"-" * 70}
+Traceback (most recent call last):
+  File "/shop/tests.py", line 12, in {name}
+    self.assertEqual(cart.total(), 3)
+  File "/usr/lib/python3.11/unittest/case.py", line 676, in fail
+    raise self.failureException(msg)
+AssertionError: totals differ in {name}:
+""" + "".join(f"  item {word}\n" for word in ("tea", "rye", "oat", "jam", "fig", "ham"))
+
+
+def test_every_failed_test_is_named_before_any_is_explained():
+    names = ["test_an_empty_cart_is_free", "test_a_coupon_is_used_once", "test_tax_is_added_last"]
+    text = compress("".join(map(unittest_failure, names)) + "FAILED (failures=3)\n", budget=150).text
+    assert re.findall(r"FAIL: (\w+)", text) == re.findall(r"differ in (\w+)", text) == names
+
+
+def test_the_programs_own_frame_comes_before_a_librarys():
+    text = compress(unittest_failure("test_total"), budget=80).text
+    assert "/shop/tests.py" in text
+    assert "case.py" not in text

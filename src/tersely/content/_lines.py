@@ -72,7 +72,7 @@ def _pieces(whole: Unit) -> list[Unit]:
     if len(texts) == 1:
         return [whole]
     pieces = [
-        Unit(text, whole.worth / (1 + min(at, 2 * (len(texts) - at))), whole.needs, 0, len(text), "character")
+        Unit(text, whole.worth / (1 + min(at / 2, len(texts) - at)), whole.needs, 0, len(text), "character")
         for at, text in enumerate(texts)
     ]
     for piece in pieces:

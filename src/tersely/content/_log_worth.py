@@ -9,10 +9,12 @@ from tersely.content._units import Unit
 
 _TIMESTAMP = re.compile(r"\d{4}-\d\d-\d\dT[\d:.]+Z ")  # as CI services put it before every line
 _TEST_NAME = re.compile(r"\w*(?:[Tt]est|[Ss]hould)\w*")
+_LIBRARY = re.compile(r"(?:site|dist)-packages|[/\\][Ll]ib[/\\](?:python3|unittest)")
 
-_FAILURES = {Signal.FAILED_TEST: 2.0, Signal.EXCEPTION: 2.0, Signal.ERROR: 1.85}
+# Every failed test is named, with its exception, before any of them gets more lines.
+_FAILURES = {Signal.FAILED_TEST: 2.5, Signal.EXCEPTION: 2.4, Signal.ERROR: 1.85}
 _FIRST_OF_PATTERN = {**_FAILURES, Signal.TROUBLE: 1.0, Signal.WARNING: 0.95}
-_FINAL_SUMMARY = 2.2
+_FINAL_SUMMARY = 2.7
 _FAILED_SUMMARY = 1.3
 _INNERMOST_FRAME = 1.4
 _CONTEXT = 1.1
@@ -114,7 +116,7 @@ class _Log:
                 self._raise(at - 1, 0.8)
 
     def _rate_stack_above(self, at: int) -> None:
-        """Python prints the innermost frame last, just above the exception."""
+        """Python prints the innermost frame last, just above the exception. The program's own says most."""
         start = at
         while start and at - start < _LONGEST_TRACEBACK and self.messages[start - 1].startswith(" "):
             start -= 1
@@ -122,7 +124,8 @@ class _Log:
         if frames:
             for above in range(max(0, start - 1), at):
                 self._raise(above, max(0.87, _CONTEXT - 0.01 * (at - above)))
-            self._raise(frames[-1], _INNERMOST_FRAME)
+            own = [frame for frame in frames if not _LIBRARY.search(self.messages[frame])]
+            self._raise((own or frames)[-1], _INNERMOST_FRAME)
 
     def _rate_lines_below(self, at: int) -> None:
         """A message goes on in the indented lines below it. Most runtimes put the innermost frame first."""
@@ -133,6 +136,7 @@ class _Log:
             text = self.messages[below]
             if self.said[below] is Signal.FRAME:
                 self._raise(below, _CONTEXT - 0.07 * distance)
+                is_continued = False
                 continue
             is_continued &= text[: indent + 1].isspace() and self.said[at] is not Signal.FAILED_TEST
             if is_continued:

@@ -1,6 +1,7 @@
 """What the commands share for reading input and writing results."""
 
 import json
+import os
 import sys
 from typing import Any, BinaryIO
 
@@ -52,6 +53,8 @@ def write_result(text: str, report: Report, *, as_json: bool = False, **details:
         click.echo(json.dumps({"text": text, **details, **saving, "warnings": warnings}))
         return
     write_text(text)
+    if text and not text.endswith("\n") and not sys.stdout.isatty() and os.path.sameopenfile(1, 2):
+        click.echo(err=True)  # after 2>&1, the saving must not run on from the text's last line
     for warning in report.warnings:
         click.echo(f"warning: {warning.message}", err=True)
     notes = [f"{summary.reduction_ratio:.0%} saved", *(step.method for step in report.compression)]

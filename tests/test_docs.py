@@ -40,6 +40,7 @@ def run(tmp_path):
             "GOOGLE_GEMINI_BASE_URL": server.url,
             **{f"{provider}_API_KEY": "test" for provider in ("OPENAI", "ANTHROPIC", "GEMINI")},
             "OPENAI_AGENTS_DISABLE_TRACING": "1",
+            "PYDANTIC_AI_NO_VERSION_CHECK": "1",
             "LANGSMITH_TRACING": "false",
             "HOME": str(tmp_path),
             "PATH": os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]]),

@@ -1,4 +1,5 @@
 import json
+import re
 
 import pytest
 from inline_snapshot import snapshot
@@ -104,3 +105,13 @@ def test_an_unknown_reference_says_to_run_the_tool_again():
 def test_a_wrong_request_says_what_to_do(options, error, message):
     with pytest.raises(error, match=message):
         expand(samples.json_text(), **options)
+
+
+def test_grep_in_one_huge_line_shows_the_parts_around_each_match():
+    store = tersely.MemoryStore()
+    ref = store.put(json.dumps(samples.orders(2000)))
+    found = tersely.expand(store, ref, grep="ord-(1500|2900)")
+    assert re.fullmatch(r"1:\[… \d+ characters omitted\].*\[… \d+ characters omitted\]", found)
+    assert len(found) < 1200
+    for order in (samples.orders(2000)[500], samples.orders(2000)[1900]):
+        assert json.dumps(order) in found

@@ -1,6 +1,7 @@
 """expand(): reads back what was cut, a page at a time."""
 
 import re
+from collections.abc import Callable
 from itertools import pairwise
 
 from tersely._errors import ConfigError, InputError, require_int
@@ -11,10 +12,11 @@ from tersely.content._json import parse_document
 from tersely.content._json_path import look_up
 from tersely.content._json_text import dump
 from tersely.content._kinds import parts
+from tersely.content._lines import pieces
 from tersely.content._rank import QUERY_WEIGHT, relevance
-from tersely.content._select import select
+from tersely.content._select import render, select
 from tersely.content._text import clean, lines_of
-from tersely.content._units import Request
+from tersely.content._units import Request, Unit
 from tersely.store import Store, require_store
 
 DEFAULT_PAGE_TOKENS = 2000
@@ -23,6 +25,7 @@ _FOOTER_TOKENS = 20
 _CHARACTERS_PER_TOKEN = 16  # how far ahead to look for a page's end
 _RANGE = re.compile(r"\s*([0-9]{1,12})\s*(?:([-–:])\s*([0-9]{1,12})?\s*)?")
 _MAX_PATTERN = 1000
+_LONG_LINE = 2000  # characters
 
 
 def expand(
@@ -104,13 +107,24 @@ def _grep(text: str, pattern: str) -> str:
             f" It was searched for as plain text, since it is no RE2 pattern ({error.args[0].decode()})."
         )
         search = re2.compile(re2.escape(pattern.encode("utf-8", "replace")), options).search
-    # Text that looks like a pattern, such as "items[0]", is found as it is written too.
+
+    def matches(text: str) -> bool:
+        # Text that looks like a pattern, such as "items[0]", is found as it is written too.
+        return pattern in text or bool(search(text.encode("utf-8", "replace")))
+
     hits = [
-        f"{number}:{line}"
+        f"{number}:{_around_matches(line, matches) if len(line) > _LONG_LINE else line}"
         for number, line in enumerate(lines_of(clean(text)), 1)
-        if pattern in line or search(line.encode("utf-8", "replace"))
+        if matches(line)
     ]
     return "\n".join(hits) or f"No line matches {pattern!r}.{refusal}"
+
+
+def _around_matches(line: str, matches: Callable[[str], bool]) -> str:
+    """Minified JSON is one line, so showing the whole line would show nothing."""
+    parts = pieces(Unit(line))
+    found = [at for at, (one, other) in enumerate(pairwise(parts)) if matches(one.text + other.text)]
+    return render(parts, sorted({*found, *(at + 1 for at in found)})) if found else line
 
 
 def _at_path(text: str, path: str) -> str:

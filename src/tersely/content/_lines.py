@@ -61,25 +61,25 @@ def split_oversize(units: list[Unit], request: Request) -> list[Unit]:
     moved = []
     for at, unit in enumerate(units):
         moved.append(len(result))
-        result += _pieces(unit) if at in oversize else [unit]
+        result += pieces(unit) if at in oversize else [unit]
     for unit in result:
         unit.needs = tuple(moved[need] for need in unit.needs)
     return result
 
 
-def _pieces(whole: Unit) -> list[Unit]:
+def pieces(whole: Unit) -> list[Unit]:
     texts = [piece for part in _BLANK.split(whole.text) for piece in _break_up(part)]
     if len(texts) == 1:
         return [whole]
-    pieces = [
+    parts = [
         Unit(text, whole.worth / (1 + min(at / 2, len(texts) - at)), whole.needs, 0, len(text), "character")
         for at, text in enumerate(texts)
     ]
-    for piece in pieces:
+    for piece in parts:
         piece.lead = ""
-    pieces[0].lead = whole.lead
-    pieces[-1].note = whole.note
-    return pieces
+    parts[0].lead = whole.lead
+    parts[-1].note = whole.note
+    return parts
 
 
 def _break_up(text: str) -> Iterator[str]:

@@ -74,6 +74,9 @@ def test_text_that_is_not_sent_or_a_misspelt_heading_is_named():
         ("description: !!python/object/apply:os.getcwd []", "tag .* is not allowed"),
         ("description: {{ x }}", "Put quotes around"),
         ("description: \x00", ":4: Invalid YAML"),
+        ('tools: []\ndescription: "\\UFFFFFFFF"', ":5: Invalid YAML: .* out of range"),
+        ('description: "\\U00110000"', ":4: Invalid YAML: .* out of range"),
+        pytest.param("%YAML 1." + "9" * 5000, "Invalid YAML", id="a long version"),
         ("metadata: &a {b: *a}", "expands past"),
         ("metadata: " + "[" * 3000, "nested too deeply"),
         ('context: {inputs: [{name: a, deny_regex: "\\s+"}]}', "POK013: <source>:4: .*single quotes"),
@@ -82,6 +85,16 @@ def test_text_that_is_not_sent_or_a_misspelt_heading_is_named():
 def test_a_bad_front_matter_is_refused_with_its_line(front, expected):
     with pytest.raises(PromptError, match=expected):
         render(front)
+
+
+def test_an_emoji_escaped_as_in_json_is_one_character():
+    result = render('metadata: {"\\ud83d\\ude00": "\\ud83d\\ude00 \\ud800"}')
+    assert result.resolved["metadata"] == {"😀": "😀 \ufffd"}
+
+
+def test_an_indented_notes_heading_is_named_since_its_text_is_sent():
+    [warning] = render(template="Hi.\n\n # Notes\nPrivate.").warnings
+    assert '" # Notes" starts no section' in warning.message
 
 
 def test_aliases_cannot_expand_without_limit():
@@ -110,7 +123,7 @@ def test_unknown_and_unused_keys_are_named():
         'POK010: <source>:4: Unknown key "temperature" is ignored. Did you mean "sampling.temperature"?',
         'POK010: <source>:6: Unknown key "compression.heuristic.max_sentence" is ignored. '
         'Did you mean "max_sentences"?',
-        'not_used: <source>:7: "mcp" has no effect: tersely connects to no MCP server.',
+        'not-used: <source>:7: "mcp" has no effect: tersely connects to no MCP server.',
     ]
 
 
@@ -232,6 +245,7 @@ def test_editing_a_request_does_not_change_the_next_one(tmp_path):
         ({"theTokenCompany": {}}, 'Did you mean "the_token_company"'),
         ({"the_token_company": {"apiKey": "k"}}, 'Did you mean "api_key"'),
         ({"the_token_company": {"timeout": 0}}, "above 0"),
+        ({"tool_registry": {"find": len}}, 'a definition of "find"'),
         ({"variables": ["a"]}, "must be a mapping"),
         ({"runtime": {"sampling": {"top_p": 2}}}, "runtime: sampling.top_p must be"),
     ],

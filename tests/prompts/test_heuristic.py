@@ -237,3 +237,9 @@ def test_yaml_is_code_but_a_transcript_is_prose():
         said = [sentence[:-1] + ending for sentence in (*FILLER, FACT)]
         transcript = "\n".join(f"{('user', 'agent')[n % 2]}: {line}" for n, line in enumerate(said))
         assert MARKER.split(kept(transcript, max_sentences=1)) == ["", f"user: {said[-1]}"]
+
+
+def test_a_text_over_its_budget_that_cannot_be_cut_is_named():
+    one_sentence = POLICY.replace(". ", " and ").lower()
+    result = render(template="Refunds? {{ x | compress }}", variables={"x": one_sentence})
+    assert (result.prompt_template, codes(result.warnings)) == (f"Refunds? {one_sentence}", ["POK031"])

@@ -46,7 +46,7 @@ def test_missing_variables():
     )
     result = render(front, template, variables={"nmae": "x", "note": None})
     assert result.prompt_template == "A\n{{ name }}[]"
-    assert codes(result.warnings) == ["missing_variable"]
+    assert codes(result.warnings) == ["missing-variable"]
     with pytest.raises(PromptError, match=r'<source>:8: No value for "name". Did you mean "nmae"'):
         render(front, template, variables={"nmae": "x"}, strict=True)
     assert render(front, template, variables={"name": ""}, strict=True).prompt_template == "A\n[]"
@@ -162,3 +162,29 @@ def test_a_callback_can_fold_the_history():
 def test_a_history_message_that_would_lose_a_field_is_refused():
     with pytest.raises(InputError, match=r"history\[0\]"):
         render(history=[{"role": "assistant", "content": "", "tool_calls": []}])
+
+
+def test_a_placeholder_may_hold_no_break_spaces():
+    assert render(template="{{\xa0x\xa0|\xa0toon\xa0}}", variables={"x": {"a": 1}}).prompt_template == "a: 1"
+
+
+@pytest.mark.parametrize("name", ["user.name", "user-name", "prénom"])
+def test_a_value_whose_name_cannot_be_a_placeholder_is_named(name):
+    template = f"Hi {{{{ {name} }}}}."
+    assert render(template=template).warnings == ()
+    result = render(template=template, variables={name: "Jo"})
+    assert (result.prompt_template, codes(result.warnings)) == (template, ["missing-variable"])
+    with pytest.raises(PromptError, match="is not inserted"):
+        render(template=template, variables={name: "Jo"}, strict=True)
+
+
+PIECES = ["{{ x }}", "{{y}}", "{{ z }}", "{{", "}}", "{", "}", "\\{\\{", "\\", "|", "x", " ", "\n", "toon"]
+BRACES = st.lists(st.sampled_from(PIECES), max_size=12).map("".join)
+
+
+@settings(derandomize=True, deadline=None)
+@given(BRACES, BRACES, BRACES)
+def test_no_value_changes_how_the_template_is_read(template, x, y):
+    frame = render(template=f"<{template}>", variables={"x": "①", "y": "②"}).prompt_template
+    filled = render(template=f"<{template}>", variables={"x": x, "y": y}).prompt_template
+    assert filled == frame.replace("①", x).replace("②", y)

@@ -133,3 +133,30 @@ def test_compacting_a_template_does_not_take_toon_for_yaml():
     variables = {"a": {"ticket": {"title": "see # 3", "state": "open", "owner": "ops"}}, "b": PYTHON.rstrip()}
     result = render("compression: {code: {enabled: true}}", "{{ a | toon }}\n{{ b }}", variables=variables)
     assert result.prompt_template == f"ticket:\n  title: see # 3\n  state: open\n  owner: ops\n{COMPACT}"
+
+
+@pytest.mark.parametrize(
+    "report",
+    [
+        "# Steps to reproduce\ncd app\nnpm install\n\n# What happens\nit fails with an error",
+        "# Bug\nsteps: run it\n# Expected\nresult: ok",
+    ],
+)
+def test_compacting_a_template_leaves_prose_that_parses_as_shell_or_yaml(report):
+    variables = {"a": report, "b": PYTHON.rstrip()}
+    result = render("compression: {code: {enabled: true}}", "{{ a }}\n{{ b }}", variables=variables)
+    assert (result.prompt_template, codes(result.warnings)) == (f"{report}\n{COMPACT}", ["unknown_language"])
+
+
+@pytest.mark.parametrize(
+    ("option", "frame"), [(", language: shell", "%s"), ("", "#!/bin/sh\n%s"), ("", "```sh\n%s\n```")]
+)
+def test_shell_in_a_template_is_compacted_once_something_says_what_it_is(option, frame):
+    front = f"compression: {{code: {{enabled: true{option}}}}}"
+    result = render(front, "{{ x }}", variables={"x": frame % "cd app\n# Fetch.\nnpm install"})
+    assert result.prompt_template == frame % "cd app\nnpm install"
+
+
+def test_the_title_of_a_template_that_is_all_code_is_no_comment():
+    result = render("compression: {code: {enabled: true}}", f"# Find the bug\n\n{PYTHON}")
+    assert result.prompt_template == f"# Find the bug\n\n{COMPACT}"

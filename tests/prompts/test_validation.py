@@ -24,9 +24,12 @@ def inputs(*declarations):
         (source(inputs("name: a, non_empty: true")), [], ["POK012"]),
         (source(inputs("name: a, optional: true", "name: b, warnings: false")), [], []),
         (source(inputs("name: a, optional: true, allow_regex: (")), ["POK013"], []),
-        (source(inputs("name: a, optional: true, allow_regex: '(?=a)'")), [], ["slow_regex"]),
+        (source(inputs("name: a, optional: true, allow_regex: '(?=a)'")), [], ["slow-regex"]),
         (source(inputs("name: message, trim: true"), "{{ message }}"), [], ["POK014", "POK040", "POK041"]),
-        (source("includes: [a.md]"), [], ["not_used"]),
+        (source("includes: [a.md]"), [], ["not-used"]),
+        (source("compression: {heuristic: {max_sentences: 3}}"), [], ["not-used"]),
+        (source("compression: {heuristic: {enabled: false, max_sentences: 3}}"), [], []),
+        (source("compression: {code: {}}\ntiers: {a: {compression: {code: {enabled: true}}}}"), [], []),
         (source("provider: openai"), [], ["POK042"]),
         (source("cache: {gemini: {cached_content: a}, google: {cached_content: b}}"), [], ["POK043"]),
         ("---\nid: a\nprovider: any\n---\nHi.", [], ["POK044"]),
@@ -111,3 +114,8 @@ def test_files_that_only_include_each_other_are_still_checked(tmp_path):
 def test_an_empty_folder_does_not_pass(tmp_path):
     with pytest.raises(ConfigError, match="no prompt files"):
         PromptKit(tmp_path).validate()
+
+
+def test_defaults_may_hold_options_for_a_compressor_that_a_prompt_does_not_enable(tmp_path):
+    files = {"defaults.md": "---\ncompression: {heuristic: {max_sentences: 3}}\n---\n", "a.md": source()}
+    assert write(tmp_path, files).validate().warnings == ()

@@ -162,7 +162,7 @@ class Compressor:
             declared = self._prompt.inputs.get(variable)
             if not query and not (declared and declared.optional):
                 cause = f'query_variable "{variable}" has no value, so the prompt\'s own words are the query.'
-                self._warnings.append(Notice("missing_variable", cause))
+                self._warnings.append(Notice("missing-variable", cause))
         return [query] if query else []
 
     def _warn_skipped(self, name: str | None, reason: Skipped) -> None:

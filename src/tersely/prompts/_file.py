@@ -66,13 +66,13 @@ def _split_sections(lines: list[str], start: Place, findings: Findings) -> list[
     fenced = fenced_lines(lines)
     headings: list[tuple[int, str]] = []
     for index, line in enumerate(lines):
-        if index in fenced or not line.startswith("#"):
+        if index in fenced or not line.lstrip().startswith("#"):
             continue
         title = " ".join(line.strip("#: \t\xa0").lower().split())
-        if title in _TITLES and line[1].isspace():
+        if title in _TITLES and line[0] == "#" and line[1].isspace():
             headings.append((index, title))
         elif advice := _meant_heading(line, title):
-            cause = f'"{line.strip()}" starts no section, so it is read as text.'
+            cause = f'"{line.rstrip()}" starts no section, so it is read as text.'
             findings.warnings.append(Place(start.file, first_line + index).problem(NOT_USED, cause, advice))
 
     opening_text = lines[: headings[0][0]] if headings else lines
@@ -89,6 +89,6 @@ def _split_sections(lines: list[str], start: Place, findings: Findings) -> list[
 
 
 def _meant_heading(line: str, title: str) -> str | None:
-    if line.startswith("##") and title not in (_SYSTEM, _TEMPLATE):
+    if line.lstrip().startswith("##") and title not in (_SYSTEM, _TEMPLATE):
         return None  # "## Notes" is an ordinary subheading
     return did_you_mean(f"# {title}", [f"# {heading}" for heading in _HEADINGS], cutoff=0.88)

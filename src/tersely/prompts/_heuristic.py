@@ -104,7 +104,11 @@ def keep_sentences(text: str, given: Settings, queries: Sequence[str], keep: Seq
     pinned = sorted({best, *units[best].needs, *protected})
     slots = None if options.max_sentences is None else options.max_sentences - 1
     kept, shown = select(units, scores, budget, tokenizer, pinned=pinned, max_units=slots)
-    return kept if len(shown) < len(units) and tokenizer.count(kept) < tokens else text
+    if len(shown) < len(units) and tokenizer.count(kept) < tokens:
+        return kept
+    if tokens > budget:
+        raise Skipped("it has no sentences that can go")
+    return text
 
 
 def _units(text: str) -> list[Unit]:

@@ -48,6 +48,9 @@ def check_options(options: RenderOptions) -> None:
         kind, expected = _TYPES[name]
         if value is not None and not isinstance(value, kind):
             raise ConfigError(f"{name} must be {expected}, not {type(value).__name__}.")
+    for name, tool in (options.get("tool_registry") or {}).items():
+        if not isinstance(tool, Mapping):
+            raise ConfigError(f'tool_registry must hold a definition of "{name}", not {type(tool).__name__}.')
 
 
 def service_from(options: RenderOptions) -> TheTokenCompany:

@@ -8,7 +8,7 @@ from tersely._errors import PromptError
 from tersely._report import Notice
 
 # The code for a setting or a text that is understood but has no effect. PromptOpsKit has none.
-NOT_USED = "not_used"
+NOT_USED = "not-used"
 
 
 @dataclass(frozen=True)

@@ -10,12 +10,12 @@ from tersely.prompts._history import fold_history
 from tersely.prompts._inputs import admit, as_text
 from tersely.prompts._loader import Prompt
 from tersely.prompts._options import RenderOptions, service_from
-from tersely.prompts._problems import NOT_USED, RefusedError, did_you_mean
+from tersely.prompts._problems import NOT_USED, Place, RefusedError, did_you_mean
 from tersely.prompts._requests import BUILDERS, Draft
 from tersely.prompts._results import ProviderRequest, RenderResult
 from tersely.prompts._schema import Settings, merge
 from tersely.prompts._sdk_arguments import sdk_arguments
-from tersely.prompts._template import placeholders
+from tersely.prompts._template import literal_names, placeholders
 
 
 class Render:
@@ -91,8 +91,12 @@ class Render:
             if name not in values and name not in missing and not (name in inputs and inputs[name].optional):
                 advice = did_you_mean(name, spare)
                 missing[name] = placeholder.place.problem(
-                    "missing_variable", f'No value for "{name}".', advice
+                    "missing-variable", f'No value for "{name}".', advice
                 )
+        if unusable := {name for name in spare if not (name.isascii() and name.isidentifier())}:
+            for name in sorted(unusable & literal_names(file.system + file.template)):
+                cause = f'"{name}" is not inserted: a placeholder\'s name has only A-Z, a-z, 0-9 and _.'
+                missing[name] = Place(file.name).problem("missing-variable", cause)
         if missing and self._options.get("strict"):
             raise RefusedError(*missing.values())
         self._warnings += missing.values()

@@ -9,8 +9,9 @@ from tersely.prompts._problems import NOT_USED, Findings, Place, did_you_mean
 MODIFIERS = ("compress", "toon", "compact", "code")
 _ESCAPE = r"\{\{"
 _TOKEN = re.compile(
-    re.escape(_ESCAPE) + r"|\{\{\s*+(?P<name>[A-Za-z_]\w*+)\s*+(?:\|(?P<modifier>[^{}]*+))?\}\}", re.ASCII
+    re.escape(_ESCAPE) + r"|\{\{\s*+(?P<name>[A-Za-z_][A-Za-z0-9_]*+)\s*+(?:\|(?P<modifier>[^{}]*+))?\}\}"
 )
+_BRACED = re.compile(r"\{\{([^{}|]++)(?:\|[^{}]*+)?\}\}")
 
 
 @dataclass(frozen=True)
@@ -51,6 +52,11 @@ def parse_template(text: str, file: str, first_line: int, findings: Findings) ->
 
 def join_templates(templates: list[Template]) -> Template:
     return tuple(part for template in templates if template for part in ("\n\n", *template))[1:]
+
+
+def literal_names(template: Template) -> set[str]:
+    """What stands between double braces without being a placeholder."""
+    return {name.strip() for part in template if isinstance(part, str) for name in _BRACED.findall(part)}
 
 
 def placeholders(template: Template) -> list[Placeholder]:

@@ -7,7 +7,7 @@ from tersely.prompts._compression import method_for
 from tersely.prompts._file import PromptFile
 from tersely.prompts._inputs import Input
 from tersely.prompts._loader import Prompt
-from tersely.prompts._problems import Place, Problem, did_you_mean
+from tersely.prompts._problems import NOT_USED, Place, Problem, did_you_mean
 from tersely.prompts._schema import Settings, merge, override_layers
 from tersely.prompts._template import placeholders
 from tersely.prompts._yaml import KeyPath
@@ -35,6 +35,7 @@ def advise(prompt: Prompt) -> Iterator[Problem]:
     for declared in prompt.inputs.values():
         if declared.warns:
             yield from _input(declared)
+    yield from _never_enabled(prompt.file)
     yield from _lossy_template(prompt.file)
     yield from _lossy_system(prompt)
     yield from _provider(prompt.file)
@@ -84,7 +85,17 @@ def _input(declared: Input) -> Iterator[Problem]:
         if not validator.linear:
             cause = f'The {validator.option} of "{name}" needs backtracking, which a value can make slow.'
             advice = "Avoid look-around, back-references and counts above 1,000."
-            yield validator.place.problem("slow_regex", cause, advice)
+            yield validator.place.problem("slow-regex", cause, advice)
+
+
+def _never_enabled(file: PromptFile) -> Iterator[Problem]:
+    """Options in defaults.md may be there for other prompts, so only the prompt's own are named."""
+    layers = [file.settings, *(layer for _, layer in override_layers(file.settings))]
+    for name in file.settings.get("compression", {}):
+        place = file.place(("compression", name))
+        is_decided = any("enabled" in layer.get("compression", {}).get(name, {}) for layer in layers)
+        if place.file == file.name and not is_decided:
+            yield place.problem(NOT_USED, f'"compression.{name}" has no effect.', "Add enabled: true.")
 
 
 def _cuts_template(compression: Settings) -> bool:

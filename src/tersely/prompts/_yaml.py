@@ -54,7 +54,7 @@ class _Builder:
         if isinstance(node, yaml.MappingNode):
             return self.mapping(node, path, depth + 1)
         if isinstance(node, yaml.ScalarNode):
-            text = node.value
+            text = _text(node)
             if node.style or node.tag == _TEXT_TAG:
                 return text
             is_number = _INTEGER.fullmatch(text) or _FLOAT.fullmatch(text)
@@ -69,17 +69,22 @@ class _Builder:
         for key, value in node.value:
             if not isinstance(key, yaml.ScalarNode):
                 raise self.refuse(key, "A key must be text. Put quotes around a value that starts with {{.")
-            if key.value in own:
-                raise self.refuse(key, f'The key "{key.value}" appears twice.')
-            if key.value == "<<" and not key.style:
+            if (name := _text(key)) in own:
+                raise self.refuse(key, f'The key "{name}" appears twice.')
+            if name == "<<" and not key.style:
                 for source in value.value if isinstance(value, yaml.SequenceNode) else [value]:
                     if not isinstance(source, yaml.MappingNode):
                         raise self.refuse(key, "<< can only merge mappings.")
                     inherited = self.build(source, path, depth) | inherited
             else:
-                self.places[(*path, key.value)] = self.place(key.start_mark.line)
-                own[key.value] = self.build(value, (*path, key.value), depth)
+                self.places[(*path, name)] = self.place(key.start_mark.line)
+                own[name] = self.build(value, (*path, name), depth)
         return inherited | own
+
+
+def _text(node: yaml.ScalarNode) -> str:
+    """JSON escapes an emoji as two surrogates, which PyYAML leaves apart."""
+    return str(node.value).encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 
 
 def _number(text: str) -> float:
@@ -92,13 +97,17 @@ def load_yaml(
     """Return the data, and the place of each key and list item. `start` is where the text begins."""
     builder = _Builder(start, number)
     try:
-        root = yaml.compose(text, _Parser)
+        parser = _Parser(text)
+        root = parser.get_single_node()
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line if error.problem_mark else 0
         raise _syntax_error(builder.place(line), error) from None
     except yaml.reader.ReaderError as error:
         place = builder.place(text.count("\n", 0, error.position))
         raise RefusedError(place.problem("POK001", f"Invalid YAML: {error.reason}.")) from None
+    except (ValueError, OverflowError):  # PyYAML lets these through, as from "\UFFFFFFFF"
+        place = builder.place(parser.line)
+        raise RefusedError(place.problem("POK001", "Invalid YAML: a number here is out of range.")) from None
     except RecursionError:
         raise RefusedError(start.problem("POK001", "The YAML is nested too deeply.")) from None
     return (None if root is None else builder.build(root, ())), builder.places

@@ -1,6 +1,7 @@
 import asyncio
 import functools
 import json
+import sqlite3
 import threading
 from dataclasses import dataclass
 from datetime import date
@@ -9,7 +10,7 @@ from typing import Annotated, Literal
 import pytest
 from inline_snapshot import snapshot
 from pydantic import Field
-from support.histories import edits, notes, orders, ref_in, results
+from support.histories import edits, history, notes, orders, ref_in, results
 from support.providers import Failure, FakeProvider, Turn
 
 import tersely
@@ -102,11 +103,12 @@ def test_a_signature_becomes_a_schema_and_arguments_are_converted(server, gpt):
         """Book a room."""
         return {"db": db, "weekday": day.strftime("%A"), "guest": guest, "nights": n}
 
-    arguments = {"day": "2026-03-05", "guest": {"name": "Zoë"}, "room": "a", "db": "other"}
-    server.script = [Turn(calls=[("book", arguments)])]
+    arguments = {"day": "2026-03-05", "guest": {"name": "Zoë"}, "room": "a"}
+    server.script = [Turn(calls=[("book", arguments), ("book", arguments | {"db": "other"})])]
     result = Agent(model=gpt, tools=[functools.partial(book, db="main")]).run("Book.")
     assert results(result.messages) == [
-        '{"db":"main","weekday":"Thursday","guest":{"name":"Zoë"},"nights":1}'
+        '{"db":"main","weekday":"Thursday","guest":{"name":"Zoë"},"nights":1}',
+        "Error: invalid values. db: Unexpected keyword argument",
     ]
     [tool] = server.bodies[0]["tools"]
     assert tool["function"] == snapshot(
@@ -134,6 +136,37 @@ def test_a_signature_becomes_a_schema_and_arguments_are_converted(server, gpt):
             },
         }
     )
+
+
+def test_a_tool_may_be_cached_or_bound_to_any_object(server, gpt):
+    def count(db: "sqlite3.Connection", since: "date") -> "sqlite3.Row":
+        return type(db).__name__, since.year
+
+    def by_name(since: "date", db: sqlite3.Connection):
+        return count(db, since)
+
+    db, since = sqlite3.connect(":memory:"), {"since": "2026-03-05"}
+    db.close()
+    tools = [functools.partial(count, db), functools.partial(by_name, db=db), functools.cache(report)]
+    server.script = [Turn(calls=[("count", since), ("by_name", since), ("report", {"site": 1})])]
+    answers = results(Agent(model=gpt, tools=tools).run("Go.").messages)
+    assert answers == ['["Connection",2026]', '["Connection",2026]', report(1)]
+
+
+def test_a_tool_that_raises_stop_iteration_does_not_hang(server, gpt):
+    def first() -> str:
+        return next(iter([]))
+
+    server.script = [Turn(calls=[("first", {})])]
+    result = asyncio.run(asyncio.wait_for(Agent(model=gpt, tools=[first]).arun("Go."), 60))
+    assert "StopIteration" in results(result.messages)[0]
+
+
+@pytest.mark.parametrize("earlier", ["Hello.", [3], history(("f", {}, "ok"), provider="anthropic")])
+def test_a_history_in_another_format_is_refused(server, gpt, earlier):
+    with pytest.raises(tersely.InputError, match="history must"):
+        Agent(model=gpt).run("Go.", history=earlier)
+    assert server.bodies == []
 
 
 def test_sync_and_async_tools_run_side_by_side(server, model, run):

@@ -87,6 +87,22 @@ def test_an_image_is_not_measured_as_text():
     assert compactor(2000).process(messages).messages == messages
 
 
+@pytest.mark.parametrize(
+    "block",
+    [
+        {"type": "document", "source": {"type": "text", "data": notes(200)}},
+        {
+            "type": "document",
+            "source": {"type": "content", "content": [{"type": "text", "text": notes(200)}]},
+        },
+        {"type": "search_result", "source": "wiki", "content": [{"type": "text", "text": notes(200)}]},
+    ],
+)
+def test_documents_and_search_results_are_measured_as_text(block):
+    messages = history(("read", {}, [block]), ("next", {}, "ok"), provider="anthropic")
+    assert compactor(2000).process(messages).messages[2:] == messages[3:]
+
+
 def test_cuts_are_rare_enough_to_lower_the_bill():
     def bill(requests):
         total, previous = 0, []
@@ -179,6 +195,15 @@ class KeepLast:
 def test_a_pointer_is_written_out_when_its_lines_go(later):
     messages = history(("a", {}, notes(30)), ("b", {}, notes(30, "sales")), ("c", {}, notes(30)))
     assert results(Pipeline(StableCompressor(), later).process(messages).messages) == [notes(30)]
+
+
+def test_a_stage_that_returns_a_bare_list_is_named():
+    class Bare(KeepLast):
+        def process(self, messages):
+            return messages
+
+    with pytest.raises(ConfigError, match=r"Bare\.process must return a StageResult"):
+        Pipeline(Bare()).process(long_run(1))
 
 
 def test_the_compactor_mends_pointers_on_its_own():

@@ -99,7 +99,8 @@ def test_a_pointer_may_span_the_pointers_of_the_result_that_it_names():
         ("a", {}, notes(9, "red")), ("b", {}, notes(9, "blue")), ("c", {}, both), ("d", {}, both)
     )
     assert again == snapshot(
-        '[… 19 lines as last shown by c(), from "The red team…" to "The blue team moved the gateway on day 8 and wrote it down."]'
+        '[… 19 lines as last shown by c(), from "The red team…" to '
+        '"The blue team moved the gateway on day 8 and wrote it down."]'
     )
 
 
@@ -226,6 +227,7 @@ def test_the_original_outlives_a_restart_and_stays_in_its_namespace(tmp_path):
     assert "billing team measured" not in tool("b").handle(arguments)
     assert "Run the tool again" in tool("b").handle(arguments)
     assert "on day 200 " in tool("a").handle(arguments)
+    assert "on day 200 " in tool("a").handle({"ref": ref_in(text), "lines": 201})
 
 
 @pytest.mark.parametrize(

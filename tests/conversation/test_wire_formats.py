@@ -94,6 +94,7 @@ def test_a_gemini_response_stays_an_object():
         [{"role": "user", "content": [{"toolResult": {"content": [{"text": orders(30)}]}}]}],
         [{"role": "tool", "content": [{"type": "tool-result", "output": orders(30)}]}],
         [{"role": ["tool"], "content": 5}],
+        [{"role": "tool", "tool_call_id": "a", "content": {"rows": orders(30)}}],
         history(("f", {}, orders(30))) + history(("f", {}, orders(30)), provider="gemini"),
     ],
 )

@@ -1,10 +1,11 @@
 import asyncio
+import copy
 import sys
 
 import pytest
 from support.providers import Failure, FakeProvider, Turn
 
-from tersely import ConfigError, ModelError
+from tersely import ConfigError, ExpandTool, MemoryStore, ModelError
 from tersely.models import anthropic, openai
 
 HELLO = [{"role": "system", "content": "Be brief."}, {"role": "user", "content": "Hello."}]
@@ -21,6 +22,15 @@ def test_sync_and_async_send_the_same_request_from_any_event_loop(make, path):
     assert server.bodies == server.bodies[:1] * 3
     assert server.bodies[0]["metadata"] == {"user_id": "u"}
     assert "test" not in repr(model)
+
+
+@both
+def test_settings_about_tools_go_only_with_tools(make, path):
+    with FakeProvider() as server:
+        model = copy.deepcopy(make("m", base_url=server.url + path, api_key="test", tool_choice="auto"))
+        model.complete(HELLO)
+        model.complete(HELLO, tools=[ExpandTool(MemoryStore()).definition(model.provider)])
+    assert [body.get("tool_choice") for body in server.bodies] == [None, "auto"]
 
 
 @pytest.mark.parametrize("is_async", [False, True])
@@ -46,6 +56,9 @@ def test_every_failure_is_a_model_error(make, path, failure):
 def test_wrong_configuration_raises_at_once(make, monkeypatch):
     with pytest.raises(ConfigError, match="name"):
         make("", api_key="test")
+    for wrong in ({"temprature": 0}, {"stream": True}, {"base_url": 5}, {"max_retries": None}):
+        with pytest.raises(ConfigError, match=r"temprature|stream|url|max_retries"):
+            make("m", api_key="test", **wrong)
     monkeypatch.setitem(sys.modules, make.__name__, None)
     with pytest.raises(ConfigError, match=rf"pip install .*\[{make.__name__}\]"):
         make("m", api_key="test")

@@ -48,7 +48,7 @@ class Agent:
     """Calls a model, runs the tools that it asks for, and repeats until it answers.
 
     Before each call of the model come compression, then compaction, then the caller's hook.
-    An agent keeps nothing of a run, so one can serve many at once.
+    Runs share nothing but the stages' stores, so one agent can serve many at once.
     """
 
     def __init__(
@@ -159,6 +159,9 @@ class Agent:
             raise InputError(f"The prompt must be text or a list of content parts, not {prompt!r}.")
         if not isinstance(history, list | tuple):
             raise InputError(f"history must be a list of messages, not {type(history).__name__}.")
+        earlier = Transcript(history)
+        if earlier.warnings or (earlier.answers and earlier.wire.name != self.model.provider):
+            raise InputError(f"history must hold messages in the model's format, {self.model.provider}.")
         has_system = history and read_message(history[0])[0].role == "system"
         system = (
             [{"role": "system", "content": self.instructions}] if self.instructions and not has_system else []

@@ -36,22 +36,29 @@ def tool_from(function: Any) -> Tool:
             return False
 
     try:
-        adapter = pydantic.TypeAdapter[Any](function)
+        adapter = pydantic.TypeAdapter[Any](_as_offered(function, named))
         schema = adapter.json_schema(schema_generator=WithoutTitles)
-    except (pydantic.PydanticUserError, NameError) as error:
+    except (pydantic.PydanticUserError, NameError, ValueError) as error:
         raise ConfigError(
             f"The parameters of the tool {name} cannot be described as JSON: {error}"
         ) from error
     if schema.get("type") != "object":
         raise ConfigError(f"The tool {name} must take its parameters by name.")
-    # What a partial has bound is not the model's to see or to change.
+    return Tool(name, inspect.getdoc(named) or "", schema, adapter.validate_python)
+
+
+def _as_offered(function: Callable[..., Any], named: Callable[..., Any]) -> Any:
+    """`function` with the model's parameters only. What a partial has bound is not its to see or change."""
     bound = getattr(function, "keywords", {})
-    schema["properties"] = {key: value for key, value in schema["properties"].items() if key not in bound}
+    parameters = [p for p in inspect.signature(function).parameters.values() if p.name not in bound]
 
-    def run(arguments: dict[str, Any]) -> Any:
-        return adapter.validate_python(arguments | bound)
+    def offered(**arguments: Any) -> Any:
+        return function(**arguments | bound)
 
-    return Tool(name, inspect.getdoc(named) or "", schema, run)
+    offered.__module__ = named.__module__  # where annotations that are strings are looked up
+    offered.__annotations__ = {p.name: p.annotation for p in parameters if p.annotation is not p.empty}
+    offered.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    return offered
 
 
 def expand_tool(stores: Sequence[Store]) -> Tool:

@@ -61,6 +61,8 @@ class ExpandTool:
         options = {name: value for name, value in given.items() if name != "ref" and value not in (None, "")}
         if re.fullmatch(r"[0-9]{1,9}(\.0)?", page := str(options.get("page"))):
             options["page"] = int(float(page))
+        if isinstance(options.get("lines"), int):
+            options["lines"] = str(options["lines"])
         try:
             return expand(self.store, given["ref"].strip(), **options)
         except TerselyError as error:

@@ -30,6 +30,8 @@ def mend(before: Transcript, messages: Any) -> tuple[Any, list[Step]]:
     if not _has_pointers(before):
         return messages, []
     after = Transcript(messages)
+    if after.answers == before.answers:
+        return messages, []
     meant: dict[tuple[str, str], list[list[Target]]] = defaultdict(list)
     seen = Seen()
     for answer in before.answers:

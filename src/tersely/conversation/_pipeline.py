@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
+from tersely._errors import ConfigError
 from tersely._report import Notice, Step
 from tersely.conversation._manager import CompressionManager
 from tersely.conversation._mend import mend
@@ -47,6 +48,9 @@ class Pipeline:
             [result] = yield [
                 Task(partial(stage.process, given, **options), partial(stage.aprocess, given, **options))
             ]
+            if not hasattr(result, "messages"):
+                name, kind = type(stage).__name__, type(result).__name__
+                raise ConfigError(f"{name}.process must return a StageResult, not {kind}.")
             messages, restored = mend(before, result.messages)
             # Each stage reports the expansions that it sees, but they were paid for once.
             is_counted = any(step.method == "expand" for step in steps)

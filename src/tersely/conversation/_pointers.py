@@ -205,8 +205,7 @@ def _run_around(lines: list[str], at: int, floor: int, source: Shown, shift: int
 
 def _merit(target: Target) -> tuple[int, int, int]:
     """The most text, by the shortest way, in the fewest words."""
-    hops = max(map(target.source.hops, range(target.start, target.start + len(target.lines))))
-    return _size(target.lines), -hops, -len(target.pointer)
+    return _size(target.lines), -max(target.hops()), -len(target.pointer)
 
 
 def _number(line: str) -> int | None:

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
@@ -17,6 +17,7 @@ _LABEL_LENGTHS = (8, 100)  # the longer only where the shorter would lead elsewh
 _QUOTE_LENGTHS = (12, 80)
 _BREAK = re.compile(r"[ ,(|]")
 _WORD = re.compile(r"\w")
+_SEARCHES = 8
 _ANCHOR_LENGTH = 16  # every line this long can start a match
 _ANCHOR_STEP = 4  # and of the shorter ones, every fourth
 
@@ -29,6 +30,10 @@ class Target(NamedTuple):
     start: int
     lines: list[str]
 
+    def hops(self) -> Iterator[int]:
+        """For each line, how many more pointers lie between the source and the line itself."""
+        return map(self.source.hops, range(self.start, self.start + len(self.lines)))
+
 
 class Shown:
     """One text of a result. `text` is what the model sees, and `lines` is that with its pointers followed."""
@@ -36,8 +41,9 @@ class Shown:
     def __init__(self, text: str, call: Call | None, targets: Sequence[Target] = ()) -> None:
         self.text = text
         self.labels = labels(call)
-        self._hops: dict[int, int] = {}
+        self._hops = bytearray()  # empty where there are no pointers
         self._quoted_by_pointers: set[int] = set()
+        self._found: dict[str, int | None] = {}
         if targets:
             self.lines = self._follow({target.pointer: target for target in targets})
 
@@ -57,22 +63,29 @@ class Shown:
 
     @cached_property
     def readable_anchors(self) -> Sequence[str]:
-        return [line for line, i in self.anchors.items() if i not in self._hops]
+        return [line for line, i in self.anchors.items() if not self.hops(i)]
 
     def hops(self, position: int) -> int:
         """How many pointers lead from here to the line itself."""
-        return self._hops.get(position, 0)
+        return self._hops[position] if self._hops else 0
 
     def can_name(self, position: int) -> bool:
         """Whether the model can find the line in this very text."""
-        is_there = position not in self._hops or position in self._quoted_by_pointers
+        is_there = not self.hops(position) or position in self._quoted_by_pointers
         return is_there and _is_quotable(self.lines[position])
 
     def find(self, quoted: str) -> int | None:
-        return self._first_with.get(quoted)
+        """The first line that can be quoted so. Most results are asked too seldom to pay for an index."""
+        if len(self._found) >= _SEARCHES:
+            return self._index.get(quoted)
+        if quoted not in self._found:
+            word = quoted.removesuffix("…").partition(" ")[0]
+            places = (i for i, line in enumerate(self.lines) if word in line and quoted in quotes(line))
+            self._found[quoted] = next(places, None)
+        return self._found[quoted]
 
     @cached_property
-    def _first_with(self) -> dict[str, int]:
+    def _index(self) -> dict[str, int]:
         return {quote: i for i in reversed(range(len(self.lines))) for quote in quotes(self.lines[i])}
 
     def _follow(self, targets: dict[str, Target]) -> list[str]:
@@ -80,11 +93,11 @@ class Shown:
         for line in self.text.split("\n"):
             if (target := targets.get(line)) is None:
                 lines.append(line)
+                self._hops.append(0)
                 continue
             first = len(lines)
             lines += target.lines
-            for i in range(len(target.lines)):
-                self._hops[first + i] = target.source.hops(target.start + i) + 1
+            self._hops.extend(min(hops + 1, 255) for hops in target.hops())
             self._quoted_by_pointers |= {first, len(lines) - 1}
         return lines
 

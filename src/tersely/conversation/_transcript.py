@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 from tersely._report import Notice
-from tersely.conversation._wire import WIRES, Call, Result, View, Wire, read_message
+from tersely.conversation._wire import WIRES, Call, Path, Result, View, Wire, read_message
 
 
 class Answer(NamedTuple):
@@ -47,11 +47,14 @@ class Transcript:
         """A new list in which the given results hold the given texts."""
         if not isinstance(self.messages, list | tuple):
             return self.messages
-        messages = list(self.messages)
+        changes: dict[int, dict[Path, str]] = defaultdict(dict)
         for answer, texts in edits:
             for path, old, new in zip(answer.result.paths, answer.result.texts, texts, strict=True):
                 if new != old:
-                    messages[answer.at] = self.wire.write(messages[answer.at], path, new)
+                    changes[answer.at][path] = new
+        messages = list(self.messages)
+        for at, changed in changes.items():
+            messages[at] = self.wire.write(messages[at], changed)
         return messages
 
     def requests(self) -> list[int]:

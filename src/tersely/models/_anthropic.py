@@ -2,10 +2,19 @@
 
 from collections.abc import Sequence
 from itertools import takewhile
-from typing import Any
+from typing import Any, Self
 
 from tersely._extras import needs_extra
-from tersely.models._base import Model, Reply, Usage, as_model_error, require_name
+from tersely.models._base import (
+    Model,
+    Reply,
+    Usage,
+    as_config_error,
+    as_model_error,
+    require_name,
+    require_settings,
+    with_settings,
+)
 
 _DEFAULT_MAX_TOKENS = 4096
 _FINISH_REASONS = {
@@ -46,7 +55,12 @@ class _Anthropic:
         self._sdk = sdk
         self._client_options = client_options
         self._settings = settings
-        self._client = sdk.Anthropic(**client_options)
+        with as_config_error(name):
+            self._client = sdk.Anthropic(**client_options)
+        require_settings(settings, self._client.messages.create)
+
+    def __deepcopy__(self, memo: object) -> Self:
+        return self  # frameworks copy the stages that they are given, and a client cannot be copied
 
     def __repr__(self) -> str:
         return f"anthropic({self.name!r})"
@@ -90,7 +104,7 @@ class _Anthropic:
             request["system"] = [block for content in system for block in _blocks(content)]
         if tools:
             request["tools"] = list(tools)
-        return request | self._settings
+        return with_settings(request, self._settings)
 
 
 def _is_system(message: object) -> bool:

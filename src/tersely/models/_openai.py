@@ -1,11 +1,19 @@
 """OpenAI Chat Completions, and every server that speaks it."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Self
 
-from tersely._errors import ConfigError
 from tersely._extras import needs_extra
-from tersely.models._base import Model, Reply, Usage, as_model_error, require_name
+from tersely.models._base import (
+    Model,
+    Reply,
+    Usage,
+    as_config_error,
+    as_model_error,
+    require_name,
+    require_settings,
+    with_settings,
+)
 
 
 def openai(
@@ -36,10 +44,12 @@ class _OpenAI:
         self._sdk = sdk
         self._client_options = client_options
         self._settings = settings
-        try:
+        with as_config_error(name):
             self._client = sdk.OpenAI(**client_options)
-        except sdk.OpenAIError as error:
-            raise ConfigError(f"Cannot set up {name}: {error}") from error
+        require_settings(settings, self._client.chat.completions.create)
+
+    def __deepcopy__(self, memo: object) -> Self:
+        return self  # frameworks copy the stages that they are given, and a client cannot be copied
 
     def __repr__(self) -> str:
         return f"openai({self.name!r})"
@@ -86,7 +96,7 @@ class _OpenAI:
         limit = "max_tokens" if "max_tokens" in self._settings else "max_completion_tokens"
         optional = {"tools": list(tools) or None, limit: max_tokens, "temperature": temperature}
         given = {key: value for key, value in optional.items() if value is not None}
-        return {"model": self.name, "messages": list(messages), **given, **self._settings}
+        return with_settings({"model": self.name, "messages": list(messages), **given}, self._settings)
 
 
 def _reply(completion: Any) -> Reply:

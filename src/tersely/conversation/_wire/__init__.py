@@ -6,6 +6,7 @@ from tersely._errors import ConfigError
 from tersely.conversation._wire._anthropic import Anthropic, without_thinking
 from tersely.conversation._wire._base import (
     Call,
+    Path,
     Result,
     View,
     Wire,
@@ -23,6 +24,7 @@ from tersely.conversation._wire._responses import Responses
 __all__ = [
     "WIRES",
     "Call",
+    "Path",
     "Result",
     "View",
     "Wire",

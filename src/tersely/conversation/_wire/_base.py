@@ -3,6 +3,7 @@
 import copy
 import json
 from abc import ABC, abstractmethod
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -28,7 +29,7 @@ class View(NamedTuple):
     text: str = ""  # without calls, results and thinking
     calls: tuple[Call, ...] = ()
     results: tuple[Result, ...] = ()
-    thinking: str = ""
+    thinking: str = ""  # and other text that is only measured
     media: int = 0  # images, files and other parts that are not text
     signed: bool = False  # holds a signature over all that comes before it
     restarts: bool = False  # the provider has compacted away all that comes before it
@@ -53,8 +54,8 @@ class Wire(ABC):
     def user_message(self, text: str) -> dict[str, Any]:
         return {"role": "user", "content": text}
 
-    def write(self, message: Any, path: Path, text: str) -> Any:
-        return replaced(message, path, text)
+    def write(self, message: Any, texts: Mapping[Path, str]) -> Any:
+        return replaced(message, texts)
 
 
 def field(node: Any, key: str) -> Any:
@@ -74,20 +75,23 @@ def items(node: object) -> Sequence[Any]:
     return node if isinstance(node, list | tuple) else ()
 
 
-def replaced(node: Any, path: Path, value: object) -> Any:
-    """A copy of `node` with `value` at `path`. Everything off that path is shared."""
-    if not path:
-        return value
-    key = path[0]
-    if isinstance(key, int):
-        return [replaced(item, path[1:], value) if i == key else item for i, item in enumerate(node)]
-    child = replaced(field(node, key), path[1:], value)
+def replaced(node: Any, values: Mapping[Path, object]) -> Any:
+    """A copy of `node` with each value at its path. Everything off those paths is shared."""
+    if () in values:
+        return values[()]
+    below: dict[Any, dict[Path, object]] = defaultdict(dict)
+    for path, value in values.items():
+        below[path[0]][path[1:]] = value
+    if isinstance(node, list | tuple):
+        return [replaced(item, below[i]) if i in below else item for i, item in enumerate(node)]
+    children = {key: replaced(field(node, key), inner) for key, inner in below.items()}
     if isinstance(node, Mapping):
-        return {**node, key: child}
+        return {**node, **children}
     if hasattr(node, "model_copy"):
-        return node.model_copy(update={key: child})
+        return node.model_copy(update=children)
     node = copy.copy(node)
-    object.__setattr__(node, key, child)
+    for key, child in children.items():
+        object.__setattr__(node, key, child)
     return node
 
 

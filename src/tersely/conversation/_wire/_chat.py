@@ -26,7 +26,8 @@ class Chat(Wire):
         role, content = field(message, "role"), field(message, "content")
         if role in ("tool", "function"):
             # The older function calling pairs by name.
-            if call_id := string(message, "tool_call_id" if role == "tool" else "name"):
+            call_id = string(message, "tool_call_id" if role == "tool" else "name")
+            if call_id and isinstance(content, str | list | tuple | None):
                 result = result_of(call_id, text_slots(content, ("content",)))
                 return View("tool", results=(result,), media=count_media(content))
         elif role == "assistant":

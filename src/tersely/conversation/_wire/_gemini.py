@@ -46,9 +46,11 @@ class Gemini(Wire):
         role = "tool" if results else "assistant" if role == "model" else "user"
         return View(role, "\n".join(texts), tuple(calls), tuple(results), "\n".join(thoughts), media)
 
-    def write(self, message: Any, path: Path, text: str) -> Any:
-        is_whole_response = len(path) == 4  # which must stay an object
-        return replaced(message, path, {"output": text} if is_whole_response else text)
+    def write(self, message: Any, texts: Mapping[Path, str]) -> Any:
+        # A path of four steps leads to a whole response, which must stay an object.
+        return replaced(
+            message, {at: {"output": text} if len(at) == 4 else text for at, text in texts.items()}
+        )
 
     def tool_definition(self, name: str, description: str, schema: dict[str, Any]) -> dict[str, Any]:
         return {"functionDeclarations": [{"name": name, "description": description, "parameters": schema}]}

@@ -109,6 +109,15 @@ def test_one_sentence_of_a_line_can_be_red(report):
     assert [s for s in sentences if s not in red] == [s for s in sentences if s in sent] != []
 
 
+def test_lines_that_a_pointer_replaces_are_red_even_where_one_recurs(report):
+    shown = notes(10) + "\nelse:\n" + notes(10, "billing")
+    longer = f"{shown}\n{notes(2, 'search')}\nelse:\n{notes(2, 'design')}"
+    page = report(history(("read", {"n": 1}, shown), ("read", {"n": 2}, longer)))
+    pointer, *_ = pane(page, "after").text_content().split("\n")
+    assert pane(page, "after").locator("mark").all_text_contents() == [pointer]
+    assert cuts(page) == shown.split("\n")
+
+
 def test_a_table_has_nothing_red_until_rows_go(report):
     messages = history(("list_orders", {}, orders(60)))
     assert cuts(report(messages)) == []

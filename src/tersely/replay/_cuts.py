@@ -17,7 +17,7 @@ _AFTER_SENTENCE = re.compile(r"(?<=。)|(?<=[.!?] )")
 _WORD = re.compile(r"\w+")
 _ESCAPE = re.compile(r"\\u[0-9a-fA-F]{4}|\\[nrt]|\x1b\[[0-9;:]{0,40}[mK]")
 
-_IsShown = Callable[[str, list[str], str], bool]
+_IsShown = Callable[[list[str], list[str], list[str]], bool]
 
 
 class Span(NamedTuple):
@@ -75,13 +75,11 @@ def _finder(original: str, sent: str) -> _IsShown:
     kept = [word for part in _MARKER.split(sent)[::2] for word in (_GAP, *_words(part))]
     after = _joined([*kept, _GAP])
 
-    def is_shown(last: str, words: list[str], following: str) -> bool:
+    def is_shown(last: list[str], words: list[str], following: list[str]) -> bool:
         if len(words) > _FEW_WORDS:
             return _joined(words) in after
         # An `else:` that shows somewhere need not be this one.
-        return any(
-            _joined(run) in after for run in ([last, *words], [*words, following], [_GAP, *words, _GAP])
-        )
+        return any(_joined(run) in after for run in (last + words, words + following, [_GAP, *words, _GAP]))
 
     return is_shown
 
@@ -96,7 +94,7 @@ def _marks(pieces: list[str], is_shown: _IsShown) -> Iterator[bool]:
     runs = [[_GAP], *filter(None, words), [_GAP]]
     gone = [
         True,
-        *(not is_shown(a[-1], b, c[0]) for a, b, c in zip(runs, runs[1:], runs[2:], strict=False)),
+        *(not is_shown(*three) for three in zip(runs, runs[1:], runs[2:], strict=False)),
         True,
     ]
     at = 0

@@ -126,9 +126,8 @@ def _keeping_last(keep: int, conversation: Conversation) -> Iterator[Change]:
         while arrived < len(answers) and answers[arrived].at < length:
             arrived += 1
         for at, result, *_ in answers[cleared : max(arrived - keep, 0)]:
-            for path, text in zip(result.paths, result.texts, strict=True):
-                if text != _CLEARED:
-                    messages[at] = transcript.wire.write(messages[at], path, _CLEARED)
-                    kept = min(kept, at)
+            if any(text != _CLEARED for text in result.texts):
+                messages[at] = transcript.wire.write(messages[at], dict.fromkeys(result.paths, _CLEARED))
+                kept = min(kept, at)
             cleared += 1
         yield Change(kept, messages[kept:length])

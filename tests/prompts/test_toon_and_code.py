@@ -108,7 +108,7 @@ def test_the_language_comes_from_the_option_or_the_templates_fence():
     for language, expected, warned in [
         ("js", "a", []),
         ("python", "a // b", []),
-        ("ruby", "a // b", ["unknown_language"]),
+        ("ruby", "a // b", ["unknown-language"]),
     ]:
         result = render(template=f"```{language}\n{{{{ x | compact }}}}\n```", variables=variables)
         assert (result.prompt_template, codes(result.warnings)) == (f"```{language}\n{expected}\n```", warned)
@@ -145,7 +145,7 @@ def test_compacting_a_template_does_not_take_toon_for_yaml():
 def test_compacting_a_template_leaves_prose_that_parses_as_shell_or_yaml(report):
     variables = {"a": report, "b": PYTHON.rstrip()}
     result = render("compression: {code: {enabled: true}}", "{{ a }}\n{{ b }}", variables=variables)
-    assert (result.prompt_template, codes(result.warnings)) == (f"{report}\n{COMPACT}", ["unknown_language"])
+    assert (result.prompt_template, codes(result.warnings)) == (f"{report}\n{COMPACT}", ["unknown-language"])
 
 
 @pytest.mark.parametrize(

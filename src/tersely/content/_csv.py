@@ -114,8 +114,8 @@ def _header_line(lines: list[str], separator: str) -> tuple[int, int] | None:
     sample = [(row, start) for (row, _), start in zip(rows, starts, strict=False) if any(row)]
     if len(sample) < 3:
         return None
-    width, rows = Counter(len(row) for row, _ in sample).most_common(1)[0]
-    if width < 2 or rows < max(3, 0.75 * len(sample)):
+    width, count = Counter(len(row) for row, _ in sample).most_common(1)[0]
+    if width < 2 or count < max(3, 0.75 * len(sample)):
         return None
     for row, start in sample[: _MAX_TITLE_ROWS + 1]:
         if len(row) == width and sum(map(bool, row)) > width / 2:

@@ -10,7 +10,7 @@ from tersely.prompts._fences import fenced_lines
 from tersely.prompts._protected import Span
 from tersely.prompts._schema import Settings
 
-_UNKNOWN_LANGUAGE = "unknown_language"
+_UNKNOWN_LANGUAGE = "unknown-language"
 _LIKE_PROSE = ("shell", "yaml")  # Markdown can parse as these, with its headings for comments
 _TITLE = re.compile(r"(?:#{1,6} [^\n]*+\n\n)?")
 

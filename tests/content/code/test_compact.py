@@ -146,7 +146,7 @@ def test_directives_stay(language, source):
 )
 def test_doubtful_code_is_unchanged_with_a_warning(language, source):
     result = compact_code(source, language=language)
-    assert (result.text, [warning.code for warning in result.warnings]) == (source, ["unparsed_code"])
+    assert (result.text, [warning.code for warning in result.warnings]) == (source, ["unparsed-code"])
 
 
 @pytest.mark.parametrize(
@@ -166,7 +166,7 @@ def test_doubtful_code_is_unchanged_with_a_warning(language, source):
 def test_an_uncertain_language_removes_nothing(text):
     result = compact_code(text)
     assert (result.text, result.language) == (text, None)
-    assert [warning.code for warning in result.warnings] == ["unknown_language"]
+    assert [warning.code for warning in result.warnings] == ["unknown-language"]
 
 
 @pytest.mark.parametrize(

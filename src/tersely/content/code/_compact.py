@@ -97,14 +97,14 @@ def _compact(source: bytes, language: str | None, options: Options) -> _Outcome:
         language, found = inferred
     else:
         message = "The code is unchanged, as its language is not certain. Name the language."
-        return _Outcome(source, None, (Notice("unknown_language", message),))
+        return _Outcome(source, None, (Notice("unknown-language", message),))
     if found:
         stripped = strip(source, found, language, options)
         # The safety net: whatever was removed, what is left must parse to the same tree.
         if stripped == source or ((again := scan(stripped, language)) and again.shape == found.shape):
             return _Outcome(stripped, language)
     message = f"The code is unchanged, as it cannot be read as {language} with certainty."
-    return _Outcome(source, language, (Notice("unparsed_code", message),))
+    return _Outcome(source, language, (Notice("unparsed-code", message),))
 
 
 def _compact_fenced(source: bytes, fences: list[_Fence], language: str | None, options: Options) -> _Outcome:
@@ -116,7 +116,7 @@ def _compact_fenced(source: bytes, fences: list[_Fence], language: str | None, o
         labelled = language_named(fence.label)
         if fence.label and not labelled:
             message = f"The {fence.label!r} block is unchanged, as it is not in: {', '.join(LANGUAGES)}."
-            outcome = _Outcome(block, None, (Notice("unknown_language", message),))
+            outcome = _Outcome(block, None, (Notice("unknown-language", message),))
         else:  # an indented block belongs to a list item only as long as it stays indented
             outcome = _compact(block, labelled or language, replace(options, keep_margin=fence.indented))
         pieces += source[position : fence.start], outcome.source

@@ -19,7 +19,7 @@ _GIT_HEADER = re.compile(
     re.M,
 )
 _FILE_CHANGE = ("new file", "deleted file", "rename ", "copy ", "Binary files", "old mode", "new mode")
-_GENERATED = re.compile(r"[.-]lock\b|\.min\.\w+|\.snap\b|go\.sum")
+_GENERATED = re.compile(r"[.-]lock\b|\.min\.\w+|\.(?:snap|orig|rej|bak)\b|go\.sum")
 _TEST = re.compile(r"(?:^|[/_. ])(?:tests?|specs?)[/_.]")
 _COMMENT = ("#", "//", "/*", "* ", '"""')
 _PREAMBLE = 3000
@@ -104,7 +104,7 @@ def _add_large_change(units: list[Unit], block: list[str], header: int, weight: 
 
 
 def _worth(block: list[str]) -> float:
-    code = [line[1:].strip() for line in block if line[1:].strip()]
+    code = [line[1:].strip() for line in block if line[1:].strip(" \t()[]{},;")]
     return IMPORTANT * (0.3 if not code else 0.8 if all(line.startswith(_COMMENT) for line in code) else 1.0)
 
 

@@ -129,6 +129,7 @@ def test_a_faithful_summary_is_accepted(reply):
         ("Write to ar@example.com.", "holds ar@example.com"),
         ("共有７７个座位。", "holds 77"),
         (" \n", "is empty"),
+        ("The output of invoice.\nFind out what went wrong.", "only repeats the request"),
         (INVOICE, "is no shorter"),
         (Summariser("Marta owes", "length"), "was not finished"),
     ],

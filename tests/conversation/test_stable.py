@@ -56,6 +56,19 @@ def test_insisting_works_though_the_output_differs_each_time():
     assert ["as last shown by" in text for text in apart] == [False, True, True, True, True, False]
 
 
+def test_insisting_with_a_store():
+    def texts(*calls):
+        once = StableCompressor(MemoryStore(), result_budget=300).process(history(*calls)).messages
+        assert StableCompressor(MemoryStore(), result_budget=300).process(once).messages == once
+        return results(once)
+
+    red, blue, other = notes(12, "red"), notes(12, "blue"), ("pwd", {}, "/srv")
+    both, long = ("both", {}, f"{red}\n{blue}"), ("log", {}, notes(200))
+    assert texts(("a", {}, red), ("b", {}, blue), both, other, both)[-1] == both[2]
+    first, second, _, third = texts(long, long, other, long)
+    assert len(second) < len(third) == len(first)
+
+
 def test_asking_again_much_later_is_not_insisting():
     between = [("step", {"n": n}, "ok") for n in range(3)]
     again = ("list", {}, notes(30))
@@ -266,10 +279,12 @@ def test_a_result_is_worked_on_once_and_the_cache_is_bounded(monkeypatch):
     stage, messages = StableCompressor(), history(*(("notes", {"n": n}, notes(5, n)) for n in range(5)))
     for end in (3, 5, 7, 9, 11, 11):
         stage.process(copy.deepcopy(messages[:end]))
-    assert len(worked_on) == 5
+    stage.process(history(("huge", {}, notes(400))))
+    stage.process(messages)
+    assert len(worked_on) == 6
     stage.process(history(*(("other", {"n": n}, notes(20, n)) for n in range(20))))
     stage.process(messages)
-    assert len(worked_on) == 30
+    assert len(worked_on) == 31
 
 
 def test_one_compressor_serves_many_conversations_at_once():

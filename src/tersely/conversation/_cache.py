@@ -10,7 +10,7 @@ _ENTRY_OVERHEAD = 200
 
 
 class Cache(Generic[Value]):
-    """Holds about `capacity` characters and drops the least recently used. Safe under threads."""
+    """Holds about `capacity` bytes and drops the least recently used. Safe under threads."""
 
     def __init__(self, capacity: int) -> None:
         self._capacity = capacity
@@ -34,6 +34,8 @@ class Cache(Generic[Value]):
         with self._lock:
             if key in self._entries:
                 return self._entries[key][0]
+            if size > self._capacity:  # it would only push out all the others
+                return value
             self._entries[key] = value, size + _ENTRY_OVERHEAD
             self._size += size + _ENTRY_OVERHEAD
             while self._size > self._capacity:

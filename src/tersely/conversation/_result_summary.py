@@ -1,5 +1,6 @@
 """The summary of one tool result: what the model is asked, whether its answer will do, and the stand-in."""
 
+import re
 from typing import NamedTuple
 
 from tersely._errors import InputError
@@ -16,6 +17,7 @@ INSTRUCTIONS = (
 )
 MAX_REPLY_TOKENS = 2048
 _MARKER = "[… summary"
+_WORD = re.compile(r"\w+")
 _MAX_PROMPT_TOKENS = 50_000
 _MAX_PUT_BACK_TOKENS = 300
 _EXTRACT_TOKENS = (40, 500)
@@ -27,8 +29,10 @@ class Original(NamedTuple):
     query: str
 
     def prompt(self) -> str:
-        text = fitted(self.text, _MAX_PROMPT_TOKENS, self.query)
-        return f"{text}\n\n---\nThat was the output of {self.tool}. Its arguments and purpose:\n{self.query}"
+        return f"{fitted(self.text, _MAX_PROMPT_TOKENS, self.query)}\n\n---\n{self._purpose()}"
+
+    def _purpose(self) -> str:
+        return f"That was the output of {self.tool}. Its arguments and purpose:\n{self.query}"
 
     def checked(self, reply: Reply, ref: str | None) -> tuple[str, str]:
         """Return the marked summary, or "" and what is wrong with it."""
@@ -37,6 +41,8 @@ class Original(NamedTuple):
             return "", "is empty"
         if reply.finish_reason != "stop":
             return "", f"was not finished ({reply.finish_reason})"
+        if set(_WORD.findall(summary.lower())) <= set(_WORD.findall(self._purpose().lower())):
+            return "", "only repeats the request"
         if strays := invented(summary, f"{self.text}\n{self.tool}\n{self.query}"):
             return "", f"holds {', '.join(strays[:5])}, which its source lacks"
         for ending in identifier_lines(summary, self.text):

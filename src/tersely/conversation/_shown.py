@@ -65,6 +65,11 @@ class Shown:
     def readable_anchors(self) -> Sequence[str]:
         return [line for line, i in self.anchors.items() if not self.hops(i)]
 
+    @property
+    def weight(self) -> int:
+        """About the bytes that this takes once it is indexed."""
+        return 3 * len(self.text) + 150 * len(self.lines)
+
     def hops(self, position: int) -> int:
         """How many pointers lead from here to the line itself."""
         return self._hops[position] if self._hops else 0

@@ -22,7 +22,6 @@ from tersely.conversation._wire import Call
 from tersely.store import Store
 
 SMALLEST_BUDGET = 50
-_BYTES_A_LINE = 250  # that the index of a result takes
 _TOO_SHORT = 40  # characters: nothing to gain
 _MOST_POINTERS_IN_A_ROW = 4
 _SOON = 3  # results, within which asking again for the same text counts as insisting
@@ -83,7 +82,7 @@ class Pass:
 
     def next(self, texts: Sequence[str], call: Call | None, find_query: Callable[[], str]) -> list[str]:
         """Return what the next result's texts become."""
-        request = (call.name, call.arguments) if call else ("", "")
+        request = _request(call)
         # A character is at most four tokens, so most results need neither a query nor a count.
         may_cut = self._store is not None and 4 * sum(map(len, texts)) > self._budget
         query = find_query() if may_cut else ""
@@ -97,9 +96,7 @@ class Pass:
             parts, shown_now = self._shrink_all(texts, call, query, may_cut)
             sent = [part.text for part in parts]
             outcome = Outcome(parts, shown_now, digest(*request, *sent, after=self._history))
-            self._cache.add(
-                key, outcome, sum(3 * len(text) + _BYTES_A_LINE * text.count("\n") for text in texts)
-            )
+            self._cache.add(key, outcome, sum(shown.weight for shown in shown_now))
         self._record(request, outcome)
         return [part.text for part in outcome.parts]
 
@@ -148,10 +145,12 @@ class Pass:
         if lossless and (is_large or lossless.text != text) and looks_like_source(text):
             lossless = None
         form = lossless.text if lossless else text
-        points = self._points
         if self._insists(call, form):
-            points, form = False, form if lossless and lossless.kind == "json" else text
-        sent = self._seen.point(form, call) if points else form
+            if digest(form) in self._pointed[_request(call)].meanings:
+                budget = None  # the pointers stood for all of it, so all of it is owed
+            sent = form = form if lossless and lossless.kind == "json" else text
+        else:
+            sent = self._with_pointers(form, call)
         new_size = size if sent == text else Tokenizer().count(sent)
 
         method, ref, warnings = "lossless", None, lossless.warnings if lossless else ()
@@ -160,7 +159,7 @@ class Pass:
             warnings = cut.warnings
             if cut.ref or (cut.lossless and cut.text != text):
                 method, ref, form = "cut", cut.ref, cut.text
-                sent = self._seen.point(form, call) if points else form
+                sent = form if self._insists(call, form) else self._with_pointers(form, call)
                 new_size = Tokenizer().count(sent)
         if new_size >= size:
             return Part(text, warnings=warnings)
@@ -169,9 +168,12 @@ class Pass:
         step = Step(method=method, input_tokens=size, output_tokens=new_size)
         return Part(sent, step, ref, digest(form) if sent != form else b"", warnings)
 
+    def _with_pointers(self, form: str, call: Call | None) -> str:
+        return self._seen.point(form, call) if self._points else form
+
     def _insists(self, call: Call | None, form: str) -> bool:
         """Whether the model, given pointers in answer to this call, seems not to have followed them."""
-        if call is None or (last := self._pointed.get((call.name, call.arguments))) is None:
+        if call is None or (last := self._pointed.get(_request(call))) is None:
             return False
         soon = _SOON if digest(form) in last.meanings else 1
         return self._results - last.number <= soon or last.times >= _MOST_POINTERS_IN_A_ROW
@@ -189,6 +191,10 @@ class Pass:
     def _warn(self, warning: Notice) -> None:
         if warning not in self.warnings:
             self.warnings.append(warning)
+
+
+def _request(call: Call | None) -> tuple[str, str]:
+    return (call.name, call.arguments) if call else ("", "")
 
 
 def _share(sizes: Sequence[int], budget: int) -> int:

@@ -83,7 +83,8 @@ def measure(make_stage, messages):
     before, stage = peak_bytes(), make_stage()
     first = seconds(stage, messages)
     memory = peak_bytes() - before
-    print(min(first, seconds(make_stage(), messages)), seconds(stage, messages), memory)
+    best = min(first, *(seconds(make_stage(), messages) for _ in range(2)))
+    print(best, seconds(stage, messages), memory)
 
 
 def in_fresh_process(stage, text):

@@ -73,8 +73,10 @@ class Transcript:
                     queue.clear()
                 queue.append((call, at))
             for result in view.results:
-                if queue := waiting[result.call_id]:
-                    last[result.call_id] = queue.popleft()
+                if result.call_id in waiting:
+                    last[result.call_id] = (queue := waiting[result.call_id]).popleft()
+                    if not queue:
+                        del waiting[result.call_id]  # even an empty deque outweighs a short result
                 self.answers.append(Answer(at, result, *last.get(result.call_id, (None, at))))
 
     def _warn(self, cause: str) -> None:

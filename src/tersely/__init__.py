@@ -79,6 +79,8 @@ __all__ = [
 if not TYPE_CHECKING:
 
     def __getattr__(name: str) -> object:
+        if name == "models":
+            return import_module("tersely.models")
         if name not in _HOMES:
             raise AttributeError(f"module 'tersely' has no attribute {name!r}")
         value = globals()[name] = getattr(import_module(f"tersely.{_HOMES[name]}"), name)

@@ -259,3 +259,20 @@ def test_a_table_can_be_cut_later():
 def test_to_json_refuses_what_is_not_lossless_json(text):
     with pytest.raises(InputError, match="neither JSON nor its lossless table form"):
         to_json(text)
+
+
+def test_lists_of_records_in_a_list_share_one_table():
+    legs = [{"flight": f"TP{n}", "gate": n % 3, "status": "on time"} for n in range(5)]
+    journeys = [legs[:2], legs[2:3], legs[3:]]
+    text = compress(json.dumps(journeys)).text
+    assert json.loads(to_json(text)) == journeys
+    assert text == snapshot("""\
+table of 5 grouped rows
+every row: {status:on time}
+columns: (group)|flight|gate
+1|TP0|0
+1|TP1|1
+2|TP2|2
+3|TP3|0
+3|TP4|1\
+""")

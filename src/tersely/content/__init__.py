@@ -9,13 +9,17 @@ from tersely.content._markers import has_marker
 from tersely.content._prose import split_prose
 from tersely.content._rank import matching, relevance, score
 from tersely.content._select import render, select
+from tersely.content._table_syntax import COLUMNS, EVERY_ROW, TABLE
 from tersely.content._text import is_binary
 from tersely.content._units import Unit
 from tersely.content.code import compact_code, language_of_file
 
 __all__ = [
+    "COLUMNS",
     "DEFAULT_PAGE_TOKENS",
+    "EVERY_ROW",
     "MAX_INPUT_BYTES",
+    "TABLE",
     "Compressed",
     "Number",
     "Parser",

@@ -2,6 +2,8 @@
 
 import json
 import re
+from itertools import groupby
+from operator import itemgetter
 
 from tersely._errors import InputError
 from tersely.content import _table_syntax as syntax
@@ -14,7 +16,13 @@ _CELL = re.compile(r"[^|]*")
 _INNER = re.compile(r"[^\[\]{},|]+")
 _STRING = re.compile(r'"(?:[^"\\]++|\\.)*+"')
 _WORDS = {"true": True, "false": False, "null": None}
-_SPECIAL_COLUMNS = (syntax.ROW_NUMBER, syntax.ROW_KEY, syntax.ROW_VALUE, syntax.OTHER_FIELDS)
+_SPECIAL_COLUMNS = (
+    syntax.ROW_NUMBER,
+    syntax.ROW_KEY,
+    syntax.ROW_GROUP,
+    syntax.ROW_VALUE,
+    syntax.OTHER_FIELDS,
+)
 
 Fields = list[tuple[Path, Value]]
 
@@ -52,7 +60,7 @@ class _Reader:
         rest = scanner.text[scanner.position :]
         if table := syntax.TABLE.fullmatch(rest):
             self.is_json_lines |= table[2] == syntax.JSON_LINES and not scanner.position and not in_string
-            return self._table(int(table[1]), keyed=table[2] == syntax.KEYED_ROWS)
+            return self._table(int(table[1]), table[2])
         if rest == syntax.TEXT_FENCE:
             return "\n".join(iter(self._next, syntax.TEXT_FENCE))
         style = rest.removeprefix(syntax.HOLDS_JSON)
@@ -62,7 +70,7 @@ class _Reader:
         scanner.expect_end()
         return value
 
-    def _table(self, count: int, *, keyed: bool) -> Value:
+    def _table(self, count: int, noun: str) -> Value:
         if count > len(self._lines):
             raise ValueError(f"the table does not have its {count} rows")
         shared: Fields = []
@@ -76,7 +84,14 @@ class _Reader:
         while self._starts(syntax.MORE_COLUMNS):
             self._grid(syntax.MORE_COLUMNS, rows, keys)
         records = [_assemble(row + shared) for row in rows]
-        if not keyed:
+        if noun == syntax.GROUPED_ROWS:
+            if len(keys) != count:
+                raise ValueError("every row needs a group")
+            return [
+                [row for _, row in group]
+                for _, group in groupby(zip(keys, records, strict=True), itemgetter(0))
+            ]
+        if noun != syntax.KEYED_ROWS:
             return records
         if not all(type(key) is str for key in keys) or len(set(keys)) != count:
             raise ValueError("every row needs a key of its own")
@@ -101,7 +116,7 @@ class _Reader:
                 value = line.cell()
                 if column == syntax.ROW_NUMBER or (title == syntax.MORE_COLUMNS and not place):
                     continue
-                if column == syntax.ROW_KEY:
+                if column in (syntax.ROW_KEY, syntax.ROW_GROUP):
                     keys.append(value)
                 else:
                     fields += (

@@ -16,14 +16,15 @@ COLUMNS = "columns: "
 MORE_COLUMNS = "more columns: "
 ROW_NUMBER = "#"
 ROW_KEY = "(key)"
+ROW_GROUP = "(group)"
 ROW_VALUE = "(value)"
 OTHER_FIELDS = "(other fields)"
 TEXT_FENCE = '"""'
 HOLDS_JSON = "string holding JSON"
 END_OF_JSON = "end of string"
 
-LIST_ROWS, KEYED_ROWS, JSON_LINES = "rows", "keyed rows", "JSON lines"
-TABLE = re.compile(rf"table of ([1-9][0-9]{{0,8}}) ({LIST_ROWS}|{KEYED_ROWS}|{JSON_LINES})")
+LIST_ROWS, KEYED_ROWS, GROUPED_ROWS, JSON_LINES = "rows", "keyed rows", "grouped rows", "JSON lines"
+TABLE = re.compile(rf"table of ([1-9][0-9]{{0,8}}) ({LIST_ROWS}|{KEYED_ROWS}|{GROUPED_ROWS}|{JSON_LINES})")
 NUMBER = re.compile(r"-?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?(?:[eE][-+]?[0-9]+)?")
 
 # The ways in which programs commonly write JSON, so that JSON held in a string can come back exactly.

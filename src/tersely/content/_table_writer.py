@@ -35,6 +35,9 @@ class _Writer:
             return self._string(path, value) if path and len(value) >= _SHORTEST_BLOCK_STRING else []
         if not isinstance(value, dict | list):
             return []
+        if _is_groups(value):
+            table = _table(path, value, syntax.GROUPED_ROWS, keep_order=self._in_string)
+            return min(filter(None, [table, self._members(path, value)]), key=_size)
         if not as_records(value):
             return self._members(path, value)
         noun = syntax.KEYED_ROWS if isinstance(value, dict) else syntax.LIST_ROWS
@@ -70,6 +73,15 @@ class _Writer:
         )
 
 
+def _is_groups(value: Value) -> bool:
+    """Whether it is a list of lists of records, such as journeys of several legs."""
+    return (
+        isinstance(value, list)
+        and len(value) > 1
+        and all(type(group) is list and set(map(type, group)) == {dict} for group in value)
+    )
+
+
 def _held_json(path: Path, text: str) -> list[str]:
     """JSON in a string as a table, provided that the very same string can be written from it again."""
     parser = Parser()
@@ -92,6 +104,8 @@ def _size(lines: list[str]) -> int:
 
 def _table(path: Path, value: Value, noun: str, *, keep_order: bool = False) -> list[str]:
     records = list(value.values()) if isinstance(value, dict) else value
+    if noun == syntax.GROUPED_ROWS:
+        records = [record for group in value for record in group]
     rows = range(len(records))
     columns = cheapest_columns(records)
     constant = [column for column in columns if column.is_constant and not keep_order]
@@ -105,6 +119,9 @@ def _table(path: Path, value: Value, noun: str, *, keep_order: bool = False) -> 
     if constant:
         lines.append(syntax.EVERY_ROW + write_fields((column.path, column.values[0]) for column in constant))
     cells = [(column.name, column.cells) for column in regular] if keep_order else _merge_equal(regular)
+    if noun == syntax.GROUPED_ROWS:
+        numbers = (str(number) for number, group in enumerate(value, 1) for _ in group)
+        cells.insert(0, (syntax.ROW_GROUP, dict(enumerate(numbers))))
     if sparse:
         cells.append((syntax.OTHER_FIELDS, fields_by_row(sparse)))
     label: Cells = (syntax.ROW_NUMBER, {row: str(row + 1) for row in rows})
@@ -113,7 +130,7 @@ def _table(path: Path, value: Value, noun: str, *, keep_order: bool = False) -> 
     elif 2 <= len(cells) <= MAX_COLUMNS:
         return lines + grid(syntax.COLUMNS, cells, rows)
     elif len(cells) > MAX_COLUMNS and not keep_order and (short_id := _short_id(regular)):
-        label = next(cell for cell in cells if cell[1] == short_id.cells)
+        label = next(cell for cell in cells if cell[1] == short_id.cells and cell[0] != syntax.ROW_GROUP)
         cells.remove(label)
 
     tables = max(1, -(-len(cells) // (MAX_COLUMNS - 1)))

@@ -246,8 +246,9 @@ def memory(direct: int, label: str, bodies: Iterator[bytes]) -> bool:
 
 
 def growing_conversations() -> Iterator[bytes]:
+    """Results large enough to fill the cache within the first half of the run."""
     for start in range(0, 10_000, 10):
-        outputs = [tool_output(seed, 6000) for seed in range(start, start + 10)]
+        outputs = [tool_output(seed, 9000) for seed in range(start, start + 10)]
         yield from (request(outputs[:turn]) for turn in range(1, 11))
 
 

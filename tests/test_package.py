@@ -34,7 +34,5 @@ def test_importing_loads_no_layer():
     ],
 )
 def test_a_missing_extra_names_its_install_command(missing, use, extra):
-    done = run_python(
-        f"import sys; sys.modules['{missing}'] = None; import tersely.cli; {use}"
-    )
+    done = run_python(f"import sys; sys.modules['{missing}'] = None; import tersely.cli; {use}")
     assert f'pip install ".[{extra}]"' in done.stderr

@@ -14,6 +14,7 @@ from tersely._errors import (
 )
 
 if TYPE_CHECKING:
+    from tersely._report import Report
     from tersely._tokens import count_tokens
     from tersely.agent import Agent, LoopHooks
     from tersely.content import compact_code, compress, expand, to_json
@@ -30,23 +31,14 @@ if TYPE_CHECKING:
 
 # Each layer loads on first use, which keeps `import tersely` quick.
 _HOMES = {
-    "LoopHooks": "agent",
-    "Agent": "agent",
-    "ContextCompactor": "conversation",
-    "CompressionManager": "conversation",
-    "PromptKit": "prompts",
-    "ExpandTool": "conversation",
-    "Pipeline": "conversation",
-    "StableCompressor": "conversation",
-    "count_tokens": "_tokens",
-    "MemoryStore": "store",
-    "RedisStore": "store",
-    "SQLiteStore": "store",
-    "compact_code": "content",
-    "compress": "content",
-    "expand": "content",
-    "to_json": "content",
-    "wrap": "integrations",
+    "_report": ["Report"],
+    "_tokens": ["count_tokens"],
+    "agent": ["Agent", "LoopHooks"],
+    "content": ["compact_code", "compress", "expand", "to_json"],
+    "conversation": ["CompressionManager", "ContextCompactor", "ExpandTool", "Pipeline", "StableCompressor"],
+    "integrations": ["wrap"],
+    "prompts": ["PromptKit"],
+    "store": ["MemoryStore", "RedisStore", "SQLiteStore"],
 }
 
 __all__ = [
@@ -63,6 +55,7 @@ __all__ = [
     "PromptError",
     "PromptKit",
     "RedisStore",
+    "Report",
     "SQLiteStore",
     "StableCompressor",
     "StoreError",
@@ -81,9 +74,10 @@ if not TYPE_CHECKING:
     def __getattr__(name: str) -> object:
         if name == "models":
             return import_module("tersely.models")
-        if name not in _HOMES:
+        home = next((home for home, names in _HOMES.items() if name in names), None)
+        if home is None:
             raise AttributeError(f"module 'tersely' has no attribute {name!r}")
-        value = globals()[name] = getattr(import_module(f"tersely.{_HOMES[name]}"), name)
+        value = globals()[name] = getattr(import_module(f"tersely.{home}"), name)
         return value
 
     def __dir__() -> list[str]:

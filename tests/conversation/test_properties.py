@@ -9,8 +9,8 @@ from support.provider_formats import Anthropic, Chat, Gemini, Responses
 from support.stand_ins import Summariser
 
 from tersely import CompressionManager, ContextCompactor, MemoryStore, Pipeline, StableCompressor, compress
-from tersely.conversation import Transcript
 from tersely.conversation._mend import in_full
+from tersely.conversation._transcript import Transcript
 
 quick = settings(derandomize=True, deadline=None, max_examples=40, database=None)
 RULES = dict(zip(PROVIDERS, (Chat, Responses, Anthropic, Gemini), strict=True))

@@ -19,9 +19,10 @@ from tersely import (
     StableCompressor,
     count_tokens,
 )
-from tersely.conversation import Transcript, _stable, _stable_pass
+from tersely.conversation import _stable, _stable_pass
 from tersely.conversation._mend import in_full
 from tersely.conversation._pointers import Seen
+from tersely.conversation._transcript import Transcript
 
 
 def sent(*calls, store=None, **options):
@@ -302,14 +303,6 @@ def test_one_compressor_serves_many_conversations_at_once():
     with ThreadPoolExecutor(8) as pool:
         assert list(pool.map(shared.process, conversations * 3)) == alone * 3
     assert asyncio.run(copy.deepcopy(StableCompressor()).aprocess(conversations[0])).compression
-
-
-def test_a_lone_result():
-    stage = StableCompressor(MemoryStore(), result_budget=200)
-    cut = stage.process_result(orders(600), tool="orders", arguments={"like": "ORD-10555"})
-    assert "ORD-10555" in cut.text
-    assert cut.compression_summary.output_tokens == count_tokens(cut.text) <= 200
-    assert stage.process_result(orders(600), tool="x_tersely_expand").text == orders(600)
 
 
 @pytest.mark.parametrize(

@@ -286,7 +286,7 @@ def test_in_front_of_the_published_git_server(store, tmp_path, mode):
         assert text_of(ask, "git_log", **where) == text_of(own, "git_log", **where)
         cut = text_of(ask, "git_diff_staged", **where)
         assert tersely.count_tokens(cut) <= 2000
-        assert HIDDEN_LINE not in cut
+        assert re.findall(r"(?m)^diff (\S+)", cut) == [f"day_{number}.log" for number in range(9)]
         assert HIDDEN_LINE in text_of(ask, EXPAND, ref=ref_in(cut), grep="request 7699")
         assert tersely.SQLiteStore(store).get(ref_in(cut)) == text_of(own, "git_diff_staged", **where)
 

@@ -13,23 +13,14 @@ from tersely._tokens import count_tokens
 from tersely.agent._calling import task_for
 from tersely.agent._hooks import LoopHooks
 from tersely.agent._tools import Tool, as_text, expand_tool, tool_from
-from tersely.conversation import (
-    Call,
-    CompressionManager,
-    Stage,
-    Task,
-    Transcript,
-    Work,
-    arun_work,
-    catching,
-    for_agent,
-    is_expand_call,
-    mend,
-    read_message,
-    require_stage,
-    run_work,
-    wire_named,
-)
+from tersely.conversation import CompressionManager, Stage
+from tersely.conversation._expand_tool import is_expand_call
+from tersely.conversation._mend import mend
+from tersely.conversation._pipeline import for_agent
+from tersely.conversation._stage import require_stage
+from tersely.conversation._transcript import Transcript
+from tersely.conversation._wire import Call, read_message, wire_named
+from tersely.conversation._work import Task, Work, arun_work, catching, run_work
 from tersely.models import Model, Usage
 from tersely.models._base import require_model
 from tersely.store import Store

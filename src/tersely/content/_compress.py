@@ -14,7 +14,8 @@ from tersely.content._rank import score
 from tersely.content._select import select
 from tersely.content._text import BOM, Text, clean, is_binary, is_coloured
 from tersely.content._units import Kind, Request, Unit
-from tersely.store import Store, require_store
+from tersely.store import Store
+from tersely.store._base import require_store
 
 MAX_INPUT_BYTES = 64 * 2**20
 

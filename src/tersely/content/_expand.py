@@ -17,7 +17,8 @@ from tersely.content._rank import QUERY_WEIGHT, relevance
 from tersely.content._select import render, select
 from tersely.content._text import clean, lines_of
 from tersely.content._units import Request, Unit
-from tersely.store import Store, require_store
+from tersely.store import Store
+from tersely.store._base import require_store
 
 DEFAULT_PAGE_TOKENS = 2000
 _SMALLEST_PAGE = 30

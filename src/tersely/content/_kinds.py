@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from tersely._errors import InputError
+from tersely.content._code import CODE
 from tersely.content._csv import CSV
 from tersely.content._diff import DIFF
 from tersely.content._grep import GREP, LISTING
@@ -14,7 +15,6 @@ from tersely.content._parts import SMALLEST_PART, inner_spans
 from tersely.content._prose import PROSE
 from tersely.content._text import Text, clean, parsed_once
 from tersely.content._units import ESSENTIAL, Kind, Request, Unit, append_units
-from tersely.content.code import CODE
 
 _MAX_WRAPPINGS = 3
 

@@ -15,7 +15,8 @@ from tersely.conversation._wire import View, as_json
 from tersely.conversation._work import Task, Work, arun_work, catching, run_work
 from tersely.models import Model
 from tersely.models._base import require_model
-from tersely.store import Store, require_store
+from tersely.store import Store
+from tersely.store._base import require_store
 
 _MESSAGE_TOKENS = 4
 _MEDIA_TOKENS = 800  # about what providers charge for one image, whatever its bytes

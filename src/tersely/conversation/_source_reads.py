@@ -2,7 +2,7 @@
 
 import re
 
-from tersely.content import detect_kind
+from tersely.content._compress import detect_kind
 from tersely.conversation._wire import Call
 
 _EXTENSIONS = (

@@ -8,17 +8,18 @@ from typing import Any
 
 from tersely._errors import require_int
 from tersely._report import Notice, Report
-from tersely._tokens import require_text
 from tersely.conversation._cache import Cache
 from tersely.conversation._expand_tool import offers_expand_tool
-from tersely.conversation._query import Queries, query_for
+from tersely.conversation._query import Queries
 from tersely.conversation._stable_pass import SMALLEST_BUDGET, Outcome, Pass
 from tersely.conversation._stage import StageResult, tool_names
 from tersely.conversation._transcript import Transcript
-from tersely.conversation._wire import WIRES, Call, as_json
-from tersely.store import Store, require_store
+from tersely.conversation._wire import WIRES
+from tersely.store import Store
+from tersely.store._base import require_store
 
 _CACHE_BYTES = 128_000_000
+_KEPT_BY_PROVIDER = ("thread", "previous_response_id", "conversation")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -26,11 +27,6 @@ class RequestResult(Report):
     """`body` is the request to send: the very object that was given, if nothing changed."""
 
     body: Any
-
-
-@dataclass(frozen=True, kw_only=True)
-class TextResult(Report):
-    text: str
 
 
 class StableCompressor:
@@ -66,12 +62,23 @@ class StableCompressor:
             return RequestResult(body=body, warnings=(Notice("unknown-format", cause),))
         if isinstance(body[key], str):
             return RequestResult(body=body)
-        can_expand = offers_expand_tool(body.get("tools"))
+        if self.exclude_tools and any(map(body.get, _KEPT_BY_PROVIDER)):
+            cause = (
+                "The provider keeps this conversation, so results do not name their tools and exclude_tools "
+                "cannot pick among them. The request was sent as it was."
+            )
+            return RequestResult(body=body, warnings=(Notice("unknown-tool", cause),))
+        is_thread = bool(body.get("thread"))
+        can_expand = offers_expand_tool(body.get("tools")) and not is_thread
         # A provider that drops old results by itself would leave pointers dangling.
         drops_results = bool(body.get("context_management")) or body.get("truncation") == "auto"
-        walk = self._pass(self.store if can_expand else None, points=not drops_results)
+        walk = self._pass(self.store if can_expand else None, points=not (drops_results or is_thread))
         transcript = Transcript(body[key])
-        if can_expand:
+        if is_thread:
+            # When Anthropic has lost a thread, its SDK sends the whole history again. The thinking in it is
+            # signed over each result as it was first sent, without its call, so the call may have no say.
+            transcript.answers = [answer._replace(call=None) for answer in transcript.answers]
+        elif can_expand:
             # Where the provider keeps the history, a result whose call is not here may be an expansion.
             transcript.answers = [answer for answer in transcript.answers if answer.call]
         result = self._process(transcript, walk)
@@ -83,17 +90,6 @@ class StableCompressor:
 
     async def aprocess_request(self, body: Any) -> RequestResult:
         return await asyncio.to_thread(self.process_request, body)
-
-    def process_result(
-        self, text: str, *, tool: str = "", arguments: object = "", query: str = ""
-    ) -> TextResult:
-        """Compress one result outside any conversation, and so without pointers."""
-        for value in (text, tool, query):
-            require_text(value)
-        call = Call("", tool, as_json(arguments))
-        walk = self._pass(self.store, points=False)
-        [text] = walk.next([text], call, lambda: query_for(call, query))
-        return TextResult(text=text, compression=tuple(walk.steps), warnings=tuple(walk.warnings))
 
     def _pass(self, store: Store | None, *, points: bool = True) -> Pass:
         return Pass(self._cache, store, self.result_budget, self.exclude_tools, points=points)

@@ -3,7 +3,7 @@
 import re
 from bisect import bisect_right
 
-from tersely.content import COLUMNS, EVERY_ROW, TABLE
+from tersely.content._table_syntax import COLUMNS, EVERY_ROW, TABLE
 
 _TITLE = re.compile(rf"(?:^|: ){TABLE.pattern}$")
 

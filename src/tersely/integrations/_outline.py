@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from tersely.conversation import EXPAND_TOOL_NAME
+from tersely.conversation._expand_tool import EXPAND_TOOL_NAME
 
 _PASSED_ON = ("extra_args", "extra_body", "kwargs", "model_kwargs")  # settings that hold further settings
 

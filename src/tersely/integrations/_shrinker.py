@@ -8,7 +8,6 @@ from typing import Any
 from tersely._errors import ConfigError
 from tersely._report import Notice, Report
 from tersely.conversation import RequestResult, StableCompressor
-from tersely.integrations._continued import is_continued, process_continued
 from tersely.store import Store
 
 DEFAULT_RESULT_BUDGET = 2000
@@ -50,8 +49,6 @@ class Shrinker:
 
     def attempt(self, body: Any) -> RequestResult:
         try:
-            if is_continued(body):
-                return process_continued(self.compressor, body)
             return self.compressor.process_request(body)
         except Exception as error:  # a fault of ours must not cost the caller a request
             cause = f"The request was sent as it was. {type(error).__name__}: {error}"

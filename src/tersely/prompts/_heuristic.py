@@ -7,16 +7,13 @@ from itertools import accumulate, pairwise
 
 from tersely._errors import InputError
 from tersely._tokens import Tokenizer
-from tersely.content import (
-    Unit,
-    compact_code,
-    detect_kind,
-    matching,
-    relevance,
-    select,
-    split_prose,
-    structured_spans,
-)
+from tersely.content import compact_code
+from tersely.content._compress import detect_kind
+from tersely.content._markdown import structured_spans
+from tersely.content._prose import split_prose
+from tersely.content._rank import matching, relevance
+from tersely.content._select import select
+from tersely.content._units import Unit
 from tersely.prompts._problems import Skipped
 from tersely.prompts._protected import Span, data_spans, loose_row_spans
 from tersely.prompts._schema import Settings

@@ -4,7 +4,7 @@ import re
 from typing import Any
 
 from tersely._errors import InputError
-from tersely.content import Number, Parser, dump
+from tersely.content._json_text import Number, Parser, dump
 from tersely.prompts._problems import Place
 from tersely.prompts._yaml import load_yaml
 

@@ -5,8 +5,8 @@ from inline_snapshot import snapshot
 
 from tersely import compress, count_tokens
 from tersely._tokens import Tokenizer
+from tersely.content._code import CODE
 from tersely.content._units import Request
-from tersely.content.code import CODE
 
 NAMES = ["load", "parse", "verify", "publish", "archive", "restore"]
 STEPS = ["fetch", "decode", "merge", "index", "flush", "audit"]

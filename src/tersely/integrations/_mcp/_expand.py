@@ -5,7 +5,8 @@ from typing import Any
 
 from tersely._errors import ConfigError, StoreError
 from tersely._extras import needs_extra
-from tersely.conversation import EXPAND_TOOL_DESCRIPTION, EXPAND_TOOL_NAME, ExpandTool, expand_tool_schema
+from tersely.conversation import ExpandTool
+from tersely.conversation._expand_tool import EXPAND_TOOL_DESCRIPTION, EXPAND_TOOL_NAME, expand_tool_schema
 from tersely.store import Store
 
 _PREFIX = re.compile(r"[A-Za-z0-9_-]{1,32}")

@@ -11,6 +11,7 @@ from collections.abc import Callable
 import uvicorn
 
 from tersely._errors import ConfigError
+from tersely._tokens import count_tokens
 from tersely.conversation import StableCompressor
 from tersely.integrations._proxy._app import HEALTH_PATH, METRICS_PATH, Proxy
 from tersely.integrations._proxy._upstream import Upstream
@@ -75,7 +76,7 @@ def serve(
             workers.close()
             await upstream.close()
 
-    compressor.process_result("Load the tokenizer now, and not during the first request.")
+    count_tokens("Load the tokenizer now, and not during the first request.")
     gc.freeze()  # every stream waits for a full collection, which need not walk what was imported
     with _listen(host, port) as listener:
         host, port = listener.getsockname()[:2]

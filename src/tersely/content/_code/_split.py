@@ -4,10 +4,10 @@ import re
 from itertools import groupby
 from typing import NamedTuple
 
+from tersely.content._code._detect import without_numbers
+from tersely.content._code._outline import Outline, Statement
 from tersely.content._text import lines_of
 from tersely.content._units import IMPORTANT, USEFUL, Request, Unit
-from tersely.content.code._detect import without_numbers
-from tersely.content.code._outline import Outline, Statement
 
 _DEEPEST = 12  # below this nesting, lines are taken in runs
 _RUN_LINES = 8

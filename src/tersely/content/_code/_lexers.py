@@ -6,7 +6,7 @@ Each pattern takes an unclosed comment or string as far as it goes, so that no t
 import re
 from collections.abc import Callable
 
-from tersely.content.code._scan import Scan, Span, outside, scan_tree
+from tersely.content._code._scan import Scan, Span, outside, scan_tree
 
 _SPLICE = re.compile(rb"\\[ \t]*\r?\n")
 _C_TOKEN = re.compile(

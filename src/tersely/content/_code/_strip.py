@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from os.path import commonprefix
 
-from tersely.content.code._scan import Scan, Span
+from tersely.content._code._scan import Scan, Span
 
 # Stand-ins while whitespace is edited. UTF-8 never uses these bytes.
 _KEPT, _COMMENT, _LINE_BREAK = b"\xff", b"\xfe", b"\xfd"

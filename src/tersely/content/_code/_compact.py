@@ -8,13 +8,13 @@ from typing import NamedTuple
 from tersely._errors import ConfigError
 from tersely._report import Notice, Report, Step
 from tersely._tokens import Tokenizer, require_text
+from tersely.content._code._infer import infer
+from tersely.content._code._languages import LANGUAGES, language_named
+from tersely.content._code._lexers import scan
+from tersely.content._code._parse import from_bytes, to_bytes
+from tersely.content._code._scan import Scan
+from tersely.content._code._strip import Options, strip
 from tersely.content._text import BOM
-from tersely.content.code._infer import infer
-from tersely.content.code._languages import LANGUAGES, language_named
-from tersely.content.code._lexers import scan
-from tersely.content.code._parse import from_bytes, to_bytes
-from tersely.content.code._scan import Scan
-from tersely.content.code._strip import Options, strip
 
 _FENCE = re.compile(rb"^([ \t]*)(`{3,}+(?![^\n]*`)|~{3,}+)[ \t]*([\w+#-]*)([^\n]*)\n?", re.MULTILINE)
 

@@ -1,10 +1,10 @@
 """Source code: recognising it, cutting it by definition, and compacting it."""
 
+from tersely.content._code._compact import Compacted, compact_code
+from tersely.content._code._detect import looks_like_code
+from tersely.content._code._languages import language_of_file
+from tersely.content._code._split import split_code
 from tersely.content._units import Kind
-from tersely.content.code._compact import Compacted, compact_code
-from tersely.content.code._detect import looks_like_code
-from tersely.content.code._languages import language_of_file
-from tersely.content.code._split import split_code
 
 CODE = Kind(name="code", detect=looks_like_code, split=split_code, exact=True)
 

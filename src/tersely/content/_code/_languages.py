@@ -3,7 +3,7 @@
 import re
 from pathlib import PurePath
 
-from tersely.content.code._detect import without_long_literals
+from tersely.content._code._detect import without_long_literals
 
 LANGUAGES = ("python", "javascript", "typescript", "go", "rust", "java", "c", "shell", "sql", "yaml")
 

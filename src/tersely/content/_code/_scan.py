@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from hashlib import blake2b
 from typing import TYPE_CHECKING, NamedTuple
 
-from tersely.content.code._parse import parse
+from tersely.content._code._parse import parse
 
 if TYPE_CHECKING:
     from tree_sitter import Node

@@ -2,11 +2,11 @@
 
 import re
 
-from tersely.content.code._detect import looks_like_code
-from tersely.content.code._languages import language_scores
-from tersely.content.code._lexers import scan
-from tersely.content.code._parse import from_bytes, parse
-from tersely.content.code._scan import Scan, outside
+from tersely.content._code._detect import looks_like_code
+from tersely.content._code._languages import language_scores
+from tersely.content._code._lexers import scan
+from tersely.content._code._parse import from_bytes, parse
+from tersely.content._code._scan import Scan, outside
 
 # Text in another language rarely parses as one of these. Almost any text passes for the other four.
 _STRICT = ("python", "javascript", "typescript", "go", "rust", "java")

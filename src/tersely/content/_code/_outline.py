@@ -5,9 +5,9 @@ from bisect import bisect_left
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
-from tersely.content.code._detect import without_long_literals
-from tersely.content.code._languages import language_scores
-from tersely.content.code._parse import parse, to_bytes
+from tersely.content._code._detect import without_long_literals
+from tersely.content._code._languages import language_scores
+from tersely.content._code._parse import parse, to_bytes
 
 if TYPE_CHECKING:
     from tree_sitter import Node

@@ -1,4 +1,6 @@
-"""What the proxy adds, measured against direct requests in the same run: python benchmarks/proxy.py
+"""What the proxy adds, measured against direct requests in the same run.
+
+    uv run python benchmarks/proxy.py
 
 The client, the proxy and the upstream are three processes on loopback. Memory is read on Linux only.
 The run takes a few minutes. Exits with 1 if a target is missed.

@@ -1,4 +1,6 @@
-"""How long a render takes: python benchmarks/render.py
+"""How long a render takes.
+
+    uv run python benchmarks/render.py
 
 Exits with 1 if a loaded prompt with no compression takes 1 ms or more.
 """

@@ -257,6 +257,12 @@ def test_the_digits_of_a_number_in_a_gemini_result_never_change(proxy, upstream,
     assert forwarded(proxy, upstream, "gemini", body) == body
 
 
+def test_a_pointer_names_a_gemini_call_by_its_numbers(proxy, upstream):
+    calls = [("read", {"version": 1.25}, notes(30))] * 2
+    body = json.dumps({"contents": history(*calls, provider="gemini")}).replace("1.25", "1.250")
+    assert b"as last shown by read(1.25)" in forwarded(proxy, upstream, "gemini", body)
+
+
 def test_an_excluded_tool_is_left_alone(proxy, upstream):
     body = json.dumps({"messages": history(("exact", {}, orders(200))), "tools": [expand_tool("openai")]})
     assert forwarded(proxy, upstream, "openai", body) == body.encode()

@@ -5,6 +5,7 @@ import json
 from abc import ABC, abstractmethod
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from decimal import Decimal
 from typing import Any, NamedTuple
 
 Path = tuple[str | int, ...]
@@ -135,4 +136,6 @@ def as_json(value: object) -> str:
 def _plain(value: Any) -> object:
     if hasattr(value, "model_dump"):
         return value.model_dump(exclude_none=True)
+    if isinstance(value, Decimal):
+        return float(value)
     return dict(value) if isinstance(value, Mapping) else type(value).__name__

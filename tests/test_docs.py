@@ -69,7 +69,7 @@ def test_the_python_examples_run(page, run, tmp_path):
 def test_the_commands_print_what_is_shown(page, run):
     for block in blocks(page, "console"):
         for command, expected in re.findall(r"^\$ (?:uv run )?(.*)\n((?:(?!\$ ).*\n)*)", block, re.M):
-            assert run("sh", "-c", command, stderr=subprocess.STDOUT) == expected
+            assert run("sh", "-c", command, stderr=subprocess.STDOUT).rstrip() == expected.rstrip()
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

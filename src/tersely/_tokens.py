@@ -10,6 +10,8 @@ from tersely._errors import ConfigError, InputError
 
 DEFAULT_ENCODING = "o200k_base"
 ENCODINGS = (DEFAULT_ENCODING, "cl100k_base")
+DEFAULT_RESULT_BUDGET = 2000  # here, so that the commands can show it without loading the stages
+MESSAGE_TOKENS = 4  # what providers put around each message
 SURROGATE = re.compile("[\ud800-\udfff]")
 
 
@@ -28,16 +30,16 @@ class Tokenizer:
         try:
             counts: list[int] = toktok.batch_count(texts, self.encoding, threads=1)
         except UnicodeEncodeError:
-            counts = toktok.batch_count(map(_encodable, texts), self.encoding, threads=1)
+            counts = toktok.batch_count(map(without_surrogates, texts), self.encoding, threads=1)
         return counts
 
     def head(self, text: str, tokens: int) -> str:
         """Return the start of `text` that holds at most `tokens` tokens."""
-        return text[: len(toktok.truncate(_encodable(text), tokens, self.encoding)[0])]
+        return text[: len(toktok.truncate(without_surrogates(text), tokens, self.encoding)[0])]
 
 
-def _encodable(text: str) -> str:
-    # The tokenizer raises on a lone surrogate. One character stands in for one, so offsets hold.
+def without_surrogates(text: str) -> str:
+    """A lone surrogate has no UTF-8. One character stands in for one, so offsets hold."""
     return SURROGATE.sub("\ufffd", text)
 
 

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from tersely._errors import ConfigError, InputError, StoreError
 from tersely._extras import needs_extra
-from tersely._tokens import SURROGATE
+from tersely._tokens import without_surrogates
 from tersely.conversation import ExpandTool
 from tersely.conversation._expand_tool import EXPAND_TOOL_DESCRIPTION, EXPAND_TOOL_NAME, expand_tool_schema
 from tersely.store import Store
@@ -93,4 +93,4 @@ def as_text(value: object) -> str:
             value = pydantic_core.to_json(value, fallback=str).decode()
         except pydantic_core.PydanticSerializationError:
             value = repr(value)
-    return SURROGATE.sub("\ufffd", value)  # a lone surrogate cannot be sent
+    return without_surrogates(value)

@@ -4,23 +4,15 @@ import sys
 import click
 
 from tersely._report import Report
-from tersely.cli._options import store_options
+from tersely.cli._options import exclude_tools_option, result_budget_option, store_options
 from tersely.store import Store
 
 
 @click.command(context_settings={"allow_interspersed_args": False})
 @click.argument("command", nargs=-1)
-@click.option(
-    "--result-budget", default=2000, show_default=True, help="Cut a result of more than this many tokens."
-)
+@result_budget_option
+@exclude_tools_option
 @click.option("--lossless", is_flag=True, help="Never cut, and add no expand tool.")
-@click.option(
-    "--exclude-tool",
-    "exclude_tools",
-    multiple=True,
-    metavar="NAME",
-    help="Leave this tool's results and output schema as they are. May be repeated.",
-)
 @click.option(
     "--keep-structured", is_flag=True, help="Keep output schemas and structuredContent. Only text shrinks."
 )

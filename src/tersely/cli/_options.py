@@ -6,7 +6,9 @@ from typing import Any
 
 import click
 
+from tersely._tokens import DEFAULT_RESULT_BUDGET
 from tersely.store import RedisStore, SQLiteStore, Store
+from tersely.store._base import DEFAULT_NAMESPACE
 
 query_option = click.option("--query", "-q", help="What the reader needs from the text.")
 budget_option = click.option(
@@ -15,9 +17,23 @@ budget_option = click.option(
 kind_option = click.option(
     "--kind", help="json, csv, log, diff, grep, listing, prose, html, code or text. Detected by default."
 )
+result_budget_option = click.option(
+    "--result-budget",
+    default=DEFAULT_RESULT_BUDGET,
+    show_default=True,
+    metavar="TOKENS",
+    help="Cut a tool result to this size, where the model has the expand tool.",
+)
+exclude_tools_option = click.option(
+    "--exclude-tool",
+    "exclude_tools",
+    multiple=True,
+    metavar="NAME",
+    help="Leave this tool's results alone. Repeatable.",
+)
 
 
-def open_store(location: str | None, namespace: str) -> Store:
+def _open_store(location: str | None, namespace: str) -> Store:
     if location and "://" in location:
         return RedisStore(location, namespace=namespace)
     return SQLiteStore(location, namespace=namespace)
@@ -36,13 +52,13 @@ def store_options(command: Callable[..., None]) -> Callable[..., None]:
     )
     @click.option(
         "--namespace",
-        default="default",
+        default=DEFAULT_NAMESPACE,
         envvar="TERSELY_NAMESPACE",
         show_envvar=True,
         help="Keeps these originals apart from others in the store.",
     )
     @wraps(command)
     def with_store(store: str | None, namespace: str, **arguments: Any) -> None:
-        command(store=open_store(store, namespace), **arguments)
+        command(store=_open_store(store, namespace), **arguments)
 
     return with_store

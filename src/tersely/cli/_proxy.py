@@ -2,7 +2,7 @@ from functools import partial
 
 import click
 
-from tersely.cli._options import store_options
+from tersely.cli._options import exclude_tools_option, result_budget_option, store_options
 from tersely.store import Store
 
 
@@ -12,14 +12,8 @@ from tersely.store import Store
 )
 @click.option("--port", default=8787, type=click.IntRange(0, 65535), help="0 takes any free port.")
 @click.option("--host", default="127.0.0.1", help="The address to listen on.")
-@click.option(
-    "--result-budget",
-    default=2000,
-    help="Cut a result to this many tokens, if the request offers the expand tool.",
-)
-@click.option(
-    "--exclude-tool", multiple=True, metavar="NAME", help="Leave this tool's results alone. Repeatable."
-)
+@result_budget_option
+@exclude_tools_option
 @click.option("--max-body-mb", default=64, type=click.IntRange(1), help="A larger request gets a 413.")
 @click.option(
     "--shutdown-seconds",
@@ -33,7 +27,7 @@ def proxy(
     port: int,
     host: str,
     result_budget: int,
-    exclude_tool: tuple[str, ...],
+    exclude_tools: tuple[str, ...],
     max_body_mb: int,
     shutdown_seconds: int,
     store: Store,
@@ -50,7 +44,7 @@ def proxy(
 
     serve(
         upstream,
-        StableCompressor(store, result_budget=result_budget, exclude_tools=exclude_tool),
+        StableCompressor(store, result_budget=result_budget, exclude_tools=exclude_tools),
         host=host,
         port=port,
         max_body=max_body_mb << 20,

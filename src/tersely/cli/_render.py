@@ -1,5 +1,3 @@
-"""tersely render"""
-
 import json
 from pathlib import Path
 from typing import TYPE_CHECKING, Any

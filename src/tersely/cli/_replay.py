@@ -1,5 +1,3 @@
-"""tersely replay"""
-
 import json
 import math
 import sys
@@ -8,6 +6,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
+
+from tersely.cli._options import exclude_tools_option, result_budget_option
 
 if TYPE_CHECKING:
     from tersely.replay._recordings import Recordings
@@ -47,10 +47,8 @@ def _price_option(name: str, metavar: str, help: str) -> Callable[[_Command], _C
 @click.option(
     "--keep", type=click.IntRange(1), default=3, show_default=True, help="Results that keep-last keeps."
 )
-@click.option("--result-budget", type=int, metavar="TOKENS", help="Where stable-store cuts a result.")
-@click.option(
-    "--exclude-tool", "exclude_tools", multiple=True, metavar="NAME", help="Never compress its results."
-)
+@result_budget_option
+@exclude_tools_option
 @click.option(
     "--max-context-tokens", type=click.IntRange(1), metavar="TOKENS", help="Add the compactor, at this limit."
 )

@@ -1,5 +1,3 @@
-"""tersely validate"""
-
 import json
 from pathlib import Path
 

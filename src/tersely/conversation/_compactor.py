@@ -6,13 +6,14 @@ from typing import Any, Literal
 from tersely._errors import ConfigError, StoreError, require_int
 from tersely._report import Notice, Step
 from tersely._tokens import Tokenizer
+from tersely.content._markers import counted, omitted
 from tersely.conversation._cache import digest
 from tersely.conversation._compaction_plan import NOTE_TOKENS, Plan, Size, is_note, plan
 from tersely.conversation._facts import invented
 from tersely.conversation._mend import in_full, mend
 from tersely.conversation._model_stage import ModelStage, ask
-from tersely.conversation._result_summary import MAX_REPLY_TOKENS, fitted, identifier_lines, marked
 from tersely.conversation._stage import StageResult
+from tersely.conversation._summary_text import fitted, identifier_lines, marked
 from tersely.conversation._transcript import Transcript
 from tersely.conversation._wire import without_thinking
 from tersely.conversation._work import Work
@@ -117,20 +118,20 @@ class ContextCompactor(ModelStage):
         )
         original = earlier + spoken
         task = next((view.text[:2000] for view in views if view.role == "user" and not is_note(view)), "")
-        what = f"{len(cut.dropped)} earlier {'message' if len(cut.dropped) == 1 else 'messages'}"
+        what = counted(len(cut.dropped), "earlier message")
         key = digest(model.name if model else "", str(cut.summary_tokens), what, task, original)
         faults, warnings, usage = list[StoreError](), list[Notice](), Usage()
         note = self._summaries.find(key, original, faults)
         try:
             if note is None and not faults:
                 ref = self.store.put(original) if self.store else None
-                note = marked(f"[… {what} omitted]", ref=ref)
+                note = marked(omitted(what), ref=ref)
                 if model:
                     # An earlier summary goes in whole: it is all that is left of its messages.
                     recent = fitted(spoken, _MAX_PROMPT_TOKENS, task)
                     prompt = f"The task, which stays: {task}\n---\n{earlier}{recent}"
                     instructions = _INSTRUCTIONS.format(tokens=cut.summary_tokens * 3 // 4)
-                    [reply] = yield [ask(model, instructions, prompt, MAX_REPLY_TOKENS)]
+                    [reply] = yield [ask(model, instructions, prompt)]
                     if isinstance(reply, Exception):
                         return None, [_failed(str(reply))], usage
                     usage = reply.usage

@@ -10,7 +10,7 @@ from tersely.conversation._expand_tool import is_expand_call
 from tersely.conversation._mend import in_full, mend
 from tersely.conversation._model_stage import ModelStage, ask
 from tersely.conversation._query import Queries
-from tersely.conversation._result_summary import INSTRUCTIONS, MAX_REPLY_TOKENS, Original, is_summary
+from tersely.conversation._result_summary import INSTRUCTIONS, Original, is_summary
 from tersely.conversation._stage import StageResult, tool_names
 from tersely.conversation._transcript import Answer, Transcript
 from tersely.conversation._work import Work
@@ -133,9 +133,7 @@ class _Run:
                     new.append(job)
         replies = [None] * len(new)
         if model := manager.model:
-            replies = yield [
-                ask(model, manager.instructions, job.original.prompt(), MAX_REPLY_TOKENS) for job in new
-            ]
+            replies = yield [ask(model, manager.instructions, job.original.prompt()) for job in new]
         for job, reply in zip(new, replies, strict=True):
             self._settle(job, reply)
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from functools import partial
 from typing import Any, Self
 
-from tersely._tokens import Tokenizer
+from tersely._tokens import MESSAGE_TOKENS, Tokenizer
 from tersely.conversation._cache import Cache, digest
 from tersely.conversation._stage import StageResult
 from tersely.conversation._summaries import Summaries
@@ -18,8 +18,8 @@ from tersely.models._base import require_model
 from tersely.store import Store
 from tersely.store._base import require_store
 
-_MESSAGE_TOKENS = 4
 _MEDIA_TOKENS = 800  # about what providers charge for one image, whatever its bytes
+_MAX_REPLY_TOKENS = 2048
 _COUNT_CACHE = 20_000_000  # 100,000 counts
 
 
@@ -67,16 +67,16 @@ class ModelStage(ABC):
         return self._counts.get(key) or self._counts.add(key, Tokenizer().count(text))
 
     def _size(self, view: View) -> int:
-        texts = [view.text, view.thinking, *(text for result in view.results for text in result.texts)]
+        texts = [view.text, view.thinking, *view.result_texts]
         texts += [f"{call.name} {call.arguments}" for call in view.calls]
-        overhead = _MESSAGE_TOKENS * max(1, len(view.calls) + len(view.results)) + _MEDIA_TOKENS * view.media
+        overhead = MESSAGE_TOKENS * max(1, len(view.calls) + len(view.results)) + _MEDIA_TOKENS * view.media
         return sum(map(self._count, texts)) + overhead
 
 
-def ask(model: Model, instructions: str, text: str, max_tokens: int) -> Task:
+def ask(model: Model, instructions: str, text: str) -> Task:
     """A task whose value is the model's reply, or the error that stood in its way."""
     messages = [{"role": "system", "content": instructions}, {"role": "user", "content": text}]
-    options: dict[str, Any] = {"max_tokens": max_tokens, "temperature": 0}
+    options: dict[str, Any] = {"max_tokens": _MAX_REPLY_TOKENS, "temperature": 0}
     return catching(
         Task(partial(model.complete, messages, **options), partial(model.acomplete, messages, **options))
     )

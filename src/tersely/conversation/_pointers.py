@@ -13,7 +13,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from tersely._tokens import Tokenizer
-from tersely.conversation._shown import LINE_NUMBER, MARKER, Shown, Target, labels, quotes, unnumbered
+from tersely.conversation._shown import LINE_NUMBER, MARKER_START, Shown, Target, labels, quotes, unnumbered
 from tersely.conversation._tables import Tables
 from tersely.conversation._wire import Call
 
@@ -122,7 +122,9 @@ class Seen:
         if not may_point(text):
             return []
         targets, hidden = [], 0
-        for line, times in Counter(line for line in text.split("\n") if line.startswith(MARKER)).items():
+        for line, times in Counter(
+            line for line in text.split("\n") if line.startswith(MARKER_START)
+        ).items():
             if target := self.follow(line):
                 if (hidden := hidden + times * _size(target.lines)) > _MOST_HIDDEN:
                     return []
@@ -175,7 +177,7 @@ def _worded(label: str, opening: str, closing: str, now: list[str], *, is_exact:
     if not is_exact:
         number = _number(now[0])
         what += ", unnumbered," if number is None else f", now numbered {number}-{number + len(now) - 1},"
-    return f'{MARKER}{what}{_SHOWN_BY}{label}, from "{opening}"{to}]'
+    return f'{MARKER_START}{what}{_SHOWN_BY}{label}, from "{opening}"{to}]'
 
 
 def _run_around(lines: list[str], at: int, floor: int, source: Shown, shift: int) -> _Run:
@@ -185,7 +187,7 @@ def _run_around(lines: list[str], at: int, floor: int, source: Shown, shift: int
     def repeats(i: int) -> bool:
         line, before = lines[i], source.lines[i + shift]
         # A pointer never hides the reference that undoes a cut, or what only looks like a pointer.
-        if line.startswith(MARKER) and (may_point(line) or "expand ref" in line):
+        if line.startswith(MARKER_START) and (may_point(line) or "expand ref" in line):
             return False
         if source.hops(i + shift) >= _MOST_HOPS:
             return False

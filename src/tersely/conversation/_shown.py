@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from tersely.conversation._wire import Call
 
-MARKER = "[… "
+MARKER_START = "[… "
 LINE_NUMBER = re.compile(r"( {0,8}[0-9]{1,7})(?:\t|→|: ?|\| ?)")
 
 _LONGEST_WORD = 160
@@ -131,7 +131,7 @@ def labels(call: Call | None) -> list[str]:
 
 
 def _is_quotable(line: str) -> bool:
-    return bool(_WORD.search(line)) and not line.startswith(MARKER)
+    return bool(_WORD.search(line)) and not line.startswith(MARKER_START)
 
 
 def _starts_of(text: str, lengths: Sequence[int]) -> list[str]:

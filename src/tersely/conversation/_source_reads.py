@@ -3,6 +3,7 @@
 import re
 
 from tersely.content._compress import detect_kind
+from tersely.conversation._shown import unnumbered
 from tersely.conversation._wire import Call
 
 _EXTENSIONS = (
@@ -20,7 +21,6 @@ _READING_COMMAND = re.compile(
     r'(?:^|["(]) {0,2}(?:cat|nl|sed|head|tail|awk|bat|view|read|open|Get-Content|git show)(?:"| (?![><]))'
 )
 _COMMAND_END = re.compile(r"&&|;|\||\\n")
-_LINE_NUMBER = re.compile(r"^ {0,8}\d{1,7}(?:\t|[:|→] ?)", re.MULTILINE)
 _SAMPLE = 20_000
 
 
@@ -38,4 +38,4 @@ def asks_for_source(call: Call | None) -> bool:
 
 
 def looks_like_source(text: str) -> bool:
-    return "\n" in text and detect_kind(_LINE_NUMBER.sub("", text[:_SAMPLE])) == "code"
+    return "\n" in text and detect_kind("\n".join(map(unnumbered, text[:_SAMPLE].split("\n")))) == "code"

@@ -8,6 +8,7 @@ from typing import Any
 
 from tersely._errors import require_int
 from tersely._report import Notice, Report
+from tersely._tokens import DEFAULT_RESULT_BUDGET
 from tersely.conversation._cache import Cache
 from tersely.conversation._expand_tool import offers_expand_tool
 from tersely.conversation._query import Queries
@@ -37,7 +38,11 @@ class StableCompressor:
     """
 
     def __init__(
-        self, store: Store | None = None, *, result_budget: int = 2000, exclude_tools: Sequence[str] = ()
+        self,
+        store: Store | None = None,
+        *,
+        result_budget: int = DEFAULT_RESULT_BUDGET,
+        exclude_tools: Sequence[str] = (),
     ) -> None:
         if store is not None:
             require_store(store)

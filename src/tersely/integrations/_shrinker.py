@@ -10,8 +10,6 @@ from tersely._report import Notice, Report
 from tersely.conversation import RequestResult, StableCompressor
 from tersely.store import Store
 
-DEFAULT_RESULT_BUDGET = 2000
-
 OnReport = Callable[[Report], object]
 
 log = logging.getLogger("tersely")

@@ -5,10 +5,11 @@ from dataclasses import replace
 from typing import Any
 
 from tersely._extras import needs_extra
+from tersely._tokens import DEFAULT_RESULT_BUDGET
 from tersely.conversation import ExpandTool
 from tersely.conversation._expand_tool import EXPAND_TOOL_DESCRIPTION, EXPAND_TOOL_NAME, expand_tool_schema
 from tersely.integrations._outline import Outline, provider_drops_results
-from tersely.integrations._shrinker import DEFAULT_RESULT_BUDGET, OnReport, Shrinker
+from tersely.integrations._shrinker import OnReport, Shrinker
 from tersely.store import MemoryStore, Store
 
 with needs_extra("pydantic-ai"):

@@ -2,9 +2,10 @@
 
 from dataclasses import dataclass, field
 
+from tersely.prompts._checker import Checker
 from tersely.prompts._fences import fenced_lines
 from tersely.prompts._problems import NOT_USED, Findings, Place, RefusedError, did_you_mean
-from tersely.prompts._schema import FRONT_MATTER, Checker, Settings
+from tersely.prompts._schema import FRONT_MATTER, Settings
 from tersely.prompts._template import Template, join_templates, parse_template
 from tersely.prompts._yaml import KeyPath, load_yaml
 

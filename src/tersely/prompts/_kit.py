@@ -6,13 +6,14 @@ from typing import Unpack
 
 from tersely._errors import ConfigError, ModelError
 from tersely._report import Notice
+from tersely.prompts._checker import Checker
 from tersely.prompts._file import PromptFile
 from tersely.prompts._loader import DEFAULTS, Loader, Prompt
 from tersely.prompts._options import RenderOptions, check_options
 from tersely.prompts._problems import Place, Problem, RefusedError
 from tersely.prompts._render import Render
 from tersely.prompts._results import RenderResult, Validation
-from tersely.prompts._schema import OVERRIDES, Checker, Settings
+from tersely.prompts._schema import OVERRIDES, Settings
 from tersely.prompts._validate import advise
 
 PromptPath = str | os.PathLike[str]

@@ -43,7 +43,6 @@ class RefusedError(PromptError):
     def __init__(self, *problems: Problem) -> None:
         super().__init__(*problems)
         self.problems = problems
-        self.code = problems[0].code
 
     def __str__(self) -> str:
         return "\n".join(map(str, self.problems))

@@ -8,7 +8,7 @@ from typing import Any
 
 import re2
 
-from tersely._tokens import SURROGATE
+from tersely._tokens import without_surrogates
 
 _FLAGS = "dgimsuvy"
 _SPACES = "\t\n\v\f\r \xa0\u1680\u2000-\u200a\u2028\u2029\u202f\u205f\u3000\ufeff"
@@ -24,7 +24,7 @@ class Regex:
     linear: bool  # False: RE2 cannot run it, so Python's backtracking engine does
 
     def matches(self, text: str) -> bool:
-        return self.search(SURROGATE.sub("\ufffd", text)) is not None
+        return self.search(without_surrogates(text)) is not None
 
 
 def compile_regex(written: str | dict[str, str]) -> Regex:

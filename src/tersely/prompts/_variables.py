@@ -1,14 +1,12 @@
 """Variables kept in files, for the command line. Numbers keep the digits that they were written with."""
 
-import re
 from typing import Any
 
 from tersely._errors import InputError
 from tersely.content._json_text import Number, Parser, dump
+from tersely.content._table_syntax import NUMBER
 from tersely.prompts._problems import Place
 from tersely.prompts._yaml import load_yaml
-
-_JSON_NUMBER = re.compile(r"-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][-+]?\d+)?")
 
 
 def read_variables(text: str, name: str) -> dict[str, str]:
@@ -35,7 +33,7 @@ def _load(text: str, name: str) -> Any:
 
 
 def _as_written(number: str) -> str:
-    return Number(number) if _JSON_NUMBER.fullmatch(number) else number
+    return Number(number) if NUMBER.fullmatch(number) else number
 
 
 def _as_text(data: Any, name: str) -> dict[str, str]:

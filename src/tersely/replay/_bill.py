@@ -5,16 +5,15 @@ from collections.abc import Iterator
 from functools import cache
 from typing import Any, NamedTuple
 
-from tersely._tokens import Tokenizer
+from tersely._tokens import MESSAGE_TOKENS, Tokenizer
 from tersely.conversation._expand_tool import EXPAND_TOOL_DESCRIPTION, EXPAND_TOOL_NAME, expand_tool_schema
 from tersely.conversation._wire import as_json, read_message
-from tersely.replay._facts import Facts, result_texts
+from tersely.replay._facts import Facts
 from tersely.replay._prices import Prices
 from tersely.replay._recordings import Conversation
 from tersely.replay._strategies import Change
 
 FETCH_TOKENS = 600  # a call that gets a missing fact back, and its answer
-_FRAME_TOKENS = 4  # around each message
 
 
 class Charge(NamedTuple):
@@ -66,11 +65,11 @@ class Meter:
 
     def _measure(self, message: Any) -> tuple[int, frozenset[str]]:
         view, _ = read_message(message)
-        texts = [view.text, view.thinking, *result_texts(view)]
+        texts = [view.text, view.thinking, *view.result_texts]
         texts += [part for call in view.calls for part in (call.name, call.arguments)]
         if view.role == "unknown":
             texts.append(as_json(message))
-        return _FRAME_TOKENS + sum(map(self.count, texts)), self._facts.shown_by(view)
+        return MESSAGE_TOKENS + sum(map(self.count, texts)), self._facts.shown_by(view)
 
     def _preamble_tokens(self, offers_expand: bool) -> int:
         conversation = self._conversation

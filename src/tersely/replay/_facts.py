@@ -27,12 +27,12 @@ class Facts:
         from_tools, from_others = set[str](), set(self._in_text(system))
         for done, length, quotes in zip([0, *requests], requests, quoted, strict=False):
             for view in views[done:length]:
-                from_tools.update(*map(self._in_text, result_texts(view)))
+                from_tools.update(*map(self._in_text, view.result_texts))
                 from_others.update(*map(self._in_text, _spoken(view)))
             self.needed.append({fact for fact in quotes if fact in from_tools and fact not in from_others})
 
     def shown_by(self, view: View) -> frozenset[str]:
-        return frozenset[str]().union(*map(self._in_text, [*result_texts(view), *_spoken(view)]))
+        return frozenset[str]().union(*map(self._in_text, [*view.result_texts, *_spoken(view)]))
 
     def _in_text(self, text: str) -> frozenset[str]:
         if text not in self._found:
@@ -43,10 +43,6 @@ class Facts:
                 if _stands_at(text, fact, word.start() - offset)
             )
         return self._found[text]
-
-
-def result_texts(view: View) -> list[str]:
-    return [text for result in view.results for text in result.texts]
 
 
 def _spoken(view: View) -> Iterator[str]:

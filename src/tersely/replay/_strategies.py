@@ -39,7 +39,7 @@ class Strategy:
 @dataclass(frozen=True, kw_only=True)
 class Settings:
     keep: int
-    result_budget: int | None
+    result_budget: int
     exclude_tools: Sequence[str]
     max_context_tokens: int | None
 
@@ -61,13 +61,12 @@ def choose_strategies(keys: Sequence[str], settings: Settings, recordings: Recor
 
 def _strategies(settings: Settings) -> Iterator[Strategy]:
     excluded, keep = settings.exclude_tools, settings.keep
-    budget = {} if settings.result_budget is None else {"result_budget": settings.result_budget}
     yield Strategy("nothing", "Doing nothing", lambda conversation, _: _unchanged(conversation))
     yield _of_stage("stable", "StableCompressor", lambda: StableCompressor(exclude_tools=excluded))
     yield _of_stage(
         "stable-store",
         "StableCompressor with a store",
-        lambda: StableCompressor(MemoryStore(), exclude_tools=excluded, **budget),
+        lambda: StableCompressor(MemoryStore(), result_budget=settings.result_budget, exclude_tools=excluded),
         offers_expand=True,
     )
     yield _of_stage("manager", "CompressionManager", lambda: CompressionManager(exclude_tools=excluded))

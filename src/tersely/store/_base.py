@@ -9,6 +9,7 @@ from typing import Self
 from tersely._errors import ConfigError, StoreError, UnknownRefError
 from tersely._tokens import require_text
 
+DEFAULT_NAMESPACE = "default"
 _SHORT_DIGITS = 15
 _NOTE = "note:"
 
@@ -16,7 +17,7 @@ _NOTE = "note:"
 class Store(ABC):
     """Originals by reference. Nothing expires unless pruned, and namespaces never see each other."""
 
-    def __init__(self, *, namespace: str = "default") -> None:
+    def __init__(self, *, namespace: str = DEFAULT_NAMESPACE) -> None:
         if not isinstance(namespace, str) or not namespace or not namespace.isprintable():
             raise ConfigError(f"namespace must be a printable, non-empty string, not {namespace!r}.")
         self.namespace = namespace

@@ -3,13 +3,13 @@
 import threading
 import time
 
-from tersely.store._base import Store
+from tersely.store._base import DEFAULT_NAMESPACE, Store
 
 
 class MemoryStore(Store):
     """Keeps originals in this object."""
 
-    def __init__(self, *, namespace: str = "default") -> None:
+    def __init__(self, *, namespace: str = DEFAULT_NAMESPACE) -> None:
         super().__init__(namespace=namespace)
         self._entries: dict[str, tuple[bytes, float]] = {}
         self._lock = threading.Lock()

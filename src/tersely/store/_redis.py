@@ -11,7 +11,7 @@ from urllib.parse import quote, urlsplit
 
 from tersely._errors import ConfigError, StoreError
 from tersely._extras import needs_extra
-from tersely.store._base import Store
+from tersely.store._base import DEFAULT_NAMESPACE, Store
 
 _LAYOUT_VERSION = 1
 _TIMEOUT_SECONDS = 3
@@ -30,7 +30,7 @@ return deleted
 class RedisStore(Store):
     """Keeps originals at a redis://, rediss:// or unix:// URL. It connects on first use."""
 
-    def __init__(self, url: str, *, namespace: str = "default") -> None:
+    def __init__(self, url: str, *, namespace: str = DEFAULT_NAMESPACE) -> None:
         super().__init__(namespace=namespace)
         self._url = url
         self._location = _without_secrets(url)

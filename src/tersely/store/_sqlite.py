@@ -9,7 +9,7 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 from tersely._errors import ConfigError, StoreError
-from tersely.store._base import Store
+from tersely.store._base import DEFAULT_NAMESPACE, Store
 
 _SCHEMA_VERSION = 1
 _APPLICATION_ID = int.from_bytes(b"trsl")
@@ -39,7 +39,9 @@ CREATE TABLE entries (
 class SQLiteStore(Store):
     """Keeps originals in a file that only its owner can read: by default, in the user's data folder."""
 
-    def __init__(self, path: str | os.PathLike[str] | None = None, *, namespace: str = "default") -> None:
+    def __init__(
+        self, path: str | os.PathLike[str] | None = None, *, namespace: str = DEFAULT_NAMESPACE
+    ) -> None:
         super().__init__(namespace=namespace)
         if path is None:
             import platformdirs

@@ -35,6 +35,10 @@ class View(NamedTuple):
     signed: bool = False  # holds a signature over all that comes before it
     restarts: bool = False  # the provider has compacted away all that comes before it
 
+    @property
+    def result_texts(self) -> list[str]:
+        return [text for result in self.results for text in result.texts]
+
 
 class Wire(ABC):
     name: str

@@ -6,7 +6,8 @@ from types import ModuleType
 from typing import Any, TypeVar
 
 from tersely._errors import ConfigError
-from tersely.integrations._shrinker import DEFAULT_RESULT_BUDGET, OnReport, Shrinker
+from tersely._tokens import DEFAULT_RESULT_BUDGET
+from tersely.integrations._shrinker import OnReport, Shrinker
 from tersely.store import Store
 
 Client = TypeVar("Client")
@@ -33,7 +34,7 @@ def wrap(
     """Return a copy of an OpenAI, Anthropic or Gemini client that compresses the tool results it sends.
 
     Nothing is lost, unless a `store` is given and a request offers the expand tool: then results over
-    `result_budget` tokens (2000) are also cut. `on_report` gets the savings and warnings of each request.
+    `result_budget` tokens are also cut. `on_report` gets the savings and warnings of each request.
     A client that is wrapped again is still compressed once, and keeps the options that are not given.
     """
     hook = _hook_for(client)

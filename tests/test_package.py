@@ -14,6 +14,25 @@ def test_every_public_name_loads():
     assert [getattr(tersely, name).__name__ for name in tersely.__all__] == tersely.__all__
 
 
+def test_the_classes_show_only_their_documented_members(tmp_path):
+    model = tersely.models.openai("m", api_key="test")
+    stage = {"process", "aprocess", "store"}
+    store = {"put", "get", "prune", "namespace"}
+    for instance, members in [
+        (tersely.StableCompressor(), stage | {"process_request", "aprocess_request"}),
+        (tersely.CompressionManager(), stage),
+        (tersely.ContextCompactor(9000), stage),
+        (tersely.Pipeline(), stage - {"store"}),
+        (tersely.ExpandTool(tersely.MemoryStore()), {"name", "store", "definition", "handle"}),
+        (tersely.Agent(model=model), {"name", "run", "arun"}),
+        (model, {"name", "provider", "complete", "acomplete"}),
+        (tersely.PromptKit(), {"render_prompt", "arender_prompt", "validate"}),
+        (tersely.MemoryStore(), store),
+        (tersely.SQLiteStore(tmp_path / "store.db"), store | {"path"}),
+    ]:
+        assert {name for name in dir(instance) if not name.startswith("_")} == members
+
+
 def test_importing_loads_no_layer():
     done = run_python(
         "import sys, tersely; print([name for name in sorted(sys.modules) if 'tersely' in name])"

@@ -144,12 +144,13 @@ Sites were checked.\
 
 
 def test_a_summary_is_made_once_and_feeds_the_next():
-    stage = compactor(1800, strategy="summarize", model=Summariser("Sites were checked."))
+    model = Summariser("Sites were checked.")
+    stage = compactor(1800, strategy="summarize", model=model)
     first = stage.process(long_run(10))
     assert asyncio.run(stage.aprocess(long_run(11))).messages == first.messages + long_run(11)[-2:]
-    assert (first.usage.requests, len(stage.model.prompts)) == (1, 1)
+    assert (first.usage.requests, len(model.prompts)) == (1, 1)
     stage.process(first.messages + long_run(20)[21:])
-    assert "Sites were checked." in stage.model.prompts[1]
+    assert "Sites were checked." in model.prompts[1]
 
 
 @pytest.mark.parametrize("reply", [RuntimeError("rate limit"), ""])

@@ -37,13 +37,13 @@ def after_one(reply, text=INVOICE, **options):
 
 @pytest.mark.parametrize("provider", PROVIDERS)
 def test_three_results_trigger_it_and_the_unread_one_waits(provider):
-    manager = CompressionManager(model=Summariser())
+    manager = CompressionManager(model=(model := Summariser()))
     assert manager.process(reports(2, provider)).messages == reports(2, provider)
     assert summarised(manager.process(reports(3, provider)).messages) == [True, True, False]
     assert summarised(manager.process(reports(4, provider)).messages) == [True, True, False, False]
     answered = [*reports(4, provider), said(provider, "assistant", "Done.")]
     assert summarised(manager.process(answered).messages) == [True] * 4
-    assert len(manager.model.prompts) == 4
+    assert len(model.prompts) == 4
 
 
 def test_either_threshold_triggers_it():
@@ -154,15 +154,15 @@ def test_attempts_are_bounded():
 
 
 def test_a_summary_is_made_once_even_across_a_restart(tmp_path):
-    def manager(reply):
-        return CompressionManager(model=Summariser(reply), store=SQLiteStore(tmp_path / "store.db"))
+    def manager(model):
+        return CompressionManager(model=model, store=SQLiteStore(tmp_path / "store.db"))
 
-    first = manager("One wording. " * 30).process(reports(5))
-    restarted = manager("Another wording.")
+    first = manager(Summariser("One wording. " * 30)).process(reports(5))
+    restarted = manager(model := Summariser("Another wording."))
     assert restarted.process(reports(5)).messages == first.messages
     assert restarted.process(first.messages).messages == first.messages
     assert StableCompressor(MemoryStore(), result_budget=50).process(first.messages[:-2]).compression == ()
-    assert restarted.model.prompts == []
+    assert model.prompts == []
 
 
 def test_a_pruned_or_failing_store():

@@ -12,18 +12,17 @@ from tersely._report import Notice, Report, Step
 from tersely._tokens import count_tokens
 from tersely.agent._calling import task_for
 from tersely.agent._hooks import LoopHooks
+from tersely.agent._stages import stores_of, with_defaults
 from tersely.agent._tools import Tool, as_text, expand_tool, tool_from
-from tersely.conversation import CompressionManager, Stage
+from tersely.conversation import CompressionManager, Pipeline, Stage
 from tersely.conversation._expand_tool import is_expand_call
 from tersely.conversation._mend import mend
-from tersely.conversation._pipeline import for_agent
 from tersely.conversation._stage import require_stage
 from tersely.conversation._transcript import Transcript
 from tersely.conversation._wire import Call, read_message, wire_named
 from tersely.conversation._work import Task, Work, arun_work, catching, run_work
 from tersely.models import Model, Usage
 from tersely.models._base import require_model
-from tersely.store import Store
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -76,14 +75,12 @@ class Agent:
                 require_stage(option, stage)
 
         self.name = name
-        self.model = model
-        self.instructions = instructions
-        self.loop_hooks = loop_hooks or LoopHooks()
-        self.max_tool_roundtrips = max_tool_roundtrips
-        self._pipeline = for_agent([stage for stage in stages.values() if stage is not None], model)
-        stores = [
-            s for stage in self._pipeline.stages if isinstance(s := getattr(stage, "store", None), Store)
-        ]
+        self._model = model
+        self._instructions = instructions
+        self._loop_hooks = loop_hooks or LoopHooks()
+        self._max_tool_roundtrips = max_tool_roundtrips
+        prepared = with_defaults([stage for stage in stages.values() if stage is not None], model)
+        self._pipeline, stores = Pipeline(*prepared), stores_of(prepared)
         self._tools: dict[str, Tool] = {}
         # The expand tool is offered from the start: adding it later would void the cache and signatures.
         for tool in [*map(tool_from, tools), *([expand_tool(stores)] if stores else [])]:
@@ -100,10 +97,10 @@ class Agent:
         return await arun_work(self._loop(prompt, history))
 
     def _loop(self, prompt: str | list[Any], history: Sequence[Any]) -> Work[AgentResult]:
-        messages, hooks, pipeline = self._opening(prompt, history), self.loop_hooks, self._pipeline
+        messages, hooks, pipeline = self._opening(prompt, history), self._loop_hooks, self._pipeline
         steps, warnings = list[Step](), list[Notice]()
         usage = summary_usage = Usage()
-        for roundtrip in range(self.max_tool_roundtrips):
+        for roundtrip in range(self._max_tool_roundtrips):
             prepared = yield from self._with_tools(pipeline.process, pipeline.aprocess, messages)
             steps += [step for step in prepared.compression if step.method != "expand"]  # counted below, once
             warnings += prepared.warnings
@@ -111,7 +108,7 @@ class Agent:
             messages, restored = yield from self._before_llm_call(prepared.messages, roundtrip)
             steps += restored
 
-            reply = yield from self._with_tools(self.model.complete, self.model.acomplete, messages)
+            reply = yield from self._with_tools(self._model.complete, self._model.acomplete, messages)
             usage += reply.usage
             finish_reason, calls = reply.finish_reason, read_message(reply.message)[0].calls
             if calls or reply.text:  # an empty message would be refused in a later request
@@ -121,7 +118,7 @@ class Agent:
                 break
 
             answers = yield from self._answer(calls)
-            messages += _result_messages(self.model.provider, calls, answers)
+            messages += _result_messages(self._model.provider, calls, answers)
             for call, (text, _) in zip(calls, answers, strict=True):
                 if is_expand_call(call):
                     steps.append(Step(method="expand", input_tokens=0, output_tokens=count_tokens(text)))
@@ -132,7 +129,7 @@ class Agent:
         else:
             finish_reason = "max_tool_roundtrips"
             cause = (
-                f"{self.name} was stopped after {self.max_tool_roundtrips} round trips, without an answer."
+                f"{self.name} was stopped after {self._max_tool_roundtrips} round trips, without an answer."
             )
             warnings.append(Notice("max-tool-roundtrips", cause))
         return AgentResult(
@@ -151,11 +148,13 @@ class Agent:
         if not isinstance(history, list | tuple):
             raise InputError(f"history must be a list of messages, not {type(history).__name__}.")
         earlier = Transcript(history)
-        if earlier.warnings or (earlier.answers and earlier.wire.name != self.model.provider):
-            raise InputError(f"history must hold messages in the model's format, {self.model.provider}.")
+        if earlier.warnings or (earlier.answers and earlier.wire.name != self._model.provider):
+            raise InputError(f"history must hold messages in the model's format, {self._model.provider}.")
         has_system = history and read_message(history[0])[0].role == "system"
         system = (
-            [{"role": "system", "content": self.instructions}] if self.instructions and not has_system else []
+            [{"role": "system", "content": self._instructions}]
+            if self._instructions and not has_system
+            else []
         )
         # A copy, since hooks may change messages in place.
         return copy.deepcopy([*system, *history, {"role": "user", "content": prompt}])
@@ -168,10 +167,10 @@ class Agent:
         return value
 
     def _before_llm_call(self, messages: list[Any], roundtrip: int) -> Work[tuple[list[Any], list[Step]]]:
-        if self.loop_hooks.before_llm_call is None:
+        if self._loop_hooks.before_llm_call is None:
             return messages, []
         given = copy.deepcopy(messages)
-        returned = yield from _hook(self.loop_hooks.before_llm_call, given, roundtrip)
+        returned = yield from _hook(self._loop_hooks.before_llm_call, given, roundtrip)
         if returned is not None and not isinstance(returned, list):
             raise ConfigError(f"before_llm_call must return a list or None, not {type(returned).__name__}.")
         return mend(Transcript(messages), list(given if returned is None else returned))
@@ -186,7 +185,7 @@ class Agent:
             except InputError as error:
                 values[i] = error
                 continue
-            verdict = yield from _hook(self.loop_hooks.before_tool_exec, call.name, arguments)
+            verdict = yield from _hook(self._loop_hooks.before_tool_exec, call.name, arguments)
             if _says(verdict, "skip"):
                 values[i] = verdict.get("result", "The call was skipped.")
             else:
@@ -197,7 +196,7 @@ class Agent:
             text = as_text(values[i])
             if (
                 i in tasks
-                and (changed := (yield from _hook(self.loop_hooks.after_tool_exec, call.name, text)))
+                and (changed := (yield from _hook(self._loop_hooks.after_tool_exec, call.name, text)))
                 is not None
             ):
                 text = as_text(changed)

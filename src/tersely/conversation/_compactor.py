@@ -61,19 +61,18 @@ class ContextCompactor(ModelStage):
             )
         if strategy not in _STRATEGIES:
             raise ConfigError(f"Unknown strategy {strategy!r}. Use one of: {', '.join(_STRATEGIES)}.")
-        self.max_context_tokens = max_context_tokens
-        self.strategy = strategy
-        self.reserve_tokens = reserve_tokens
+        self._budget = max_context_tokens - reserve_tokens
+        self._strategy = strategy
 
     def _work(self, transcript: Transcript, fixed_tokens: int) -> Work[StageResult]:
         views, unchanged = transcript.views, transcript.edited([])
-        budget = self.max_context_tokens - self.reserve_tokens - fixed_tokens
+        budget = self._budget - fixed_tokens
         tokens = [self._size(view) for view in views]
         if transcript.warnings or sum(tokens) <= budget:  # what is not understood cannot be safely parted
             return StageResult(messages=unchanged, warnings=transcript.warnings)
 
         results, sizes = self._measure(transcript, tokens)
-        cut = plan(transcript, sizes, budget, self.strategy if self.model else "trim")
+        cut = plan(transcript, sizes, budget, self._strategy if self._model else "trim")
         freed = sum(tokens[at] for at in cut.dropped)
         if sum(tokens[at] for at in cut.dropped if not is_note(views[at])) <= NOTE_TOKENS:
             return StageResult(messages=unchanged, warnings=self._overflow(sum(tokens) - budget))
@@ -81,7 +80,7 @@ class ContextCompactor(ModelStage):
         note, warnings, usage = yield from self._note(transcript, results, cut)
         if note is None:
             return StageResult(messages=unchanged, warnings=tuple(warnings), usage=usage)
-        if self.strategy != "trim" and not self.model:
+        if self._strategy != "trim" and not self._model:
             warnings.append(_NO_MODEL)
         if any(view.signed for view in views):
             warnings.append(_THINKING_REMOVED)
@@ -111,7 +110,7 @@ class ContextCompactor(ModelStage):
         self, transcript: Transcript, results: dict[int, list[str]], cut: Plan
     ) -> Work[tuple[str | None, list[Notice], Usage]]:
         """The message that stands for those that go, or None if they had better stay."""
-        views, model = transcript.views, self.model if cut.summary_tokens else None
+        views, model = transcript.views, self._model if cut.summary_tokens else None
         earlier = "".join(f"{views[at].text}\n" for at in cut.dropped if is_note(views[at]))
         spoken = "\n".join(
             _as_text(transcript, results, [at for at in cut.dropped if not is_note(views[at])])

@@ -56,11 +56,11 @@ class CompressionManager(ModelStage):
         if instructions is not None and not (isinstance(instructions, str) and instructions.strip()):
             raise ConfigError(f"instructions must be a non-empty string, not {instructions!r}.")
         require_int("max_concurrency", max_concurrency)
-        self.compress_after = compress_after
-        self.token_limit = token_limit
-        self.instructions = instructions or INSTRUCTIONS
-        self.exclude_tools = tool_names(exclude_tools)
-        self.max_concurrency = max_concurrency
+        self._compress_after = compress_after
+        self._token_limit = token_limit
+        self._instructions = instructions or INSTRUCTIONS
+        self._exclude_tools = tool_names(exclude_tools)
+        self._max_concurrency = max_concurrency
         self._failures = Cache[list[str]](_FAILURE_CACHE)
 
     def _work(self, transcript: Transcript, fixed_tokens: int) -> Work[StageResult]:
@@ -76,15 +76,15 @@ class CompressionManager(ModelStage):
                 arrived += 1
             while read < arrived and answers[read].at < spoke_at:
                 read += 1
-            if self.compress_after and arrived - batched >= self.compress_after:
+            if self._compress_after and arrived - batched >= self._compress_after:
                 batched, is_mid_batch = read, True
             if is_mid_batch and spoke_at >= 0 and not views[spoke_at].calls:
                 batched, is_mid_batch = read, False  # the turn is over: finish what was begun in it
-            if self.token_limit:
+            if self._token_limit:
                 size += sum(map(self._size, views[start:end]))
                 # Unread results are summarised only when nothing else brings the request under the limit.
                 for count in (batched, read, arrived):
-                    if size - run.saved > self.token_limit:
+                    if size - run.saved > self._token_limit:
                         yield from run.summarise_first(count)
             start = end
         yield from run.summarise_first(batched)
@@ -132,8 +132,8 @@ class _Run:
                 elif not self._faults:
                     new.append(job)
         replies = [None] * len(new)
-        if model := manager.model:
-            replies = yield [ask(model, manager.instructions, job.original.prompt()) for job in new]
+        if model := manager._model:
+            replies = yield [ask(model, manager._instructions, job.original.prompt()) for job in new]
         for job, reply in zip(new, replies, strict=True):
             self._settle(job, reply)
 
@@ -154,10 +154,10 @@ class _Run:
             size = sum(map(manager._count, texts))
             self._steps.append(Step(method="expand", input_tokens=0, output_tokens=size))
             return []
-        if call and call.name in manager.exclude_tools:
+        if call and call.name in manager._exclude_tools:
             return []
         query, jobs = self._queries.of(answer), []
-        maker = (manager.model.name, manager.instructions) if manager.model else ()
+        maker = (manager._model.name, manager._instructions) if manager._model else ()
         for index, text in enumerate(full):
             if len(text) > _SHORT_RESULT and not is_summary(text):
                 original = Original(text, call.name if call else "a tool", query)

@@ -24,26 +24,26 @@ _COUNT_CACHE = 20_000_000  # 100,000 counts
 
 
 class ModelStage(ABC):
-    max_concurrency = 1
+    _max_concurrency = 1
 
     def __init__(self, model: Model | None, store: Store | None) -> None:
         if model is not None:
             require_model(model)
         if store is not None:
             require_store(store)
-        self.model = model
+        self._model = model
         self.store = store
         self._summaries = Summaries(store)
         self._counts = Cache[int](_COUNT_CACHE)
 
     def process(self, messages: Sequence[Any], *, tools: Any = None, system: Any = None) -> StageResult:
         """`tools` and `system` are the parts of the request outside `messages`. They are only counted."""
-        return run_work(self._start(messages, tools, system), self.max_concurrency)
+        return run_work(self._start(messages, tools, system), self._max_concurrency)
 
     async def aprocess(
         self, messages: Sequence[Any], *, tools: Any = None, system: Any = None
     ) -> StageResult:
-        return await arun_work(self._start(messages, tools, system), self.max_concurrency)
+        return await arun_work(self._start(messages, tools, system), self._max_concurrency)
 
     @abstractmethod
     def _work(self, transcript: Transcript, fixed_tokens: int) -> Work[StageResult]: ...
@@ -55,7 +55,7 @@ class ModelStage(ABC):
     def _with_defaults(self, model: Model, store: Store | None) -> Self:
         """A copy that falls back on an agent's model and store. The caller's own stage stays as it is."""
         stage = copy.copy(self)
-        stage.model = self.model or model
+        stage._model = self._model or model
         if self.store is None and store is not None:
             stage.store, stage._summaries = store, Summaries(store)
         return stage

@@ -6,15 +6,13 @@ from typing import Any
 
 from tersely._errors import ConfigError
 from tersely._report import Notice, Step
-from tersely.conversation._manager import CompressionManager
 from tersely.conversation._mend import mend
 from tersely.conversation._model_stage import ModelStage
 from tersely.conversation._stable import StableCompressor
 from tersely.conversation._stage import Stage, StageResult, require_stage
 from tersely.conversation._transcript import Transcript
 from tersely.conversation._work import Task, Work, arun_work, run_work
-from tersely.models import Model, Usage
-from tersely.store import MemoryStore
+from tersely.models import Usage
 
 
 class Pipeline:
@@ -23,8 +21,8 @@ class Pipeline:
     def __init__(self, *stages: Stage) -> None:
         for stage in stages:
             require_stage("Each part of a Pipeline", stage)
-        self.stages: tuple[Stage, ...] = tuple(
-            part for stage in stages for part in (stage.stages if type(stage) is Pipeline else (stage,))
+        self._stages: tuple[Stage, ...] = tuple(
+            part for stage in stages for part in (stage._stages if type(stage) is Pipeline else (stage,))
         )
 
     def process(self, messages: Sequence[Any], *, tools: Any = None, system: Any = None) -> StageResult:
@@ -38,7 +36,7 @@ class Pipeline:
 
     def _work(self, messages: Any, request: dict[str, Any]) -> Work[StageResult]:
         steps, warnings, usage = list[Step](), list[Notice](), Usage()
-        queue, stable = list(self.stages), list[Stage]()
+        queue, stable = list(self._stages), list[Stage]()
         while queue:
             stage, before = queue.pop(0), Transcript(messages)
             options = (
@@ -73,16 +71,3 @@ class Pipeline:
 
 def _has_changed(before: Transcript, messages: Any) -> bool:
     return bool(before.views) and list(before.messages) != list(messages)
-
-
-def for_agent(stages: Sequence[Stage], model: Model) -> Pipeline:
-    """The stages with the agent's model where they have none, and a store for a manager that has none."""
-    store = MemoryStore()
-    return Pipeline(
-        *(
-            stage._with_defaults(model, store if isinstance(stage, CompressionManager) else None)
-            if isinstance(stage, ModelStage)
-            else stage
-            for stage in Pipeline(*stages).stages
-        )
-    )

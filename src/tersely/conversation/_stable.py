@@ -48,8 +48,8 @@ class StableCompressor:
             require_store(store)
         require_int("result_budget", result_budget, SMALLEST_BUDGET)
         self.store = store
-        self.result_budget = result_budget
-        self.exclude_tools = tool_names(exclude_tools)
+        self._result_budget = result_budget
+        self._exclude_tools = tool_names(exclude_tools)
         self._cache = Cache[Outcome](_CACHE_BYTES)
 
     def process(self, messages: Sequence[Any]) -> StageResult:
@@ -67,7 +67,7 @@ class StableCompressor:
             return RequestResult(body=body, warnings=(Notice("unknown-format", cause),))
         if isinstance(body[key], str):
             return RequestResult(body=body)
-        if self.exclude_tools and any(map(body.get, _KEPT_BY_PROVIDER)):
+        if self._exclude_tools and any(map(body.get, _KEPT_BY_PROVIDER)):
             cause = (
                 "The provider keeps this conversation, so results do not name their tools and exclude_tools "
                 "cannot pick among them. The request was sent as it was."
@@ -97,7 +97,7 @@ class StableCompressor:
         return await asyncio.to_thread(self.process_request, body)
 
     def _pass(self, store: Store | None, *, points: bool = True) -> Pass:
-        return Pass(self._cache, store, self.result_budget, self.exclude_tools, points=points)
+        return Pass(self._cache, store, self._result_budget, self._exclude_tools, points=points)
 
     def _process(self, transcript: Transcript, walk: Pass) -> StageResult:
         queries = Queries(transcript)

@@ -26,7 +26,10 @@ class Shrinker:
     ) -> None:
         if on_report is not None and (not callable(on_report) or inspect.iscoroutinefunction(on_report)):
             raise ConfigError(f"on_report must be a plain function that takes a report, not {on_report!r}.")
-        self.compressor = StableCompressor(store, result_budget=result_budget, exclude_tools=exclude_tools)
+        self._compressor = StableCompressor(store, result_budget=result_budget, exclude_tools=exclude_tools)
+        self.store = store
+        self.result_budget = result_budget
+        self.exclude_tools = tuple(exclude_tools)
         self.on_report = on_report
 
     def shrink(self, body: Any, *, reports: bool = True) -> Any:
@@ -47,7 +50,7 @@ class Shrinker:
 
     def attempt(self, body: Any) -> RequestResult:
         try:
-            return self.compressor.process_request(body)
+            return self._compressor.process_request(body)
         except Exception as error:  # a fault of ours must not cost the caller a request
             cause = f"The request was sent as it was. {type(error).__name__}: {error}"
             return RequestResult(body=body, warnings=(Notice("compression-failed", cause),))

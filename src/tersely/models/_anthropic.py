@@ -2,21 +2,12 @@
 
 from collections.abc import Sequence
 from itertools import takewhile
-from typing import Any, Self
+from typing import Any
 
-from tersely._extras import needs_extra
-from tersely.models._base import (
-    Model,
-    Reply,
-    Usage,
-    as_config_error,
-    as_model_error,
-    require_name,
-    require_settings,
-    with_settings,
-)
+from tersely.models._base import Model, Reply, Usage
+from tersely.models._sdk import SdkModel
 
-_DEFAULT_MAX_TOKENS = 4096
+DEFAULT_MAX_TOKENS = 4096
 _FINISH_REASONS = {
     "end_turn": "stop",
     "stop_sequence": "stop",
@@ -38,32 +29,17 @@ def anthropic(
 
     The key and the address default to ANTHROPIC_API_KEY and ANTHROPIC_BASE_URL.
     """
-    require_name(name)
     client = {"base_url": base_url, "api_key": api_key, "timeout": timeout, "max_retries": max_retries}
     return _Anthropic(name, client, settings)
 
 
-class _Anthropic:
+class _Anthropic(SdkModel):
     """The Messages API has no temperature, so that argument is not sent."""
 
     provider = "anthropic"
 
-    def __init__(self, name: str, client_options: dict[str, Any], settings: dict[str, Any]) -> None:
-        with needs_extra("anthropic"):
-            import anthropic as sdk
-        self.name = name
-        self._sdk = sdk
-        self._client_options = client_options
-        self._settings = settings
-        with as_config_error(name):
-            self._client = sdk.Anthropic(**client_options)
-        require_settings(settings, self._client.messages.create)
-
-    def __deepcopy__(self, memo: object) -> Self:
-        return self  # frameworks copy the stages that they are given, and a client cannot be copied
-
-    def __repr__(self) -> str:
-        return f"anthropic({self.name!r})"
+    def _connect(self) -> Any:
+        return self._sdk.Anthropic(**self._client_options).messages.create
 
     def complete(
         self,
@@ -73,8 +49,8 @@ class _Anthropic:
         max_tokens: int | None = None,
         temperature: float | None = None,
     ) -> Reply:
-        with as_model_error(self.name):
-            return _reply(self._client.messages.create(**self._request(messages, tools, max_tokens)))
+        with self._naming_failures():
+            return _reply(self._create(**self._request(messages, tools, max_tokens)))
 
     async def acomplete(
         self,
@@ -84,8 +60,7 @@ class _Anthropic:
         max_tokens: int | None = None,
         temperature: float | None = None,
     ) -> Reply:
-        with as_model_error(self.name):
-            # An async client belongs to one event loop, and a model may outlive many.
+        with self._naming_failures():
             async with self._sdk.AsyncAnthropic(**self._client_options) as client:
                 return _reply(await client.messages.create(**self._request(messages, tools, max_tokens)))
 
@@ -95,7 +70,7 @@ class _Anthropic:
         system = [message["content"] for message in takewhile(_is_system, messages)]
         request = {
             "model": self.name,
-            "max_tokens": max_tokens or _DEFAULT_MAX_TOKENS,
+            "max_tokens": max_tokens or DEFAULT_MAX_TOKENS,
             "messages": list(messages[len(system) :]),
         }
         if len(system) == 1:
@@ -104,7 +79,7 @@ class _Anthropic:
             request["system"] = [block for content in system for block in _blocks(content)]
         if tools:
             request["tools"] = list(tools)
-        return with_settings(request, self._settings)
+        return self._with_settings(request)
 
 
 def _is_system(message: object) -> bool:

@@ -1,19 +1,10 @@
 """OpenAI Chat Completions, and every server that speaks it."""
 
 from collections.abc import Sequence
-from typing import Any, Self
+from typing import Any
 
-from tersely._extras import needs_extra
-from tersely.models._base import (
-    Model,
-    Reply,
-    Usage,
-    as_config_error,
-    as_model_error,
-    require_name,
-    require_settings,
-    with_settings,
-)
+from tersely.models._base import Model, Reply, Usage
+from tersely.models._sdk import SdkModel
 
 
 def openai(
@@ -29,30 +20,15 @@ def openai(
 
     The key and the address default to OPENAI_API_KEY and OPENAI_BASE_URL.
     """
-    require_name(name)
     client = {"base_url": base_url, "api_key": api_key, "timeout": timeout, "max_retries": max_retries}
     return _OpenAI(name, client, settings)
 
 
-class _OpenAI:
+class _OpenAI(SdkModel):
     provider = "openai"
 
-    def __init__(self, name: str, client_options: dict[str, Any], settings: dict[str, Any]) -> None:
-        with needs_extra("openai"):
-            import openai as sdk
-        self.name = name
-        self._sdk = sdk
-        self._client_options = client_options
-        self._settings = settings
-        with as_config_error(name):
-            self._client = sdk.OpenAI(**client_options)
-        require_settings(settings, self._client.chat.completions.create)
-
-    def __deepcopy__(self, memo: object) -> Self:
-        return self  # frameworks copy the stages that they are given, and a client cannot be copied
-
-    def __repr__(self) -> str:
-        return f"openai({self.name!r})"
+    def _connect(self) -> Any:
+        return self._sdk.OpenAI(**self._client_options).chat.completions.create
 
     def complete(
         self,
@@ -62,10 +38,10 @@ class _OpenAI:
         max_tokens: int | None = None,
         temperature: float | None = None,
     ) -> Reply:
-        with as_model_error(self.name):
+        with self._naming_failures():
             try:
                 request = self._request(messages, tools, max_tokens, temperature)
-                return _reply(self._client.chat.completions.create(**request))
+                return _reply(self._create(**request))
             except self._sdk.BadRequestError as error:
                 if temperature is None or error.param != "temperature":  # reasoning models take none
                     raise
@@ -79,10 +55,9 @@ class _OpenAI:
         max_tokens: int | None = None,
         temperature: float | None = None,
     ) -> Reply:
-        with as_model_error(self.name):
+        with self._naming_failures():
             try:
                 request = self._request(messages, tools, max_tokens, temperature)
-                # An async client belongs to one event loop, and a model may outlive many.
                 async with self._sdk.AsyncOpenAI(**self._client_options) as client:
                     return _reply(await client.chat.completions.create(**request))
             except self._sdk.BadRequestError as error:
@@ -96,7 +71,7 @@ class _OpenAI:
         limit = "max_tokens" if "max_tokens" in self._settings else "max_completion_tokens"
         optional = {"tools": list(tools) or None, limit: max_tokens, "temperature": temperature}
         given = {key: value for key, value in optional.items() if value is not None}
-        return with_settings({"model": self.name, "messages": list(messages), **given}, self._settings)
+        return self._with_settings({"model": self.name, "messages": list(messages), **given})
 
 
 def _reply(completion: Any) -> Reply:

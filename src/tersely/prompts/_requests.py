@@ -5,12 +5,12 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from tersely.models._anthropic import DEFAULT_MAX_TOKENS
 from tersely.prompts._history import Message
 from tersely.prompts._schema import Settings
 
 Body = dict[str, Any]
 
-_ANTHROPIC_MAX_TOKENS = 4096
 _GEMINI_THINKING_BUDGETS = {"low": 1024, "medium": 4096, "high": 8192}
 _REFUSES_MAX_TOKENS = re.compile(r"(?:ft:)?(?:o\d|gpt-[5-9])")
 
@@ -142,7 +142,7 @@ def _anthropic(draft: Draft) -> Body:
         model=draft.settings.get("model"),
         system=system,
         # Thinking counts towards max_tokens, and the API refuses a budget that is not below it.
-        max_tokens=draft.take("sampling", "max_output_tokens", _ANTHROPIC_MAX_TOKENS + thinking),
+        max_tokens=draft.take("sampling", "max_output_tokens", DEFAULT_MAX_TOKENS + thinking),
         temperature=draft.take("sampling", "temperature"),
         top_p=draft.take("sampling", "top_p"),
         stop_sequences=draft.take("sampling", "stop"),

@@ -40,9 +40,9 @@ def wrap(
     hook = _hook_for(client)
     earlier: Shrinker = hook.shrinker_of(client) or Shrinker(None, DEFAULT_RESULT_BUDGET, (), None)
     shrinker = Shrinker(
-        earlier.compressor.store if store is None else store,
-        earlier.compressor.result_budget if result_budget is None else result_budget,
-        tuple(earlier.compressor.exclude_tools) if exclude_tools is None else exclude_tools,
+        earlier.store if store is None else store,
+        earlier.result_budget if result_budget is None else result_budget,
+        earlier.exclude_tools if exclude_tools is None else exclude_tools,
         earlier.on_report if on_report is None else on_report,
     )
     try:

@@ -92,7 +92,7 @@ class Session:
         return [*listed, self._expander.definition()] if self._expander and is_first else listed
 
     def _is_left_alone(self, name: str) -> bool:
-        return name in self._shrinker.compressor.exclude_tools or name in self._with_interface
+        return name in self._shrinker.exclude_tools or name in self._with_interface
 
     def _clashes(self, name: object) -> bool:
         """Whether a name is the expand tool's, or one that a tool of that name could be renamed to."""

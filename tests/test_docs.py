@@ -13,7 +13,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from support.providers import FakeProvider
+from support.providers import NO_TELEMETRY, FakeProvider
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -39,9 +39,7 @@ def run(tmp_path):
             "ANTHROPIC_BASE_URL": server.url,
             "GOOGLE_GEMINI_BASE_URL": server.url,
             **{f"{provider}_API_KEY": "test" for provider in ("OPENAI", "ANTHROPIC", "GEMINI")},
-            "OPENAI_AGENTS_DISABLE_TRACING": "1",
-            "PYDANTIC_AI_NO_VERSION_CHECK": "1",
-            "LANGSMITH_TRACING": "false",
+            **NO_TELEMETRY,
             "HOME": str(tmp_path),
             "PATH": os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]]),
             "PYTHONUTF8": "1",
@@ -49,7 +47,13 @@ def run(tmp_path):
 
         def run(*command, stderr=subprocess.PIPE):
             done = subprocess.run(
-                command, cwd=tmp_path, env=settings, stdout=subprocess.PIPE, stderr=stderr, encoding="utf-8"
+                command,
+                cwd=tmp_path,
+                env=settings,
+                stdout=subprocess.PIPE,
+                stderr=stderr,
+                encoding="utf-8",
+                timeout=300,
             )
             assert done.returncode == 0, done.stderr or done.stdout
             return done.stdout

@@ -7,7 +7,9 @@ import tersely
 
 
 def run_python(program):
-    return subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
+    return subprocess.run(
+        [sys.executable, "-c", program], input="", capture_output=True, text=True, timeout=120
+    )
 
 
 def test_every_public_name_loads():
@@ -50,8 +52,14 @@ def test_importing_loads_no_layer():
             "tersely.cli.main(['proxy', '--upstream', 'http://127.0.0.1:9', '--port', '0'])",
             "proxy",
         ),
+        ("mcp", "tersely.cli.main(['mcp'])", "mcp"),
+        ("langchain", "import tersely.integrations.langchain", "langchain"),
+        ("pydantic_ai", "import tersely.integrations.pydantic_ai", "pydantic-ai"),
+        ("agents", "import tersely.integrations.openai_agents", "openai-agents"),
     ],
 )
 def test_a_missing_extra_names_its_install_command(missing, use, extra):
     done = run_python(f"import sys; sys.modules['{missing}'] = None; import tersely.cli; {use}")
     assert f'pip install ".[{extra}]"' in done.stderr
+    assert done.returncode == 1
+    assert ("Traceback" in done.stderr) == ("cli.main" not in use)

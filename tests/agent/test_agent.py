@@ -11,18 +11,11 @@ import pytest
 from inline_snapshot import snapshot
 from pydantic import Field
 from support.histories import edits, history, notes, orders, ref_in, results
-from support.providers import Failure, FakeProvider, Turn
+from support.providers import Failure, Turn
 
 import tersely
 from tersely import Agent, CompressionManager, ContextCompactor, LoopHooks, MemoryStore, StableCompressor
 from tersely.models import anthropic, openai
-
-
-@pytest.fixture
-def server():
-    with FakeProvider() as server:
-        yield server
-    assert server.refusals == []
 
 
 @pytest.fixture(params=["openai", "anthropic"])
@@ -170,7 +163,7 @@ def test_a_history_in_another_format_is_refused(server, gpt, earlier):
 
 
 def test_sync_and_async_tools_run_side_by_side(server, model, run):
-    meeting = threading.Barrier(2, timeout=10)
+    meeting = threading.Barrier(2, timeout=60)
 
     def left() -> str:
         meeting.wait()

@@ -1,9 +1,10 @@
 import asyncio
 import json
+from functools import partial
 
 import pytest
 from inline_snapshot import snapshot
-from support.histories import PROVIDERS, edits, exchange, history, notes, ref_in, results, said
+from support.histories import PROVIDERS, edits, exchange, history, notes, ref_in, reports, results, said
 from support.provider_formats import Responses
 from support.stand_ins import Summariser, UnreliableStore
 
@@ -11,12 +12,7 @@ from tersely import ConfigError, ContextCompactor, MemoryStore, Pipeline, Stable
 from tersely.conversation import StageResult
 
 SYSTEM = {"role": "system", "content": "You are careful."}
-
-
-def long_run(count, provider="openai", lines=10):
-    return history(
-        *(("report", {"n": n}, notes(lines, f"site {n}")) for n in range(count)), provider=provider
-    )
+long_run = partial(reports, lines=10)
 
 
 def compactor(budget, **options):

@@ -1,9 +1,10 @@
 import asyncio
+import threading
 from datetime import timedelta
 
 import pytest
 from inline_snapshot import snapshot
-from support.histories import PROVIDERS, edits, history, notes, orders, ref_in, results, said
+from support.histories import PROVIDERS, edits, history, notes, orders, ref_in, reports, results, said
 from support.providers import Failure, FakeProvider, Turn
 from support.stand_ins import Summariser, UnreliableStore
 
@@ -16,12 +17,6 @@ INVOICE = (
     + "The customer has been reminded of the terms, which remain as they were agreed. "
     * 12
 )
-
-
-def reports(count, provider="openai", lines=20):
-    return history(
-        *(("report", {"n": n}, notes(lines, f"site {n}")) for n in range(count)), provider=provider
-    )
 
 
 def summarised(messages):
@@ -207,13 +202,19 @@ def test_a_pointer_does_not_outlive_the_lines_that_it_names():
 @pytest.mark.parametrize("is_async", [False, True])
 @pytest.mark.parametrize("provider", ["openai", "anthropic"])
 def test_summaries_run_concurrently_within_a_bound(provider, is_async):
-    with FakeProvider(lambda _: Turn("Routine work.", delay=0.25)) as server:
+    meeting = threading.Barrier(3, timeout=60)
+
+    def in_threes(body):
+        meeting.wait()
+        return Turn("Routine work.", delay=0.1)  # time for a fourth to show itself
+
+    with FakeProvider(in_threes) as server:
         make, path = (openai, "/v1") if provider == "openai" else (anthropic, "")
         model = make("small", base_url=server.url + path, api_key="test")
         manager = CompressionManager(model=model, instructions="Be brief.", max_concurrency=3)
         result = asyncio.run(manager.aprocess(reports(7))) if is_async else manager.process(reports(7))
     assert results(result.messages)[:6] == ["[… summary]\nRoutine work."] * 6
-    assert 1 < server.most_at_once <= 3
+    assert server.most_at_once == 3
     assert result.usage.requests == 6
     body = server.bodies[0]
     assert body.get("system", body["messages"][0]["content"]) == "Be brief."

@@ -12,7 +12,7 @@ from tersely import CompressionManager, ContextCompactor, MemoryStore, Pipeline,
 from tersely.conversation._mend import in_full
 from tersely.conversation._transcript import Transcript
 
-quick = settings(derandomize=True, deadline=None, max_examples=40, database=None)
+quick = settings(max_examples=40)
 RULES = dict(zip(PROVIDERS, (Chat, Responses, Anthropic, Gemini), strict=True))
 POINTER = re.compile(r"^\[… \d+ lines? as last shown by (?!nobody)", re.MULTILINE)
 

@@ -1,3 +1,4 @@
+import asyncio
 import copy
 import json
 from itertools import pairwise
@@ -8,7 +9,7 @@ import openai
 import pytest
 from google import genai
 from google.genai import types
-from support.histories import PROVIDERS, history, notes, orders, results, said
+from support.histories import MESSAGES_KEYS, PROVIDERS, history, notes, orders, results, said
 from support.providers import FakeProvider, Turn
 
 import tersely
@@ -195,19 +196,17 @@ def test_the_server_refuses_an_edit_ahead_of_signed_thinking():
             send(StableCompressor().process(messages).messages, "ok")
 
 
-KEYS = dict(zip(PROVIDERS, ("messages", "input", "messages", "contents"), strict=True))
-
-
 @pytest.mark.parametrize("provider", PROVIDERS)
 def test_a_request_is_cut_only_if_it_offers_the_expand_tool(provider):
     store = MemoryStore()
-    stage, key = StableCompressor(store), KEYS[provider]
+    stage, key = StableCompressor(store), MESSAGES_KEYS[provider]
     body = {"model": "m", key: history(("notes", {}, notes(400)), provider=provider)}
     assert stage.process_request(body).body is body
 
     definition = json.dumps(ExpandTool(store).definition(provider))
     offered = {**body, "tools": [json.loads(definition.replace("tersely_expand", "mcp__x__tersely_expand"))]}
     assert "expand ref" in results(stage.process_request(offered).body[key])[0]
+    assert asyncio.run(stage.aprocess_request(offered)) == stage.process_request(offered)
     other = definition.replace("tersely_expand", "macro_expand").replace('"ref"', '"macro"')
     assert results(stage.process_request({**body, "tools": [json.loads(other)]}).body[key]) == [notes(400)]
 

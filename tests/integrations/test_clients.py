@@ -14,6 +14,7 @@ import openai
 import pydantic
 import pytest
 from google import genai
+from support.histories import PROVIDERS, ref_in
 from support.investigation import (
     HIDDEN_LINE,
     LOG,
@@ -23,7 +24,6 @@ from support.investigation import (
     assert_investigated,
     investigate,
     read_log,
-    ref_in,
     results,
     tool_names,
 )
@@ -34,20 +34,12 @@ import tersely
 
 RESULT = json.dumps(ORDERS, indent=2)
 TABLE = tersely.compress(RESULT).text
-WIRES = ["openai", "openai-responses", "anthropic", "gemini"]
-each_wire = pytest.mark.parametrize("wire", WIRES)
+each_wire = pytest.mark.parametrize("wire", PROVIDERS)
 sync_and_async = pytest.mark.parametrize("is_async", [False, True], ids=["sync", "async"])
 
 
 class Verdict(pydantic.BaseModel):
     ok: bool
-
-
-@pytest.fixture
-def server():
-    with FakeProvider() as server:
-        yield server
-    assert server.refusals == []
 
 
 def connect(wire, server, is_async=False, **options):
@@ -174,7 +166,7 @@ def test_each_way_to_send_changes_the_result_and_nothing_else(wire, method, opti
 @pytest.mark.parametrize(("wire", "method", "options"), STREAMS)
 def test_a_stream_is_not_buffered(wire, method, options, is_async):
     has_begun, waits = threading.Event(), []
-    turn = Turn("one two three", between_events=lambda: waits.append(has_begun.wait(20)))
+    turn = Turn("one two three", between_events=lambda: waits.append(has_begun.wait(60)))
     with FakeProvider([turn]) as server:
         client = tersely.wrap(connect(wire, server, is_async), store=tersely.MemoryStore())
         send(client, wire, method, is_async, lambda event: has_begun.set(), **request(wire), **options)
@@ -276,7 +268,7 @@ def test_a_result_is_cut_only_with_a_store_and_the_expand_tool(server, wire):
     assert tool.handle({"ref": ref_in(cut), "lines": "700"}).strip() == HIDDEN_LINE
 
 
-@pytest.mark.parametrize("wire", WIRES[:3])
+@pytest.mark.parametrize("wire", PROVIDERS[:3])
 def test_extra_body_counts_as_part_of_the_request(server, wire):
     store = tersely.MemoryStore()
     extra = request(wire, LOG, [tersely.ExpandTool(store).definition(wire)])

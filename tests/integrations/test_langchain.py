@@ -10,6 +10,7 @@ from langchain_anthropic import ChatAnthropic
 from langchain_core.tools import tool
 from langchain_openai import ChatOpenAI
 from langgraph.checkpoint.memory import InMemorySaver
+from support.histories import ref_in
 from support.investigation import (
     EXPAND,
     HIDDEN_LINE,
@@ -19,11 +20,9 @@ from support.investigation import (
     assert_each_extends_the_last,
     assert_investigated,
     calls,
-    error_without,
     investigate,
     list_orders,
     read_log,
-    ref_in,
     results,
 )
 from support.providers import FakeProvider, Turn
@@ -158,7 +157,3 @@ def test_a_wrong_call_of_the_expand_tool_is_answered_in_words():
 def test_a_wrong_option_raises_at_once():
     with pytest.raises(tersely.ConfigError, match="store must be"):
         TerselyMiddleware("cuts.db")
-
-
-def test_a_missing_extra_names_its_install_command():
-    assert 'pip install ".[langchain]"' in error_without("langchain", "import tersely.integrations.langchain")

@@ -14,17 +14,17 @@ import openai
 import pytest
 from anyio.from_thread import start_blocking_portal
 from mcp import Client, MCPError, StdioServerParameters, types
+from support.histories import ref_in
 from support.investigation import (
     EXPAND,
     HIDDEN_LINE,
     LOG,
     ORDERS,
     QUESTION,
-    error_without,
-    ref_in,
     results,
 )
 from support.providers import FakeProvider
+from support.proxy import ProxyProcess, eventually
 
 import tersely
 
@@ -174,8 +174,7 @@ def test_the_server_can_ask_the_client_and_report_progress(shop):
         progress.append((done, total))
 
     assert shop("call_tool", "greet", progress_callback=on_progress).content[0].text == "Hello, Who are you?."
-    shop("list_prompts")  # by now the client has handled the notification
-    assert progress == [(1, 2)]
+    assert eventually(lambda: progress) == [(1, 2)]
 
 
 @pytest.mark.parametrize(
@@ -250,17 +249,12 @@ def test_it_expands_what_the_proxy_cut_and_the_proxy_leaves_the_expansion_alone(
 
     with FakeProvider() as server, connect(relay(store)) as ask:
         schema = tools_of(ask)[EXPAND].input_schema
-        command = [*TERSELY, "proxy", "--upstream", server.url, "--port", "0", "--store", str(store)]
-        with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as proxy:
-            try:
-                url = re.search(r"http://127\.0\.0\.1:\d+", proxy.stderr.readline())[0]
-                client = openai.OpenAI(base_url=url + "/v1", api_key="test")
-                wanted = {"ref": ref_in(send("read_log", {}, LOG)), "lines": "890-912"}
-                expansion = text_of(ask, EXPAND, **wanted)
-                assert expansion.splitlines() == LOG.splitlines()[889:]
-                assert send(name, wanted, expansion) == expansion
-            finally:
-                proxy.terminate()
+        with ProxyProcess(server.url, "--store", str(store)) as proxy:
+            client = openai.OpenAI(base_url=proxy.url + "/v1", api_key="test")
+            wanted = {"ref": ref_in(send("read_log", {}, LOG)), "lines": "890-912"}
+            expansion = text_of(ask, EXPAND, **wanted)
+            assert expansion.splitlines() == LOG.splitlines()[889:]
+            assert send(name, wanted, expansion) == expansion
 
 
 @pytest.mark.skipif(not shutil.which("git"), reason="git is not installed")
@@ -308,9 +302,3 @@ def test_a_wrong_argument_is_named(store, arguments, cause):
     assert done.stdout == ""
     assert cause in done.stderr
     assert "Traceback" not in done.stderr
-
-
-def test_a_missing_extra_names_its_install_command(store):
-    error = error_without("mcp", f"from tersely.cli import main; main(['mcp', '--store', {str(store)!r}])")
-    assert 'pip install ".[mcp]"' in error
-    assert "Traceback" not in error

@@ -7,7 +7,8 @@ import subprocess
 import sys
 
 import pytest
-from support.investigation import EXPAND, HIDDEN_LINE, LOG, ORDERS, ref_in
+from support.histories import ref_in
+from support.investigation import EXPAND, HIDDEN_LINE, LOG, ORDERS
 
 import tersely
 
@@ -37,8 +38,13 @@ def command(tmp_path):
     return command
 
 
-def run(command, data=b""):
+def run(command, data):
     return subprocess.run(command, input=data, capture_output=True, timeout=120)
+
+
+def start(command):
+    """With its input left open: once that closes, a server that owes no answer is soon stopped."""
+    return subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.PIPE)
 
 
 def exchange(command, *messages):
@@ -62,8 +68,11 @@ def test_other_lines_pass_byte_for_byte(command):
         b'{"jsonrpc":"2.0","id":"asked-by-the-server","result":{"content":[]}}\n'
         b"not JSON \xff\n\n[]\nnull\n"
     )
-    done = run(command(ECHO), lines)
-    assert (done.stdout, done.stderr, done.returncode) == (lines, b"", 0)
+    with start(command(ECHO)) as relay:
+        relay.stdin.write(lines)
+        relay.stdin.flush()
+        assert b"".join(relay.stdout.readline() for _ in range(lines.count(b"\n"))) == lines
+        assert (*relay.communicate(timeout=120), relay.returncode) == (b"", b"", 0)
 
 
 def test_the_expand_tool_is_on_the_first_page_only(command):
@@ -142,9 +151,10 @@ def test_verbose_writes_savings_to_standard_error(command):
 
 
 def test_the_servers_standard_error_and_exit_status_come_through(command):
-    done = run(command("import sys; print('No token.', file=sys.stderr); sys.exit(7)"))
-    assert done.returncode == 7
-    assert done.stderr.decode().splitlines() == ["No token.", "tersely: The MCP server exited with status 7."]
+    with start(command("import sys; print('No token.', file=sys.stderr); sys.exit(7)")) as relay:
+        assert relay.wait(120) == 7
+        said = relay.stderr.read().decode().splitlines()
+    assert said == ["No token.", "tersely: The MCP server exited with status 7."]
 
 
 @pytest.mark.parametrize("ending", ["hang-up", "signal"])
@@ -153,7 +163,7 @@ def test_a_server_that_will_not_stop_is_not_left_behind(command, ending):
         "import os, signal, time; signal.signal(signal.SIGTERM, signal.SIG_IGN); "
         "print(os.getpid(), flush=True); time.sleep(100)"
     )
-    with subprocess.Popen(command(stubborn), stdin=subprocess.PIPE, stdout=subprocess.PIPE) as relay:
+    with start(command(stubborn)) as relay:
         server = int(relay.stdout.readline())
         relay.stdin.close() if ending == "hang-up" else relay.send_signal(signal.SIGTERM)
         assert relay.wait(60) == 0

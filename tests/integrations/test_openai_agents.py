@@ -18,6 +18,7 @@ from agents import (
     handoff,
 )
 from agents.run import ModelInputData
+from support.histories import ref_in
 from support.investigation import (
     EXPAND,
     HIDDEN_LINE,
@@ -27,11 +28,9 @@ from support.investigation import (
     assert_each_extends_the_last,
     assert_investigated,
     calls,
-    error_without,
     investigate,
     list_orders,
     read_log,
-    ref_in,
     results,
     tool_names,
 )
@@ -266,8 +265,3 @@ def test_a_wrong_argument_raises_at_once_and_leaves_the_agent_alone():
     with pytest.raises(tersely.ConfigError, match="result_budget must be"):
         tersely_config(agent, result_budget=-1)
     assert agent.tools == []
-
-
-def test_a_missing_extra_names_its_install_command():
-    error = error_without("agents", "import tersely.integrations.openai_agents")
-    assert 'pip install ".[openai-agents]"' in error

@@ -9,9 +9,20 @@ import anthropic
 import mcp
 import pytest
 from click.testing import CliRunner
-from support.histories import PROVIDERS, edits, exchange, history, notes, orders, ref_in, results, said
+from support.histories import (
+    MESSAGES_KEYS,
+    PROVIDERS,
+    edits,
+    exchange,
+    history,
+    notes,
+    orders,
+    ref_in,
+    results,
+    said,
+)
 from support.providers import Failure, FakeProvider, Turn
-from support.proxy import MESSAGES_KEYS, PATHS, PATIENCE, ProxyProcess
+from support.proxy import PATHS, PATIENCE, ProxyProcess
 from support.sdk_calls import ask, status_errors
 
 import tersely

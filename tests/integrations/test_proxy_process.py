@@ -15,8 +15,20 @@ from pathlib import Path
 
 import pytest
 from inline_snapshot import snapshot
-from support.histories import PROVIDERS, edits, exchange, history, notes, orders, ref_in, results, said
-from support.proxy import MESSAGES_KEYS, PATHS, PATIENCE, ProxyProcess, RawUpstream, eventually
+from support.certificates import self_signed
+from support.histories import (
+    MESSAGES_KEYS,
+    PROVIDERS,
+    edits,
+    exchange,
+    history,
+    notes,
+    orders,
+    ref_in,
+    results,
+    said,
+)
+from support.proxy import PATHS, PATIENCE, ProxyProcess, RawUpstream, eventually
 from support.redis_server import RedisServer
 from support.sdk_calls import ask, status_errors
 
@@ -142,10 +154,7 @@ def test_wrong_configuration_is_named_at_once(upstream, tmp_path, arguments, cau
 
 
 def test_an_https_upstream_must_have_a_trusted_certificate(tmp_path):
-    key, certificate = tmp_path / "key.pem", tmp_path / "cert.pem"
-    request = "req -x509 -newkey rsa:2048 -nodes -subj /CN=test -addext subjectAltName=IP:127.0.0.1"
-    command = ["openssl", *request.split(), "-keyout", key, "-out", certificate]
-    subprocess.run(command, check=True, capture_output=True)
+    certificate, key = self_signed(tmp_path)
     tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     tls.load_cert_chain(certificate, key)
     with RawUpstream(tls) as upstream:

@@ -12,6 +12,7 @@ from pydantic_ai.models.openai import OpenAIChatModel, OpenAIResponsesModel
 from pydantic_ai.providers.anthropic import AnthropicProvider
 from pydantic_ai.providers.google import GoogleProvider
 from pydantic_ai.providers.openai import OpenAIProvider
+from support.histories import ref_in
 from support.investigation import (
     EXPAND,
     HIDDEN_LINE,
@@ -21,11 +22,9 @@ from support.investigation import (
     assert_each_extends_the_last,
     assert_investigated,
     calls,
-    error_without,
     investigate,
     list_orders,
     read_log,
-    ref_in,
     results,
     tool_names,
 )
@@ -177,8 +176,3 @@ def test_a_wrong_call_of_the_expand_tool_is_answered_in_words():
 def test_a_wrong_option_raises_at_once():
     with pytest.raises(tersely.ConfigError, match="result_budget must be"):
         TerselyCapability(result_budget="2k")
-
-
-def test_a_missing_extra_names_its_install_command():
-    error = error_without("pydantic_ai", "import tersely.integrations.pydantic_ai")
-    assert 'pip install ".[pydantic-ai]"' in error

@@ -195,7 +195,7 @@ def test_chinese_keeps_whole_sentences():
     assert MARKER.split(kept(text, query="退款期限", max_sentences=1)) == ["", "退款不得超过三十天。", ""]
 
 
-@settings(derandomize=True, max_examples=150, deadline=None)
+@settings(max_examples=150)
 @given(
     st.lists(
         st.tuples(

@@ -1,7 +1,7 @@
 import json
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 from support.prompts import POLICY, codes, render
 
@@ -13,7 +13,6 @@ def with_input(declaration, value, **options):
     return render(front, "{{ x }}", variables={"x": value}, **options)
 
 
-@settings(derandomize=True, max_examples=100, deadline=None)
 @given(
     st.lists(
         st.sampled_from(["{{ b }}", "{{ a | toon }}", r"\{\{", r"\1", "\r\n", "# Notes\n", " ", "\ud800"])
@@ -182,7 +181,6 @@ PIECES = ["{{ x }}", "{{y}}", "{{ z }}", "{{", "}}", "{", "}", "\\{\\{", "\\", "
 BRACES = st.lists(st.sampled_from(PIECES), max_size=12).map("".join)
 
 
-@settings(derandomize=True, deadline=None)
 @given(BRACES, BRACES, BRACES)
 def test_no_value_changes_how_the_template_is_read(template, x, y):
     frame = render(template=f"<{template}>", variables={"x": "①", "y": "②"}).prompt_template

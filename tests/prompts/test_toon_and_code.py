@@ -3,7 +3,7 @@ from decimal import Decimal
 
 import pytest
 import toon_format
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 from support.prompts import POLICY, codes, render
 
@@ -30,7 +30,6 @@ def test_no_value_changes():
     )
 
 
-@settings(derandomize=True, max_examples=100, deadline=None)
 @given(
     st.lists(
         st.recursive(

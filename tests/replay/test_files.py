@@ -4,8 +4,8 @@ from pathlib import Path
 import pytest
 from click.testing import CliRunner
 from inline_snapshot import snapshot
-from support.histories import PROVIDERS, history, orders, said
-from support.recordings import KEYS, json_lines, shop
+from support.histories import MESSAGES_KEYS, PROVIDERS, history, orders, said
+from support.recordings import json_lines, shop
 
 from tersely import count_tokens
 from tersely.cli import main
@@ -24,7 +24,7 @@ SHAPES = {
 
 @pytest.mark.parametrize("provider", PROVIDERS)
 def test_every_shape_of_file_gives_the_same_figures_in_each_format(figures, provider):
-    first, *others = (figures(shape(KEYS[provider], shop(provider))) for shape in SHAPES.values())
+    first, *others = (figures(shape(MESSAGES_KEYS[provider], shop(provider))) for shape in SHAPES.values())
     assert all(other == first for other in others)
     assert (first["conversations"], first["requests"], first["warnings"]) == (1, 6, [])
     assert [(tool["name"], tool["results"]) for tool in first["tools"]] == [

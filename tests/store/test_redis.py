@@ -1,6 +1,5 @@
 import os
 import signal
-import subprocess
 import sys
 import traceback
 from datetime import timedelta
@@ -8,6 +7,7 @@ from datetime import timedelta
 import pytest
 import redis
 from click.testing import CliRunner
+from support.certificates import self_signed
 from support.histories import notes
 from support.redis_server import RedisServer, free_port
 
@@ -59,14 +59,10 @@ def test_other_ways_to_write_the_url(server):
 
 
 def test_tls(tmp_path):
-    key, certificate, port = tmp_path / "key.pem", tmp_path / "cert.pem", free_port()
+    (certificate, key), port = self_signed(tmp_path), free_port()
     server = RedisServer(
         *("--tls-port", str(port), "--tls-auth-clients", "no"),
         *("--tls-cert-file", str(certificate), "--tls-key-file", str(key)),
-    )
-    request = "req -x509 -newkey rsa:2048 -nodes -subj /CN=test -addext subjectAltName=IP:127.0.0.1"
-    subprocess.run(
-        ["openssl", *request.split(), "-keyout", key, "-out", certificate], check=True, capture_output=True
     )
     with server:
         store = tersely.RedisStore(f"rediss://127.0.0.1:{port}?ssl_ca_certs={certificate}")
@@ -96,11 +92,11 @@ def test_a_restart_between_two_calls_goes_unnoticed():
         assert store.get(ref) == "text"
 
 
-def test_a_frozen_server_times_out(server, monkeypatch):
-    monkeypatch.setattr("tersely.store._redis._TIMEOUT_SECONDS", 0.3)
+def test_a_frozen_server_times_out(server):
     store = tersely.RedisStore(server.url)
     first = store.put("first")
     os.kill(server.process.pid, signal.SIGSTOP)
+    os.waitpid(server.process.pid, os.WUNTRACED)
     with pytest.raises(tersely.StoreError, match="Timeout"):
         store.get(first)
     os.kill(server.process.pid, signal.SIGCONT)

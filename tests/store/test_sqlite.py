@@ -1,9 +1,9 @@
 import random
+import signal
 import sqlite3
 import stat
 import subprocess
 import sys
-import time
 from contextlib import closing
 from datetime import timedelta
 
@@ -126,24 +126,25 @@ for n in range(25):
     assert run_sql(path, "PRAGMA integrity_check") == [("ok",)]
 
 
-def test_a_writer_killed_mid_write_loses_no_ref_that_it_returned(path):
-    journal, store, interrupted = path.with_name("store.db-journal"), tersely.SQLiteStore(path), 0
-    for attempt in range(20):
-        with child(path, f"for n in range(20): print(store.put(f'{attempt} {{n:03}} ' * 500_000))") as writer:
-            refs = [writer.stdout.readline().strip()]
-            size = path.stat().st_size
-            while path.stat().st_size == size and writer.poll() is None:
-                time.sleep(0)  # until the next text is partly in the file
-            writer.kill()
-            refs += writer.stdout.read().split()
-        interrupted += journal.exists()
-        for n, ref in enumerate(refs):
-            assert store.get(ref) == f"{attempt} {n:03} " * 500_000
-        assert run_sql(path, "PRAGMA integrity_check") == [("ok",)]
-        assert store.prune(timedelta(0)) >= len(refs)
-        if interrupted == 3:
-            break
-    assert interrupted == 3
+@pytest.mark.parametrize("limit", [1_500_000, 2_100_000, 3_900_000])
+def test_a_writer_killed_mid_write_loses_no_ref_that_it_returned(path, limit):
+    # The kernel kills the writer as the file passes this size, which is in the middle of a text.
+    code = f"""
+import resource, signal
+signal.signal(signal.SIGXFSZ, signal.SIG_DFL)
+resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+resource.setrlimit(resource.RLIMIT_FSIZE, ({limit}, {limit}))
+for n in range(9):
+    print(store.put(f"{{n}} " * 500_000))
+"""
+    with child(path, code) as writer:
+        refs = writer.stdout.read().split()
+    assert writer.returncode == -signal.SIGXFSZ
+    assert path.with_name("store.db-journal").exists()
+    store = tersely.SQLiteStore(path)
+    assert [store.get(ref) for ref in refs] == [f"{n} " * 500_000 for n in range(limit // 1_000_000)]
+    assert run_sql(path, "PRAGMA integrity_check") == [("ok",)]
+    assert store.prune(timedelta(0)) == len(refs)
 
 
 @pytest.mark.parametrize("limit", [0, 5000, 200_000])

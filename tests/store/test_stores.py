@@ -71,7 +71,7 @@ def test_text_comes_back_exactly(make, text):
     assert store.get(store.put(text)) == text
 
 
-@settings(derandomize=True, max_examples=30, deadline=None, suppress_health_check=list(HealthCheck))
+@settings(max_examples=30, suppress_health_check=list(HealthCheck))
 @given(st.text(st.characters(exclude_categories=())))
 def test_any_text_comes_back_under_the_same_ref_in_every_store(make, text):
     store = make()

@@ -6,7 +6,13 @@ from itertools import pairwise
 
 from support.provider_formats import Gemini
 
-PROVIDERS = ("openai", "openai-responses", "anthropic", "gemini")
+MESSAGES_KEYS = {
+    "openai": "messages",
+    "openai-responses": "input",
+    "anthropic": "messages",
+    "gemini": "contents",
+}
+PROVIDERS = tuple(MESSAGES_KEYS)
 
 
 def said(provider, role, text):
@@ -48,6 +54,13 @@ def history(*calls, provider="openai", task="Find out what went wrong."):
     return [said(provider, "user", task), *(m for n, c in enumerate(calls) for m in exchange(provider, n, c))]
 
 
+def reports(count, provider="openai", lines=20):
+    """A run of `count` calls, each answered with other prose."""
+    return history(
+        *(("report", {"n": n}, notes(lines, f"site {n}")) for n in range(count)), provider=provider
+    )
+
+
 def results(messages):
     """The text of each result, read without the code under test."""
     found = []
@@ -59,7 +72,7 @@ def results(messages):
         elif isinstance(message.get("content"), list):
             found += [block["content"] for block in message["content"] if block["type"] == "tool_result"]
         for part in message.get("parts", ()):
-            found += [part["functionResponse"]["response"]["output"]] if "functionResponse" in part else []
+            found += part["functionResponse"]["response"].values() if "functionResponse" in part else []
     return found
 
 

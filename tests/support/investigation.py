@@ -4,24 +4,11 @@ Also what the tests of the integrations ask of a request, in any wire format.
 """
 
 import json
-import os
-import re
-import subprocess
-import sys
 from itertools import pairwise
 
-from support import samples
+from support import histories, samples
+from support.histories import ref_in
 from support.providers import Turn
-
-# Set before any framework is imported: none may report home from a test.
-os.environ.update(
-    OPENAI_AGENTS_DISABLE_TRACING="1",
-    LANGSMITH_TRACING="false",
-    LANGCHAIN_TRACING_V2="false",
-    PYDANTIC_AI_NO_BANNER="1",
-    PYDANTIC_AI_NO_VERSION_CHECK="1",
-    ANTHROPIC_OPEN_TELEMETRY="false",
-)
 
 LOG = samples.log(900)
 HIDDEN_LINE = LOG.splitlines()[699]
@@ -70,39 +57,16 @@ def assert_each_extends_the_last(bodies):
         assert json.dumps(after.get("tools")) == json.dumps(before.get("tools"))
 
 
-def ref_in(text):
-    return re.search(r"expand ref (r\d+)", text)[1]
-
-
 def history(body):
     return body.get("messages") or body.get("input") or body["contents"]
 
 
 def results(body):
-    """The text of each tool result."""
-    found = []
-    for message in history(body):
-        if message.get("role") == "tool":
-            found.append(message["content"])
-        elif message.get("type") == "function_call_output":
-            found.append(message["output"])
-        elif isinstance(parts := message.get("parts") or message.get("content"), list):
-            for part in parts:
-                if part.get("type") == "tool_result":
-                    found.append(part["content"])
-                elif "functionResponse" in part:
-                    found += part["functionResponse"]["response"].values()
+    """The text of each tool result in a request."""
+    found = histories.results(history(body))
     return [text if isinstance(text, str) else "".join(p.get("text", "") for p in text) for text in found]
 
 
 def tool_names(body):
     tools = [inner for tool in body.get("tools", ()) for inner in tool.get("functionDeclarations", [tool])]
     return [tool.get("function", tool)["name"] for tool in tools]
-
-
-def error_without(package, code):
-    """What `code` writes to standard error, and fails with, where `package` is not installed."""
-    program = f"import sys; sys.modules[{package!r}] = None\n{code}"
-    done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, timeout=120)
-    assert done.returncode == 1
-    return done.stderr

@@ -24,12 +24,6 @@ PATHS = {
     "anthropic": "/v1/messages",
     "gemini": "/v1beta/models/m:generateContent",
 }
-MESSAGES_KEYS = {
-    "openai": "messages",
-    "openai-responses": "input",
-    "anthropic": "messages",
-    "gemini": "contents",
-}
 
 
 def eventually(condition):

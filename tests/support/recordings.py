@@ -4,8 +4,6 @@ import json
 
 from support.histories import history, notes, orders, said
 
-KEYS = {"openai": "messages", "anthropic": "messages", "openai-responses": "input", "gemini": "contents"}
-
 
 def shop(provider="openai", task="Where is my order?"):
     """Five results, and then a reply that quotes the first of them."""

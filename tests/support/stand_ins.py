@@ -5,7 +5,7 @@ from tersely.models import Reply, Usage
 
 
 class Summariser:
-    """Answers with `reply`: text, an exception to raise, or a function of the prompt."""
+    """Answers with `reply`: text, or an exception to raise."""
 
     name = "summariser"
     provider = "openai"
@@ -17,9 +17,8 @@ class Summariser:
         self.prompts.append(messages[-1]["content"])
         if isinstance(self.reply, Exception):
             raise self.reply
-        text = self.reply(self.prompts[-1]) if callable(self.reply) else self.reply
         usage = Usage(input_tokens=100, output_tokens=10, requests=1)
-        return Reply(message={}, text=text, finish_reason=self.finish_reason, usage=usage)
+        return Reply(message={}, text=self.reply, finish_reason=self.finish_reason, usage=usage)
 
     async def acomplete(self, messages, **options):
         return self.complete(messages)

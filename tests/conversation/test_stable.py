@@ -228,6 +228,12 @@ def test_an_expansion_passes_through_and_counts_against_the_saving(name):
     assert second.compression_summary.tokens_saved == saved < 0
 
 
+@pytest.mark.parametrize("name", ["expand", "macro_expand"])
+def test_another_tool_called_expand_is_compressed_like_any_other(name):
+    result = StableCompressor().process(history((name, {"macro": "ORDERS"}, orders(30))))
+    assert [step.method for step in result.compression] == ["lossless"]
+
+
 def test_excluded_tools_are_left_alone():
     assert sent(("raw", {}, orders(600)), store=MemoryStore(), exclude_tools=["raw"]) == [orders(600)]
 

@@ -71,7 +71,11 @@ class ExpandTool:
 
 
 def is_expand_call(call: Call | None) -> bool:
-    return call is not None and bool(_NAME.search(call.name) or _REF_ARGUMENT.search(call.arguments))
+    if call is None:
+        return False
+    return _is_ours(call.name, takes_ref='"ref"' in call.arguments) or bool(
+        _REF_ARGUMENT.search(call.arguments)
+    )
 
 
 def offers_expand_tool(tools: object) -> bool:
@@ -80,9 +84,11 @@ def offers_expand_tool(tools: object) -> bool:
 
 
 def _is_expand_tool(tool: object) -> bool:
-    name = string(tool, "name")
-    if not _NAME.search(name):
-        return False
     schemas = (field(tool, key) for key in ("parameters", "input_schema", "parametersJsonSchema"))
     takes_ref = any(field(field(schema, "properties"), "ref") is not None for schema in schemas)
-    return name.endswith(EXPAND_TOOL_NAME) or takes_ref
+    return _is_ours(string(tool, "name"), takes_ref=takes_ref)
+
+
+def _is_ours(name: str, *, takes_ref: bool) -> bool:
+    """The name alone does not settle it: a caller may have a tool of their own called macro_expand."""
+    return bool(_NAME.search(name)) and (takes_ref or name.endswith(EXPAND_TOOL_NAME))

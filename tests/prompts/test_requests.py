@@ -255,6 +255,16 @@ def test_anthropic_has_a_limit_above_its_thinking_and_no_system_turn():
     assert body["cache_control"] == {"type": "ephemeral", "ttl": "5m"}
 
 
+def test_anthropics_own_output_options_keep_the_response_schema():
+    front = (
+        "response: {schema: {type: object}}\nprovider_options: {anthropic: {output_config: {effort: high}}}"
+    )
+    assert render(front, provider="anthropic").request.body["output_config"] == {
+        "format": {"type": "json_schema", "schema": {"type": "object"}},
+        "effort": "high",
+    }
+
+
 def test_named_tools_come_from_the_registry_which_is_left_untouched():
     registry = {"a": {"name": "a", "input_schema": {"type": "object"}}}
     front = "tools: [b, a]\ncache: {anthropic: {cache_tools: true}}"

@@ -153,7 +153,8 @@ def _anthropic(draft: Draft) -> Body:
     )
     _mark_anthropic_cache(body, draft)
     options: Body = draft.take("provider_options", "anthropic", {})
-    return body | options | draft.raw("anthropic")
+    output = body.get("output_config", {}) | options.get("output_config", {})  # the schema is in there too
+    return body | options | _present(output_config=output) | draft.raw("anthropic")
 
 
 def _mark_anthropic_cache(body: Body, draft: Draft) -> None:

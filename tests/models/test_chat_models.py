@@ -45,6 +45,15 @@ def test_a_model_that_takes_no_temperature_is_asked_again_without(is_async):
     ]
 
 
+@pytest.mark.parametrize(("settings", "limits"), [({}, [7096, 5048]), ({"max_tokens": 9000}, [9000, 9000])])
+def test_claude_has_room_to_answer_beyond_its_thinking(server, settings, limits):
+    thinking = {"type": "enabled", "budget_tokens": 3000}
+    model = anthropic("m", base_url=server.url, api_key="test", thinking=thinking, **settings)
+    model.complete(HELLO)
+    model.complete(HELLO, max_tokens=2048)  # as for a summary
+    assert [body["max_tokens"] for body in server.bodies] == limits
+
+
 @both
 @pytest.mark.parametrize("failure", [Failure(400, "No."), Failure(500), Failure(200, "Not a reply.")])
 def test_every_failure_is_a_model_error(make, path, failure):

@@ -68,9 +68,11 @@ class _Anthropic(SdkModel):
         self, messages: Sequence[Any], tools: Sequence[Any], max_tokens: int | None
     ) -> dict[str, Any]:
         system = [message["content"] for message in takewhile(_is_system, messages)]
+        # Thinking counts towards max_tokens, and the API refuses a budget that is not below it.
+        thinking = (self._settings.get("thinking") or {}).get("budget_tokens", 0)
         request = {
             "model": self.name,
-            "max_tokens": max_tokens or DEFAULT_MAX_TOKENS,
+            "max_tokens": (max_tokens or DEFAULT_MAX_TOKENS) + thinking,
             "messages": list(messages[len(system) :]),
         }
         if len(system) == 1:

@@ -79,7 +79,8 @@ def expand_tool(stores: Sequence[Store]) -> Tool:
 
 def as_text(value: object) -> str:
     """What the model reads of a tool's value, or of its exception."""
-    import pydantic_core
+    with needs_extra("openai"):
+        import pydantic_core
 
     if isinstance(value, pydantic_core.ValidationError):
         faults = (f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}" for fault in value.errors())

@@ -41,8 +41,7 @@ def test_a_log_line_is_found_by_a_value():
 def test_a_collection_error_and_the_summary_stay():
     assert compress(samples.pytest_output(), query="Why did it fail?", budget=110).text == snapshot("""\
 ============================= test session starts ==============================
-[… lines 2-88 omitted]
-tests/test_cart.py::test_case_87 PASSED
+[… lines 2-89 omitted]
 ==================================== ERRORS ====================================
 ____________________ ERROR collecting tests/test_billing.py ____________________
 Traceback (most recent call last):
@@ -67,11 +66,11 @@ def test_unknown_text_is_cut_by_whole_lines_with_ranges():
     text = samples.settings().replace("JETTY_CEDAR", "CACHE_DIR")
     assert compress(text, query="Is CACHE_DIR set?", budget=45).text == snapshot("""\
 AMBER_AMBER=value0
-BASIN_AMBER=value1
-CEDAR_AMBER=value2
-[… lines 4-39 omitted]
+[… lines 2-39 omitted]
 CACHE_DIR=value39
-[… lines 41-60 omitted]\
+[… lines 41-58 omitted]
+NORTH_DELTA=value58
+ORCHARD_DELTA=value59\
 """)
 
 

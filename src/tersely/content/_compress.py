@@ -8,7 +8,9 @@ from tersely._tokens import DEFAULT_ENCODING, Tokenizer, require_text
 from tersely.content import _markers
 from tersely.content._json import JSON, holds_table_form, parse_document
 from tersely.content._kinds import KINDS, detect, is_mostly_code
-from tersely.content._log import LOG, TEXT
+from tersely.content._lines import has_other_numbers
+from tersely.content._log import LOG
+from tersely.content._plain import TEXT
 from tersely.content._prose import PROSE
 from tersely.content._rank import score
 from tersely.content._select import select
@@ -155,7 +157,11 @@ class Source:
         except InputError as error:
             self._treat_as_text(error)
             units = []
-        return units or TEXT.split(self._text, request)
+        units = units or TEXT.split(self._text, request)
+        if has_other_numbers(self._text):
+            for unit in units:
+                unit.line = 0  # a range in a marker would be taken for the numbers on show
+        return units
 
     def _treat_as_text(self, error: InputError) -> None:
         self.kind = TEXT

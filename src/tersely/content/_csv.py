@@ -23,6 +23,8 @@ _SAMPLE_CHARACTERS = 1_000_000
 _MAX_TITLE_ROWS = 4
 _CELLS_RATED_TOGETHER = 20_000
 _LINE = re.compile(r"[^\n]*\n|[^\n]+")
+_STARTS_NUMBER = re.compile(r" *[-+$€£]?\d")
+_USUAL_NAME = re.compile(r"(?:\w+[_ ])?(?:id|name|status|type|title|date|email|code|sku|city|country)", re.I)
 _COLUMN_NAME = re.compile(r"(?:[^\W\d]|[#%($]|\d{4}$)[^\n{}=;]{0,80}(?<![.:(])")
 
 Row = tuple[list[str], str]  # its cells, and its text
@@ -46,20 +48,24 @@ class _Table:
 
     def survey(self) -> None:
         constants = None
+        numeric = [at for at, name in enumerate(self.header) if name and not _STARTS_NUMBER.match(name)]
         filled = set()  # how many cells the rows fill
         for row, _ in islice(self.rows(), 1, None):
             if any(row):
                 self.records += 1
                 self.misfits += len(row) != len(self.header)
                 filled.add(len(row) - row.count(""))
+                if self.records <= _SAMPLE_ROWS and not self.misfits:
+                    numeric = [at for at in numeric if _STARTS_NUMBER.match(row[at])]
                 if constants is None:
                     constants = dict(enumerate(row))
                 elif constants and not self.misfits:
                     constants = {at: cell for at, cell in constants.items() if row[at] == cell}
+        # If the first row were data, stating the constants would drop its own values.
+        has_header = bool(numeric) or any(_USUAL_NAME.fullmatch(name.strip()) for name in self.header)
         # Tab-separated cells are often written with no quoting rules, so their quotes must stay as they are.
-        can_rewrite = (
-            self.records >= 3 and not self.misfits and not (self.separator == "\t" and '"' in self.body)
-        )
+        has_loose_quotes = self.separator == "\t" and '"' in self.body
+        can_rewrite = has_header and self.records >= 3 and not self.misfits and not has_loose_quotes
         # A row must not become blank, or it could not be told from the blank lines.
         if can_rewrite and constants and min(filled) > sum(map(bool, constants.values())):
             self.constants = constants

@@ -9,9 +9,13 @@ from tersely.content._text import lines_of
 from tersely.content._units import ESSENTIAL, IMPORTANT, Kind, Request, Unit
 
 _START = re.compile(
-    r"^(?:diff --git \S|--- [^\n]+\n\+\+\+ [^\n]+\n@@ -\d|diff [^\n]+\n(?:[a-z][^\n]*\n){0,3}@@ -\d)", re.M
+    r"^(?:diff --(?:git|cc) \S|--- [^\n]+\n\+\+\+ [^\n]+\n@@ -\d|diff [^\n]+\n(?:[a-z][^\n]*\n){0,3}@@ -\d"
+    r"|commit [0-9a-f]{7,64}\b[^\n]*\n(?:Merge|Author): )",
+    re.M,
 )
 _HUNK = re.compile(r"@@ -\d+(?:,(\d{1,9}))? \+\d+(?:,(\d{1,9}))? @@")
+_MERGE_HUNK = "@@@ -"
+_COMMIT = re.compile(r"commit [0-9a-f]{7,64}\b|[0-9a-f]{7,64} \S")
 _GIT_HEADER = re.compile(
     r"^diff --git a/([^\n]{1,1000}?) b/\1\n"
     r"((?:(?:index|old mode|new mode|new file|deleted file) [^\n]*\n){0,4})"
@@ -39,12 +43,12 @@ def _split(text: str, request: Request) -> list[Unit]:
     lines = lines_of(next(_state_paths_once(text)))
     units: list[Unit] = []
     file: tuple[int, ...] = ()
+    commit: tuple[int, ...] = ()
     weight, at = 1.0, 0
     has_hunks = True
     while at < len(lines):
         line = lines[at]
-        if hunk := _HUNK.match(line):
-            end = _hunk_end(lines, at + 1, int(hunk[1] or 1), int(hunk[2] or 1))
+        if end := _hunk_end(lines, at):
             _add_hunk(units, lines[at:end], file, weight, request.budget)
             at, has_hunks = end, True
             continue
@@ -54,18 +58,28 @@ def _split(text: str, request: Request) -> list[Unit]:
         if line.startswith(("diff ", "Index: ")) or (is_pair and has_hunks):
             file, has_hunks = (len(units),), False
             weight = 0.3 if _GENERATED.search(line) else 0.9 if _TEST.search(line) else 1.0
-            units.append(Unit(line, ESSENTIAL, noun="file"))
+            units.append(Unit(line, ESSENTIAL, commit, noun="file"))
         elif line.startswith(_FILE_CHANGE):
             units.append(Unit(line, 1.5, file))
         elif line.startswith("index ") or is_pair:
             units.append(Unit(line, 0.0, file, count=1 + bool(is_pair)))
+        elif _COMMIT.match(line):
+            commit = (len(units),)
+            units.append(Unit(line, 0.5, passage=commit[0]))
         else:  # a commit message, or what a tool printed around the diff
-            units.append(Unit(line, 0.9 if line.strip() else 0.0))
+            worth = 0.6 if line.startswith(("Author", "Date:", "Merge:")) else 0.9 if line.strip() else -3.0
+            units.append(Unit(line, worth, commit, passage=commit[0] if commit else -1))
         at += 1 + bool(is_pair)
     return split_oversize(units, request)
 
 
-def _hunk_end(lines: list[str], at: int, old: int, new: int) -> int:
+def _hunk_end(lines: list[str], at: int) -> int:
+    """0 if no hunk starts here."""
+    if lines[at].startswith(_MERGE_HUNK):
+        return next((end for end in range(at + 1, len(lines)) if lines[end][:1] not in " +-\\"), len(lines))
+    if not (hunk := _HUNK.match(lines[at])):
+        return 0
+    at, old, new = at + 1, int(hunk[1] or 1), int(hunk[2] or 1)
     while (
         at < len(lines) and (sign := lines[at][:1] or " ") in " +-\\" and (old > 0 or new > 0 or sign == "\\")
     ):
@@ -79,7 +93,8 @@ def _add_hunk(units: list[Unit], lines: list[str], file: tuple[int, ...], weight
     header = len(units)
     units.append(Unit(lines[0], 0.0, file, passage=header))
     # Old lines stay with the new ones that replace them: either alone would read as another change.
-    for is_change, group in groupby(lines[1:], key=lambda line: line[:1] in ("+", "-", "\\")):
+    signs = 2 if lines[0].startswith(_MERGE_HUNK) else 1
+    for is_change, group in groupby(lines[1:], key=lambda line: bool(line[:signs].strip())):
         block = list(group)
         text = "\n".join(block)
         if not is_change:

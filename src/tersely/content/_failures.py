@@ -8,19 +8,19 @@ from enum import Enum, auto
 _SUSPECT = re.compile(
     r"err|fail|fatal|panic|exception|warn|crit|sever|emerg|alert|assert|traceback"
     r"|not |n't|cannot|unable|denied"
-    r"|refused|timed? ?out|invalid|abort|kill|fault|no such|no space|out of mem|corrupt|unexpected|passed"
-    r"|[✗✘✕×●]| [ewf][ /]|^e |ran \d|exit|deprecat|succe|^ok"
+    r"|refused|timed? ?out|invalid|abort|kill|fault|no such|no space|out of mem|corrupt|unexpected|pass"
+    r"|[✗✘✕✖×●]| [ewf][ /]|^e |ran \d|exit|deprecat|succe|^ok"
 )
 _LEVEL = re.compile(
     r"\b(?:ERROR|ERR|FATAL|FAIL|FAILED|FAILURE|CRITICAL|CRIT|SEVERE|PANIC|EMERG|ALERT)\b(?![./=-]\w)"
     r"|[\[<](?i:error|crit|fatal|emerg|alert)[\]>]|(?i:level|severity)\W{1,3}(?i:error|fatal|critical)"
     r"|(?:^|[ ,])(?:[Ee]rror|[Ff]atal|panic)(?:\[\w+\]| \w{1,3}\d+)?(?::|  |,  )"
-    r"|^E  |\d [EF][ /]\w|^\s*(?:not ok |[✗✘✕×●] )"
+    r"|^E  |\d [EF][ /]\w|^\s*(?:not ok |[✗✘✕✖×●] )"
 )
 _EXCEPTION = re.compile(r"\b[A-Z]\w{0,60}(?:Error|Exception|Exit|Interrupt|Failure|DoesNotExist)(?::|$| \[)")
 _FAILED_TEST = re.compile(
     r"^(?:FAIL|ERROR|FAILED):? +\S+(?: \(| - |$)|--- FAIL: |<<< (?:FAILURE|ERROR)"
-    r"|^_{2,} .+ _{2,}$|^\s*(?:not ok |[✗✘✕×●] )"
+    r"|^_{2,} .+ _{2,}$|^\s*(?:not ok |[✗✘✕✖×●] )"
     r"|^test \S+ \.\.\. FAILED|^---- \S+ stdout ----"
 )
 _TROUBLE = re.compile(
@@ -38,6 +38,7 @@ _WARNING = re.compile(
 _SUMMARY = re.compile(
     r"\b\d+ (?:tests? )?(?:passed|failed|errors?|passing|failing)\b|^Ran \d+ tests?|^(?:FAILED|OK)(?: \(|$)"
     r"|Tests run: \d|BUILD (?:FAIL|SUCCESS)|^Finished: [A-Z]+|exit (?:code|status):? \d|^test result: "
+    r"|^[ℹ#] (?:pass|fail) \d"
 )
 _FRAME = re.compile(r'\s+(?:at [\w$<.]|File "|\.\.\. \d+ more|from \S+:\d)')
 

@@ -14,6 +14,7 @@ _HIT = re.compile(rf"({_PATH}|(?:[\w./-]+ ){{1,4}}[\w./-]+\.\w+(?=:\d+:)|\w+file
 _HEADING = re.compile(rf"{_PATH}:?")
 _NUMBERED = re.compile(r"\d+[:-]")
 _CONTEXT = re.compile(r"-\d+-")
+_CONTEXT_LINE = re.compile(r"\d+-")
 _LISTED = re.compile(rf"{_PATH}[:*]?$|[-dlbcps][-rwxsStT]{{9}}[.+@]? |[│├└|` \xa0]*[├└|`][─-]{{2}} ")
 _NOISE = re.compile(r"__pycache__|node_modules/|\.git/|\.pyc\b|[Bb]inary file")
 _DEFINITION = re.compile(
@@ -71,6 +72,7 @@ def _split_hits(text: str, request: Request) -> list[Unit]:
     # Markers count lines instead of giving ranges, which could be taken for a file's own numbers.
     units: list[Unit] = []
     heading: tuple[int, ...] = ()
+    hits: Counter[str] = Counter()
     for path, lines in _groups(text):
         if path:
             heading = (len(units),) if lines[1:] else ()
@@ -81,19 +83,34 @@ def _split_hits(text: str, request: Request) -> list[Unit]:
             if not path and _HEADING.fullmatch(line):
                 heading = (len(units),)
                 units.append(Unit(line, 0.0, passage=len(units)))
+            elif heading and _CONTEXT_LINE.match(shown):
+                units.append(Unit(shown, 0.05, heading, passage=heading[0], pattern=heading[0]))
             elif heading and (path or _NUMBERED.match(line) or line[:1] == ":"):
                 # One hit from every file comes before a second from any.
-                rank = len(units) - heading[0]
-                worth = USEFUL / rank**0.5 + _hit_bonus(shown) + 0.1 * min(len(lines), 10) / 10 / rank
+                hits[file := path or units[heading[0]].text] += 1
+                rank = hits[file]
+                worth = USEFUL / rank**0.5 + _hit_bonus(shown) + 0.01 * min(len(lines), 10) / rank
                 units.append(Unit(shown, worth, heading, passage=heading[0], pattern=heading[0]))
             else:
                 worth = USEFUL + _hit_bonus(line[len(path) :]) if line.strip("- ") else 0.0
                 units.append(Unit(line, 0.0 if _NOISE.search(line) else worth))
+    _tie_context_to_hits(units)
     return split_oversize(units, request)
 
 
+def _tie_context_to_hits(units: list[Unit]) -> None:
+    """A context line is shown only with the lines between it and a hit, the one above if there is one."""
+    is_loose = [unit.passage >= 0 and bool(_CONTEXT_LINE.match(unit.text)) for unit in units]
+    for order, step in ((range(1, len(units)), -1), (reversed(range(len(units) - 1)), 1)):
+        for at in order:
+            beside = units[at + step]
+            if is_loose[at] and not is_loose[at + step] and beside.pattern == units[at].pattern:
+                units[at].needs += (at + step,)
+                is_loose[at] = False
+
+
 def _hit_bonus(hit: str) -> float:
-    return 0.3 if _DEFINITION.match(hit) else -0.04 if hit.lstrip("0123456789")[:1] == "-" else 0.0
+    return 0.3 if _DEFINITION.match(hit) else 0.0
 
 
 def _detect_listing(text: str) -> bool:

@@ -7,17 +7,24 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 from tersely._errors import InputError
 from tersely._tokens import SURROGATE
 
-_UNSEEN = ["script", "style", "template", "noscript", "svg", "iframe", "annotation", "annotation-xml"]
+_UNSEEN = ["script", "style", "template", "noscript", "iframe", "annotation", "annotation-xml"]
 _HIDDEN = '[hidden], [style*="display:none"], [style*="display: none"]'
 _BLOCKS = frozenset(
     """address article aside blockquote body caption dd details div dl dt fieldset figcaption figure footer
     form header hr legend main nav option p section summary table tbody td tfoot th thead tr""".split()  # noqa: SIM905
 )
 _HEADINGS = {f"h{level}": "#" * level for level in range(1, 7)}
-_WRAPPERS = {"sup": ("^", ""), "del": ("~~", "~~"), "s": ("~~", "~~"), "button": (" ", " ")}
+_WRAPPERS = {
+    "sup": ("^", ""),
+    "del": ("~~", "~~"),
+    "s": ("~~", "~~"),
+    "strike": ("~~", "~~"),
+    "button": (" ", " "),
+}
 _SPACES = re.compile(r"[ \t\n\r\f]+")
 _BACKTICKS = re.compile("`+")
 _TAG = re.compile(r"<(/?)(?:div|span|table|ul|ol|dl|section|blockquote|b|i|em|strong|font)[\s>]", re.I)
+_LONGEST_REPEATED_CELL = 60
 _MAX_DEPTH = 100  # deeper elements give their text without formatting
 _MAX_OPEN_TAGS = 5000  # the parser's time grows with the square of the nesting
 
@@ -30,7 +37,7 @@ def to_markdown(html: str) -> str:
         if node.tag not in ("html", "body"):  # pages hide these only until their script has run
             node.decompose()
     writer = _Writer()
-    if (title := page.css_first("title")) and title.text().strip():
+    if (title := page.css_first("head title")) and title.text().strip():
         writer.blocks.append("# " + _squeeze(title.text()))
     if page.body:
         writer.children(page.body, 0)
@@ -71,9 +78,8 @@ class _Writer:
     def _element(self, node: LexborNode, tag: str, depth: int) -> None:
         if tag == "a":
             self._link(node, depth)
-        elif tag == "img":
-            if alt := _squeeze(node.attributes.get("alt") or ""):
-                self._words.append(f"![{alt}]")
+        elif tag in ("img", "svg", "input"):
+            self._words.append(_picture(node, tag))
         elif tag == "br":
             self._words.append("\0")
         elif tag in _HEADINGS:
@@ -115,6 +121,15 @@ class _Writer:
             self._words.clear()
             if block := "\n".join(filter(None, lines)):
                 self.blocks.append(block)
+
+
+def _picture(node: LexborNode, tag: str) -> str:
+    attributes = node.attributes
+    if tag == "input":
+        is_box = attributes.get("type") in ("checkbox", "radio")
+        return (" [x] " if "checked" in attributes else " [ ] ") if is_box else ""
+    label = _squeeze(attributes.get("alt") or attributes.get("aria-label") or "")
+    return f"![{label}]" if label else ""
 
 
 def _content(node: LexborNode, depth: int, separator: str) -> str:
@@ -165,8 +180,10 @@ def _table(node: LexborNode, depth: int) -> str:
             if cell is not None:
                 text = _inline(cell, depth + 3).replace("|", "\\|")
                 for column in range(_span(cell, "colspan")):
-                    spanning[len(cells)] = "" if column else text, number + _span(cell, "rowspan") - 1
-                    cells.append("" if column else text)
+                    # A cell that fills its row is a title, and a long one is not worth repeating.
+                    shown = "" if column and (len(row) == 1 or len(text) > _LONGEST_REPEATED_CELL) else text
+                    spanning[len(cells)] = shown, number + _span(cell, "rowspan") - 1
+                    cells.append(shown)
         grid.append(cells)
     width = max(map(len, grid))
     grid[0] += [""] * (width - len(grid[0]))

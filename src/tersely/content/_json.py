@@ -8,7 +8,7 @@ from tersely._errors import InputError
 from tersely._tokens import require_text
 from tersely.content._json_outline import json_units
 from tersely.content._json_text import Parser, TooDeepError, Value, dump
-from tersely.content._log import TEXT
+from tersely.content._plain import TEXT
 from tersely.content._table_reader import read_table_form
 from tersely.content._table_syntax import END_OF_JSON, TABLE, TEXT_FENCE
 from tersely.content._table_writer import write_table_form

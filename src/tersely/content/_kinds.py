@@ -10,8 +10,9 @@ from tersely.content._diff import DIFF
 from tersely.content._grep import GREP, LISTING
 from tersely.content._html import HTML
 from tersely.content._json import JSON, opens_like_json
-from tersely.content._log import LOG, TEXT
+from tersely.content._log import LOG
 from tersely.content._parts import SMALLEST_PART, inner_spans
+from tersely.content._plain import TEXT
 from tersely.content._prose import PROSE
 from tersely.content._text import Text, clean, parsed_once
 from tersely.content._units import ESSENTIAL, Kind, Request, Unit, append_units

@@ -2,11 +2,14 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from itertools import pairwise
 
 from tersely.content._units import Request, Unit
 
 _BREAK = re.compile(r"\r|\\n|(?<=[.!?;]) |(?<=[}\]],)|(?<=[。！？])")
 _WEAK_BREAK = re.compile(r"(?<=[,>，、]) ?| ")
+_LINE_NUMBER = re.compile(r" *([0-9]{1,8})(?:[\t→]|[:-](?![0-9]))")
+_SAMPLE_CHARACTERS = 4096
 _PIECE_CHARACTERS = 200
 _BLANK = re.compile(r"(?<!\s)(\s{200,})")
 MANY_UNITS = 20_000
@@ -27,6 +30,14 @@ def line_units(text: str) -> list[Unit]:
         start += len(group) + 1
         number += units[-1].count
     return units
+
+
+def has_other_numbers(text: str) -> bool:
+    """Whether the lines start with line numbers that are not their places in this text."""
+    lines = text[:_SAMPLE_CHARACTERS].split("\n")
+    found = [(at, int(match[1])) for at, line in enumerate(lines, 1) if (match := _LINE_NUMBER.match(line))]
+    is_rising = all(one[1] < other[1] for one, other in pairwise(found))
+    return len(found) > len(lines) / 2 and is_rising and any(at != number for at, number in found)
 
 
 def grouped(units: Iterable[Unit], count: int) -> Iterator[Unit]:

@@ -1,4 +1,4 @@
-"""Logs, CI and test output, tracebacks, and lines of any other text."""
+"""Logs, CI and test output, and tracebacks."""
 
 import re
 from collections.abc import Iterator
@@ -18,7 +18,9 @@ _LOG_LINE = re.compile(
 _REPORT = re.compile(
     r'^(?:Traceback \(most recent call last\)|  File ".*", line \d|=+ test session starts|Ran \d+ tests? in '
     r"|=+ .*\d (?:passed|failed|errors?)|\d+ (?:passed|failed).* in \d"
-    r"|Finished: [A-Z]+|E   \w|goroutine \d+ \[|test result: )",
+    r"|Finished: [A-Z]+|E   \w|goroutine \d+ \[|test result: |[ℹ#] fail \d"
+    r"|(?:error|warning)(?:\[\w+\])?: .*\n +--> "
+    r"|[\w./-]{1,200}:\d+(?::\d+)?: (?:fatal )?(?:error|warning): )",
     re.M,
 )
 _DIGIT = re.compile(r"\d")
@@ -67,15 +69,4 @@ def _split_log(text: str, request: Request) -> list[Unit]:
     return split_oversize(units, request)
 
 
-def _split_text(text: str, request: Request) -> list[Unit]:
-    units = line_units(text)
-    rate_lines(units)
-    for position, unit in enumerate(units):
-        # Nothing says that this is a log, so runs of lines from the start read better than scattered ones.
-        if unit.worth < 1:
-            unit.worth = 0.2 + 0.3 * (1 - position / len(units))
-    return split_oversize(units, request)
-
-
 LOG = Kind("log", _detect, _split_log, _count_runs)
-TEXT = Kind("text", lambda text: True, _split_text)

@@ -1,14 +1,17 @@
 """What each line of a log is worth: failures and their context, then rare lines, then examples."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 
 from tersely.content._failures import Signal, signals, sounds_like_trouble
-from tersely.content._log_patterns import Template, merge_variants, templates
+from tersely.content._log_patterns import Template, merge_variants, split_by_odd_values, templates
 from tersely.content._units import Unit
 
 _TIMESTAMP = re.compile(r"\d{4}-\d\d-\d\dT[\d:.]+Z ")  # as CI services put it before every line
 _TEST_NAME = re.compile(r"\w*(?:[Tt]est|[Ss]hould)\w*")
+_ALPHANUMERIC = re.compile(r"[^\W_]")
+_EXCERPT = re.compile(r" *\d* +\|")  # the source lines that a compiler quotes
+_SCOPE = re.compile(r"([^\s:]{1,300}:) (?:In (?:\w+ ){1,3}[‘']|At (?:top level|global scope):)")
 _LIBRARY = re.compile(r"(?:site|dist)-packages|[/\\][Ll]ib[/\\](?:python3|unittest)")
 
 # Every failed test is named, with its exception, before any of them gets more lines.
@@ -21,6 +24,7 @@ _CONTEXT = 1.1
 _RARE = 0.85
 _EXAMPLE = 0.5
 _FILLER = 0.1
+_NEVER_ALONE = -3.0  # a blank line or a rule is not worth the marker after it
 _CONTEXT_LINES = 8
 _LONGEST_TRACEBACK = 200
 
@@ -32,10 +36,14 @@ def rate_lines(units: list[Unit]) -> list[tuple[Unit, int]]:
     log.rate_repeats()
     log.rate_failures()
     log.rate_ending()
+    log.tie_to_scopes()
+    for unit in units:
+        if not _ALPHANUMERIC.search(unit.text):
+            unit.worth = _NEVER_ALONE
     return [
         (units[at], size)
         for at, size in log.sizes.items()
-        if log.templates[at] and log.said[at] is not Signal.FRAME and not units[at].needs
+        if log.templates[at] and not log.messages[at][:1].isspace() and not units[at].needs
     ]
 
 
@@ -50,6 +58,7 @@ class _Log:
         self.sizes: Counter[int] = Counter()  # by the index of each pattern's first line
 
         merged = merge_variants(self.templates)
+        members: dict[int, list[int]] = defaultdict(list)
         firsts: dict[tuple[Signal, Template | str], int] = {}
         for at, (unit, signal, template) in enumerate(zip(units, self.said, self.templates, strict=True)):
             # Failures that differ by a word are different failures, and so are tests that differ by a digit.
@@ -57,9 +66,15 @@ class _Log:
             unit.pattern = firsts.setdefault(
                 (signal, key if signal in _FAILURES else merged.get(template, key)), at
             )
-            self.sizes[unit.pattern] += unit.count
+            members[unit.pattern].append(at)
             if at and self.messages[at].startswith("    ") and self.messages[at - 1].startswith('  File "'):
                 unit.needs = (at - 1,)
+        for lines in members.values():
+            for same in split_by_odd_values(lines, self.messages):
+                for at in same:
+                    units[at].pattern = same[0]
+        for unit in units:
+            self.sizes[unit.pattern] += unit.count
 
     def rate_first_lines(self) -> None:
         """A pattern is worth less if the lines before it already had its words."""
@@ -138,7 +153,8 @@ class _Log:
                 self._raise(below, _CONTEXT - 0.07 * distance)
                 is_continued = False
                 continue
-            is_continued &= text[: indent + 1].isspace() and self.said[at] is not Signal.FAILED_TEST
+            is_below = text[: indent + 1].isspace() or _EXCERPT.match(text) is not None
+            is_continued &= is_below and self.said[at] is not Signal.FAILED_TEST
             if is_continued:
                 self._raise(below, min(failure.worth, _FAILURES[Signal.ERROR]) * 0.98 ** (distance + 1))
                 self.units[below].needs = (below - 1,)
@@ -159,6 +175,16 @@ class _Log:
         self._raise(
             next((at for at in reversed(range(len(self.units))) if self.messages[at].strip()), 0), 0.9
         )
+
+    def tie_to_scopes(self) -> None:
+        """A C compiler names a function once, above all its messages."""
+        file, scope = "", 0
+        for at, message in enumerate(self.messages):
+            if found := ": " in message and _SCOPE.match(message):
+                file, scope = found[1], at
+                self.units[at].worth = 0.0
+            elif file and message.startswith(file):
+                self.units[at].needs += (scope,)
 
     def _raise(self, at: int, worth: float) -> None:
         if self.messages[at].strip(" \t=-_^~"):

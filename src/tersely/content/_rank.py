@@ -19,6 +19,7 @@ _SAID_BEFORE, _SAID_AFTER = 0.3, 0.25
 _PASSAGE_SHARE = 0.9
 _LENGTH_PENALTY = 0.15  # BM25's b, for units and for passages
 _PASSAGE_LENGTH_PENALTY = 0.3
+_INHERITED_SHARE = 0.7
 _CONTRAST = 1.5
 _HOP_SOURCES = 6
 _HOP_SHARE, _NAMED_IN_QUERY_SHARE = 0.7, 0.2
@@ -57,6 +58,7 @@ def relevance(units: Sequence[Unit], query: str) -> list[float]:
     # Matches on common words alone stay weak, so that they do not crowd out what is worth more.
     best = max(*scores, 0.8 * _rarity(1, len(units)))
     scores = [(value / best) ** _CONTRAST if value else 0.0 for value in scores]
+    _pass_down(scores, units)
     _discount_repeats(scores, units)
     return scores
 
@@ -186,6 +188,13 @@ def _follow_names(
     for passage, gain in gains.items():
         for position, at in enumerate(passages[passage]):
             scores[at] += gain * (0.3 if position else 1.0)
+
+
+def _pass_down(scores: list[float], units: Sequence[Unit]) -> None:
+    """Who asks for a file or an option wants the lines under it."""
+    for at, unit in enumerate(units):
+        if unit.needs and unit.noun == "line" and (above := unit.needs[-1]) < at:
+            scores[at] = max(scores[at], _INHERITED_SHARE * scores[above])
 
 
 def _discount_repeats(scores: list[float], units: Sequence[Unit]) -> None:

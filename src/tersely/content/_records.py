@@ -70,8 +70,10 @@ def _row_scores(columns: list[Column], worths: list[float], query: str) -> list[
     cells: list[list[str]] = [[] for _ in worths]
     for column in columns:
         if not column.is_constant:
+            # A field that few rows have tells them apart by its name too.
+            name = column.name + " " if 4 * len(column.values) < column.rows else ""
             for row, cell in column.cells.items():
-                cells[row].append(cell)
+                cells[row].append(name + cell)
     return score([Unit("|".join(row), worth) for row, worth in zip(cells, worths, strict=True)], query)
 
 

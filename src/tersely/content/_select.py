@@ -11,6 +11,7 @@ from tersely.content._units import Unit
 _RANGE_MARKER_TOKENS = 9
 _COUNT_MARKER_TOKENS = 6
 _SIZE_PENALTY = 0.1  # of two units that score alike, the shorter goes first
+_FILLER_SCORE = 0.15
 _REFILLS = 2
 
 
@@ -29,7 +30,7 @@ def select(
     A unit with a negative score is shown only where another needs it. Pinned units are always shown,
     even past the budget, and do not count towards `max_units`.
     """
-    choice = _Choice(units, tokenizer, pinned, max_units)
+    choice = _Choice(units, scores, tokenizer, pinned, max_units)
     wanted = [at for at, value in enumerate(scores) if value >= 0]
     priority = [value / cost**_SIZE_PENALTY for value, cost in zip(scores, choice.costs, strict=True)]
     wanted.sort(key=priority.__getitem__, reverse=True)
@@ -90,9 +91,15 @@ class _Choice:
     """The units taken so far, and an estimate of their tokens, markers included."""
 
     def __init__(
-        self, units: Sequence[Unit], tokenizer: Tokenizer, pinned: Collection[int], max_units: int | None
+        self,
+        units: Sequence[Unit],
+        scores: Sequence[float],
+        tokenizer: Tokenizer,
+        pinned: Collection[int],
+        max_units: int | None,
     ) -> None:
         self._units = units
+        self._scores = scores
         self.costs = tokenizer.count_each(
             [f" {u.text}" if u.lead == " " else f"{u.text}\n{u.note}" for u in units]
         )
@@ -111,6 +118,8 @@ class _Choice:
         for at in wanted:
             left = allowance - self.used
             if self._taken[at] or self.costs[at] - _RANGE_MARKER_TOKENS > left:
+                continue
+            if self._is_filler(at) and not (at and self._taken[at - 1]):
                 continue
             group = self._with_needs(at, left + _RANGE_MARKER_TOKENS)
             if not group or len(group) > self._slots:
@@ -151,6 +160,10 @@ class _Choice:
                 shown.append(end)
             start = end + 1
         return shown
+
+    def _is_filler(self, at: int) -> bool:
+        """One more line of a known pattern may lengthen a stretch, but is not worth a marker of its own."""
+        return self._units[at].pattern >= 0 and self._scores[at] < _FILLER_SCORE
 
     def _with_needs(self, at: int, limit: int) -> list[int]:
         group, pending, cost = [], [at], 0

@@ -16,6 +16,7 @@ WORD = re.compile(f"{_LETTER}+")
 _UNSPACED_RUN = re.compile(f"[{_UNSPACED}]+")
 _QUOTED = re.compile(r'"([^"\n]{1,200})"|`([^`\n]{1,200})`|“([^”\n]{1,200})”|(?<!\w)\'([^\'\n]{1,200})\'')
 _JOINED = re.compile(r"[^\W_][\W_]+[^\W_]")
+_OPTION = re.compile(r"--?[a-z][a-z0-9]*")
 _EDGE_PUNCTUATION = "\"'`“”‘’«»()[]{}<>,;:.!?¿¡؟*"
 _MAX_QUERY_CHARACTERS = 4000
 _MAX_TERMS = 200
@@ -51,6 +52,7 @@ def query_terms(query: str) -> tuple[list[Term], Callable[[str], str]]:
     wanted = [word for word in words if word not in skipped and (len(word) > 1 or word.isdigit())]
     # An identifier or a phrase found whole says more than its words found apart.
     terms = [Term(text) for text in literals(query) if _JOINED.search(text) and "’" not in text]
+    terms += [Term(text) for text in literals(query) if _OPTION.fullmatch(text)]
     terms += [_word_term(word, stem) for word in wanted]
     for run in _UNSPACED_RUN.findall(query):
         terms += _character_terms(run)

@@ -9,6 +9,8 @@ T = TypeVar("T")
 
 BOM = "\ufeff"
 _COLOUR = re.compile(r"\x1b\[[0-9;:]{0,40}[mK]|\x1b\(B")
+_CHANGE = re.compile(r"\x1b\[3([12])m([^\x1b\n]++)\x1b\[m")
+_SIGNED_LINE = re.compile(r"\x1b\[31m-|\x1b\[32m\+")
 _CRLF = re.compile(r"(?<!\r)\r++\n")
 _UNREADABLE = re.compile("[\x00-\x06\x0e-\x1a\x1c-\x1f\udc80-\udcff\ufffd]")
 _SAMPLE = 4096
@@ -34,10 +36,22 @@ def parsed_once(parse: Callable[[str], T]) -> Callable[[str], T]:
 def clean(text: str) -> Text:
     """Drop what only a terminal or an operating system put there: BOM, colour codes, CR before LF."""
     if "\x1b" in text:
-        text = _COLOUR.sub("", text)
+        text = _COLOUR.sub("", _with_word_changes_marked(text))
     if "\r" in text:
         text = _CRLF.sub("\n", text)
     return Text(text.lstrip(BOM))
+
+
+def _with_word_changes_marked(text: str) -> str:
+    """In `git diff --color-words` only colour tells old from new. Write it as --word-diff does."""
+    if "\x1b[36m@@ -" not in text or 4 * len(_SIGNED_LINE.findall(text)) > len(_CHANGE.findall(text)):
+        return text
+    return _CHANGE.sub(_marked, text)
+
+
+def _marked(change: re.Match[str]) -> str:
+    opening, closing = ("[-", "-]") if change[1] == "1" else ("{+", "+}")
+    return change[2] if change[2].startswith(opening) else opening + change[2] + closing
 
 
 def is_coloured(text: str) -> bool:

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from itertools import groupby
 
 from tersely.content._lines import line_units, split_oversize
+from tersely.content._log import LOG
 from tersely.content._text import join_like, lines_of, sample_lines
 from tersely.content._units import USEFUL, Kind, Request, Unit
 
@@ -15,6 +16,7 @@ _HEADING = re.compile(rf"{_PATH}:?")
 _NUMBERED = re.compile(r"\d+[:-]")
 _CONTEXT = re.compile(r"-\d+-")
 _CONTEXT_LINE = re.compile(r"\d+-")
+_DIAGNOSTIC = re.compile(r":\d+(?::\d+)?: (?:fatal error|error|warning|note): ")
 _LISTED = re.compile(rf"{_PATH}[:*]?$|[-dlbcps][-rwxsStT]{{9}}[.+@]? |[│├└|` \xa0]*[├└|`][─-]{{2}} ")
 _NOISE = re.compile(r"__pycache__|node_modules/|\.git/|\.pyc\b|[Bb]inary file")
 _DEFINITION = re.compile(
@@ -69,6 +71,9 @@ def _state_paths_once(text: str) -> Iterator[str]:
 
 
 def _split_hits(text: str, request: Request) -> list[Unit]:
+    sample = sample_lines(text)
+    if 3 * sum(_DIAGNOSTIC.search(line) is not None for line in sample) > len(sample):
+        return LOG.split(text, request)  # a compiler's messages look like hits, but errors must come first
     # Markers count lines instead of giving ranges, which could be taken for a file's own numbers.
     units: list[Unit] = []
     heading: tuple[int, ...] = ()

@@ -34,6 +34,7 @@ class Step(_Saving):
     """One thing that was done to one text. Counts include markers."""
 
     method: str
+    tool: str = ""  # whose result the text is, where a stage knows that
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -7,8 +7,8 @@ from inline_snapshot import snapshot
 from support import samples
 
 from tersely import InputError, compress, count_tokens, to_json
-from tersely.content._json_text import Parser
-from tersely.content._table_writer import write_table_form
+from tersely.content._records._table_writer import write_table_form
+from tersely.content._records._values import Parser
 
 quick = settings(max_examples=400, derandomize=True, deadline=None, database=None)
 

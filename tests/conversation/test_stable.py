@@ -19,9 +19,10 @@ from tersely import (
     StableCompressor,
     count_tokens,
 )
-from tersely.conversation import _stable, _stable_pass
-from tersely.conversation._mend import in_full
-from tersely.conversation._pointers import Seen
+from tersely.conversation._pointers._mend import in_full
+from tersely.conversation._pointers._seen import Seen
+from tersely.conversation._stages._stable import _compressor as _stable
+from tersely.conversation._stages._stable import _pass as _stable_pass
 from tersely.conversation._transcript import Transcript
 
 

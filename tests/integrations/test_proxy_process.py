@@ -193,7 +193,7 @@ def test_keys_reach_the_upstream_and_nothing_else(upstream):
 
 
 FAULT = """
-import tersely, tersely.conversation._stable_pass as stage
+import tersely, tersely.conversation._stages._stable._pass as stage
 def compress(text, real=stage.compress, **options):
     if "ORD-" in text:
         raise {}

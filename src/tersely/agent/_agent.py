@@ -14,15 +14,24 @@ from tersely.agent._calling import task_for
 from tersely.agent._hooks import LoopHooks
 from tersely.agent._stages import stores_of, with_defaults
 from tersely.agent._tools import Tool, as_text, expand_tool, tool_from
-from tersely.conversation import CompressionManager, Pipeline, Stage
-from tersely.conversation._expand_tool import is_expand_call
-from tersely.conversation._mend import mend
-from tersely.conversation._stage import require_stage
-from tersely.conversation._transcript import Transcript
-from tersely.conversation._wire import Call, read_message, wire_named
-from tersely.conversation._work import Task, Work, arun_work, catching, run_work
-from tersely.models import Model, Usage
-from tersely.models._base import require_model
+from tersely.conversation import (
+    Call,
+    CompressionManager,
+    Pipeline,
+    Stage,
+    Task,
+    Transcript,
+    Work,
+    arun_work,
+    catching,
+    is_expand_call,
+    mend,
+    read_message,
+    require_stage,
+    run_work,
+    wire_named,
+)
+from tersely.models import Model, Usage, require_model
 
 
 @dataclass(frozen=True, kw_only=True)

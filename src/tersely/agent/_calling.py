@@ -7,7 +7,7 @@ from collections.abc import Awaitable, Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
-from tersely.conversation._work import Task
+from tersely.conversation import Task
 
 
 def task_for(function: Callable[..., Any], *arguments: Any) -> Task:

@@ -2,8 +2,7 @@
 
 from collections.abc import Sequence
 
-from tersely.conversation import CompressionManager, Pipeline, Stage
-from tersely.conversation._model_stage import ModelStage
+from tersely.conversation import CompressionManager, ModelStage, Pipeline, Stage
 from tersely.models import Model
 from tersely.store import MemoryStore, Store
 

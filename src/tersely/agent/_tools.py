@@ -9,8 +9,7 @@ from typing import Any, NamedTuple
 from tersely._errors import ConfigError, InputError, StoreError
 from tersely._extras import needs_extra
 from tersely._tokens import without_surrogates
-from tersely.conversation import ExpandTool
-from tersely.conversation._expand_tool import EXPAND_TOOL_DESCRIPTION, EXPAND_TOOL_NAME, expand_tool_schema
+from tersely.conversation import EXPAND_TOOL_DESCRIPTION, EXPAND_TOOL_NAME, ExpandTool, expand_tool_schema
 from tersely.store import Store
 
 _NAME = re.compile(r"[A-Za-z0-9_-]{1,64}")

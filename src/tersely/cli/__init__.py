@@ -7,6 +7,8 @@ import click
 
 from tersely._errors import TerselyError
 
+__all__ = ["main"]
+
 # Each is the function of that name in the module `_<name>`.
 _COMMANDS = [
     "compress",

@@ -26,8 +26,7 @@ def compact(file: BinaryIO, language: str | None, as_json: bool, **switches: boo
 
     Reads FILE, or standard input. The code goes to standard output and the saving to standard error.
     """
-    from tersely.content import compact_code
-    from tersely.content._code import language_of_file
+    from tersely.content import compact_code, language_of_file
 
     language = language or language_of_file(str(getattr(file, "name", "")))
     result = compact_code(read_text(file), language=language, **switches)

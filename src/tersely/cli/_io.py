@@ -20,8 +20,7 @@ def decode(data: bytes) -> str:
 
 
 def read_text(file: BinaryIO) -> str:
-    from tersely.content._compress import MAX_INPUT_BYTES, refuse_oversize
-    from tersely.content._text import is_binary
+    from tersely.content import MAX_INPUT_BYTES, is_binary, refuse_oversize
 
     data = file.read(MAX_INPUT_BYTES + 1)
     refuse_oversize(len(data))

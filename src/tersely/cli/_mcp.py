@@ -34,8 +34,8 @@ def mcp(
     The expand tool is added, and everything else is forwarded. Without a COMMAND, only the expand tool
     is served. Put -- before the COMMAND.
     """
-    from tersely.integrations._mcp import Expander, Session, relay
-    from tersely.integrations._shrinker import Shrinker
+    from tersely.integrations import Shrinker
+    from tersely.integrations.mcp import Expander, Session, relay
 
     logging.basicConfig(format="tersely: %(message)s")
     expander = Expander(store, prefix)

@@ -7,8 +7,7 @@ from typing import Any
 import click
 
 from tersely._tokens import DEFAULT_RESULT_BUDGET
-from tersely.store import RedisStore, SQLiteStore, Store
-from tersely.store._base import DEFAULT_NAMESPACE
+from tersely.store import DEFAULT_NAMESPACE, RedisStore, SQLiteStore, Store
 
 query_option = click.option("--query", "-q", help="What the reader needs from the text.")
 budget_option = click.option(

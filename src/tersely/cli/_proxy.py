@@ -40,7 +40,7 @@ def proxy(
     The health check is /_tersely/health, and Prometheus metrics are at /_tersely/metrics.
     """
     from tersely.conversation import StableCompressor
-    from tersely.integrations._proxy import serve
+    from tersely.integrations.proxy import serve
 
     serve(
         upstream,

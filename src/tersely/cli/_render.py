@@ -46,8 +46,7 @@ def render(
     PROMPT is a file, or a name such as support/reply in the prompt folder. With no variables given, they
     come from the first case in the .test.yaml file beside it.
     """
-    from tersely.prompts import PromptKit
-    from tersely.prompts._variables import read_variables, sidecar_variables
+    from tersely.prompts import PromptKit, read_variables, sidecar_variables
 
     folder, name = locate(prompt, folder)
     variables = read_variables(_read(mapping), mapping) if mapping else {}

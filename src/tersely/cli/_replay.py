@@ -10,7 +10,7 @@ import click
 from tersely.cli._options import exclude_tools_option, result_budget_option
 
 if TYPE_CHECKING:
-    from tersely.replay._recordings import Recordings
+    from tersely.replay import Recordings
 
 _STRATEGIES = ("stable", "stable-store", "manager", "compactor", "keep-last")
 _MOST_WARNINGS = 100
@@ -68,11 +68,7 @@ def replay(
     Each of FILES, or standard input, is a JSON list of messages, a request body, or JSON Lines with one of
     these a line, in the format of OpenAI, Anthropic or Gemini. Nothing is sent anywhere.
     """
-    from tersely.replay._page import Page
-    from tersely.replay._prices import choose_prices
-    from tersely.replay._strategies import Settings, choose_strategies
-    from tersely.replay._study import Study
-    from tersely.replay._summary import as_data, as_table
+    from tersely.replay import Page, Settings, Study, as_data, as_table, choose_prices, choose_strategies
 
     if not files and sys.stdin.isatty():
         raise click.UsageError("Name a file of recorded conversations, or pipe one in.")
@@ -113,8 +109,8 @@ def _check_destination(html: Path, files: tuple[str, ...]) -> None:
 
 
 def _read(files: tuple[str, ...]) -> "Recordings":
-    from tersely.content._compress import MAX_INPUT_BYTES
-    from tersely.replay._recordings import Recordings
+    from tersely.content import MAX_INPUT_BYTES
+    from tersely.replay import Recordings
 
     recordings = Recordings()
     for path in files:

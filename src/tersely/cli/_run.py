@@ -33,7 +33,7 @@ def run(
 
     Its standard output and standard error are compressed together. No shell is involved.
     """
-    from tersely.content._compress import MAX_INPUT_BYTES
+    from tersely.content import MAX_INPUT_BYTES
 
     tersely.compress("", query=query, budget=budget, kind=kind)  # a wrong option must not cost a run
     try:

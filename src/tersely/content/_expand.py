@@ -4,21 +4,15 @@ import re
 from collections.abc import Callable
 from itertools import pairwise
 
+from tersely import _markers
 from tersely._errors import ConfigError, InputError, require_int
 from tersely._tokens import Tokenizer
-from tersely.content import _markers
-from tersely.content._compress import Source
-from tersely.content._json import parse_document
-from tersely.content._json_path import look_up
-from tersely.content._json_text import dump
-from tersely.content._kinds import parts
-from tersely.content._lines import pieces
-from tersely.content._rank import QUERY_WEIGHT, relevance
-from tersely.content._select import render, select
+from tersely.content._engine import BEST_MATCH, Query, Unit, pieces, render, select
+from tersely.content._kinds import MIXED, parse_document
+from tersely.content._records import dump, look_up
+from tersely.content._source import Source
 from tersely.content._text import clean, lines_of
-from tersely.content._units import Request, Unit
-from tersely.store import Store
-from tersely.store._base import require_store
+from tersely.store import Store, require_store
 
 DEFAULT_PAGE_TOKENS = 2000
 _SMALLEST_PAGE = 30
@@ -130,7 +124,9 @@ def _around_matches(line: str, matches: Callable[[str], bool]) -> str:
 
 def _at_path(text: str, path: str) -> str:
     text = clean(text)
-    document = parse_document(text) or next(filter(None, (parse_document(p.text) for p in parts(text))), None)
+    document = parse_document(text) or next(
+        filter(None, (parse_document(p.text) for p in MIXED.parts(text))), None
+    )
     if not document:
         raise InputError("The stored text is not JSON. Use lines, grep or query instead of path.")
     value = look_up(document.value, path)
@@ -160,11 +156,12 @@ def _page_of(text: str, page: int, budget: int) -> str:
 def _best_parts(text: str, query: str, page: int, budget: int) -> str:
     """Each page holds the best of what the pages before it did not show."""
     tokenizer = Tokenizer()
-    units = Source(text).split(Request(query, budget - _FOOTER_TOKENS, tokenizer))
-    matches = relevance(units, query)
+    asked = Query(query)
+    units = Source(text).split(asked, budget - _FOOTER_TOKENS, tokenizer)
+    matches = asked.relevance(units)
     # Rows that were narrowed to a few columns carry their match in their worth.
     scores = [
-        QUERY_WEIGHT * match + unit.worth / 4 if match or unit.worth >= 1 else -1.0
+        BEST_MATCH * match + unit.worth / 4 if match or unit.worth >= 1 else -1.0
         for unit, match in zip(units, matches, strict=True)
     ]
     if not any(matches):

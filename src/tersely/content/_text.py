@@ -5,8 +5,11 @@ from collections.abc import Callable
 from functools import wraps
 from typing import TypeVar, cast
 
+from tersely._errors import InputError
+
 T = TypeVar("T")
 
+MAX_INPUT_BYTES = 64 * 2**20
 BOM = "\ufeff"
 _COLOUR = re.compile(r"\x1b\[[0-9;:]{0,40}[mK]|\x1b\(B")
 _CHANGE = re.compile(r"\x1b\[3([12])m([^\x1b\n]++)\x1b\[m")
@@ -56,6 +59,11 @@ def _marked(change: re.Match[str]) -> str:
 
 def is_coloured(text: str) -> bool:
     return "\x1b" in text and _COLOUR.search(text) is not None
+
+
+def refuse_oversize(size: int) -> None:
+    if size > MAX_INPUT_BYTES:
+        raise InputError(f"The input is larger than {MAX_INPUT_BYTES >> 20} MB. Filter or split it first.")
 
 
 def is_binary(text: str) -> bool:

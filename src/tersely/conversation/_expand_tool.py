@@ -8,8 +8,7 @@ from typing import Any
 from tersely._errors import TerselyError
 from tersely.content import expand
 from tersely.conversation._wire import WIRES, Call, field, string, wire_named
-from tersely.store import Store
-from tersely.store._base import require_store
+from tersely.store import Store, require_store
 
 # Users' caches and signatures cover this definition: a change to it invalidates them.
 EXPAND_TOOL_NAME = "tersely_expand"

@@ -6,10 +6,9 @@ from typing import Any
 
 from tersely._errors import ConfigError
 from tersely._report import Notice, Step
-from tersely.conversation._mend import mend
-from tersely.conversation._model_stage import ModelStage
-from tersely.conversation._stable import StableCompressor
+from tersely.conversation._pointers import mend
 from tersely.conversation._stage import Stage, StageResult, require_stage
+from tersely.conversation._stages import ModelStage, StableCompressor
 from tersely.conversation._transcript import Transcript
 from tersely.conversation._work import Task, Work, arun_work, run_work
 from tersely.models import Usage

@@ -5,9 +5,8 @@ from typing import Any
 
 from tersely._extras import needs_extra
 from tersely._tokens import DEFAULT_RESULT_BUDGET
-from tersely.conversation import ExpandTool
-from tersely.conversation._expand_tool import EXPAND_TOOL_DESCRIPTION, expand_tool_schema
-from tersely.integrations._outline import Outline, provider_drops_results
+from tersely.conversation import EXPAND_TOOL_DESCRIPTION, ExpandTool, expand_tool_schema
+from tersely.integrations._retelling import Retelling, provider_drops_results
 from tersely.integrations._shrinker import OnReport, Shrinker
 from tersely.store import MemoryStore, Store
 
@@ -47,44 +46,44 @@ class TerselyMiddleware(AgentMiddleware[Any, Any, Any]):
     def wrap_model_call(
         self, request: ModelRequest[Any], handler: Callable[[ModelRequest[Any]], ModelResponse[Any]]
     ) -> ModelResponse[Any]:
-        outline = _outline(request.messages)
-        return handler(_edited(request, outline, self._shrinker.shrink(self._body(request, outline))))
+        retelling = _retold(request.messages)
+        return handler(_edited(request, retelling, self._shrinker.shrink(self._body(request, retelling))))
 
     async def awrap_model_call(
         self,
         request: ModelRequest[Any],
         handler: Callable[[ModelRequest[Any]], Awaitable[ModelResponse[Any]]],
     ) -> ModelResponse[Any]:
-        outline = _outline(request.messages)
-        compressed = await self._shrinker.ashrink(self._body(request, outline))
-        return await handler(_edited(request, outline, compressed))
+        retelling = _retold(request.messages)
+        compressed = await self._shrinker.ashrink(self._body(request, retelling))
+        return await handler(_edited(request, retelling, compressed))
 
-    def _body(self, request: ModelRequest[Any], outline: Outline) -> dict[str, Any]:
+    def _body(self, request: ModelRequest[Any], retelling: Retelling) -> dict[str, Any]:
         # Another middleware may have taken the tool away, or a tool of the same name its place.
         can_expand = any(tool is self.tools[0] for tool in request.tools)
         settings = {**vars(request.model), **request.model_settings}
-        return outline.request(can_expand=can_expand, drops_results=provider_drops_results(settings))
+        return retelling.request(can_expand=can_expand, drops_results=provider_drops_results(settings))
 
 
-def _outline(messages: Sequence[AnyMessage]) -> Outline:
-    outline = Outline()
+def _retold(messages: Sequence[AnyMessage]) -> Retelling:
+    retelling = Retelling()
     for at, message in enumerate(messages):
         if isinstance(message, ToolMessage):
-            outline.answered(message.tool_call_id, [_text(block) for block in _blocks(message)], at)
+            retelling.answered(message.tool_call_id, [_text(block) for block in _blocks(message)], at)
         elif isinstance(message, HumanMessage):
-            outline.said("user", str(message.text))
+            retelling.said("user", str(message.text))
         elif isinstance(message, AIMessage):
             if any(_kind(block) == "compaction" for block in _blocks(message)):
-                outline.compacted()
-            outline.said("assistant", str(message.text))
+                retelling.compacted()
+            retelling.said("assistant", str(message.text))
             for call in message.tool_calls:
-                outline.called(call["id"] or "", call["name"], call["args"])
-    return outline
+                retelling.called(call["id"] or "", call["name"], call["args"])
+    return retelling
 
 
-def _edited(request: ModelRequest[Any], outline: Outline, compressed: Any) -> ModelRequest[Any]:
+def _edited(request: ModelRequest[Any], retelling: Retelling, compressed: Any) -> ModelRequest[Any]:
     messages = list(request.messages)
-    for at, texts in outline.edits(compressed):
+    for at, texts in retelling.edits(compressed):
         message = messages[at]
         blocks = [_with_text(block, text) for block, text in zip(_blocks(message), texts, strict=True)]
         content = blocks[0] if isinstance(message.content, str) else blocks

@@ -10,11 +10,15 @@ from typing import Any
 from tersely._errors import ConfigError
 from tersely._extras import needs_extra
 from tersely._tokens import DEFAULT_RESULT_BUDGET
-from tersely.conversation import ExpandTool
-from tersely.conversation._expand_tool import EXPAND_TOOL_DESCRIPTION, EXPAND_TOOL_NAME, expand_tool_schema
-from tersely.conversation._transcript import Transcript
+from tersely.conversation import (
+    EXPAND_TOOL_DESCRIPTION,
+    EXPAND_TOOL_NAME,
+    ExpandTool,
+    Transcript,
+    expand_tool_schema,
+)
 from tersely.integrations._literals import literal_as_json
-from tersely.integrations._outline import provider_drops_results, request_of
+from tersely.integrations._retelling import provider_drops_results, request_of
 from tersely.integrations._shrinker import OnReport, Shrinker, log
 from tersely.store import MemoryStore, Store
 

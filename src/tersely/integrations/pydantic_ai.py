@@ -6,9 +6,8 @@ from typing import Any
 
 from tersely._extras import needs_extra
 from tersely._tokens import DEFAULT_RESULT_BUDGET
-from tersely.conversation import ExpandTool
-from tersely.conversation._expand_tool import EXPAND_TOOL_DESCRIPTION, EXPAND_TOOL_NAME, expand_tool_schema
-from tersely.integrations._outline import Outline, provider_drops_results
+from tersely.conversation import EXPAND_TOOL_DESCRIPTION, EXPAND_TOOL_NAME, ExpandTool, expand_tool_schema
+from tersely.integrations._retelling import Retelling, provider_drops_results
 from tersely.integrations._shrinker import OnReport, Shrinker
 from tersely.store import MemoryStore, Store
 
@@ -70,38 +69,38 @@ class TerselyCapability(AbstractCapability[Any]):
     async def prepare_model_request(
         self, ctx: RunContext[Any], request_context: ModelRequestContext
     ) -> ModelRequestContext:
-        outline = _outline(request_context.messages)
+        retelling = _retold(request_context.messages)
         tools = request_context.model_request_parameters.function_tools
         settings = {**(request_context.model.settings or {}), **(request_context.model_settings or {})}
-        body = outline.request(
+        body = retelling.request(
             can_expand=any(tool.name.endswith(EXPAND_TOOL_NAME) for tool in tools),
             drops_results=provider_drops_results(settings),
         )
         compressed = await self._shrinker.ashrink(body, reports=request_context.attempt == 1)
         messages = list(request_context.messages)
-        for (at, index), texts in outline.edits(compressed):
+        for (at, index), texts in retelling.edits(compressed):
             parts: list[Any] = list(messages[at].parts)
             parts[index] = _with_texts(parts[index], texts)
             messages[at] = replace(messages[at], parts=parts)
         return replace(request_context, messages=messages)
 
 
-def _outline(messages: Sequence[ModelMessage]) -> Outline:
-    outline = Outline()
+def _retold(messages: Sequence[ModelMessage]) -> Retelling:
+    retelling = Retelling()
     for at, message in enumerate(messages):
         for index, part in enumerate(message.parts):
             if isinstance(part, ToolReturnPart):
-                outline.answered(part.tool_call_id, _texts(part), (at, index))
+                retelling.answered(part.tool_call_id, _texts(part), (at, index))
             elif isinstance(part, ToolCallPart):
-                outline.called(part.tool_call_id, part.tool_name, part.args or {})
+                retelling.called(part.tool_call_id, part.tool_name, part.args or {})
             elif isinstance(part, UserPromptPart):
                 pieces = [part.content] if isinstance(part.content, str) else part.content
-                outline.said("user", "\n".join(piece for piece in pieces if isinstance(piece, str)))
+                retelling.said("user", "\n".join(piece for piece in pieces if isinstance(piece, str)))
             elif isinstance(part, TextPart):
-                outline.said("assistant", part.content)
+                retelling.said("assistant", part.content)
             elif isinstance(part, CompactionPart):
-                outline.compacted()
-    return outline
+                retelling.compacted()
+    return retelling
 
 
 def _texts(part: ToolReturnPart[Any, Any]) -> list[str]:

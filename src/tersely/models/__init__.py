@@ -1,7 +1,18 @@
 """Chat models, on their providers' official SDKs. An SDK is imported when its model is made."""
 
-from tersely.models._anthropic import anthropic
-from tersely.models._base import Model, Reply, Usage
+from tersely.models._anthropic import DEFAULT_MAX_TOKENS, anthropic
+from tersely.models._base import Model, Reply, Usage, require_model
 from tersely.models._openai import openai
+from tersely.models._thetokencompany import DEFAULT_MODEL, TheTokenCompany
 
-__all__ = ["Model", "Reply", "Usage", "anthropic", "openai"]
+__all__ = [
+    "DEFAULT_MAX_TOKENS",
+    "DEFAULT_MODEL",
+    "Model",
+    "Reply",
+    "TheTokenCompany",
+    "Usage",
+    "anthropic",
+    "openai",
+    "require_model",
+]

@@ -7,13 +7,19 @@ from itertools import accumulate, pairwise
 
 from tersely._errors import InputError
 from tersely._tokens import Tokenizer
-from tersely.content import compact_code
-from tersely.content._compress import detect_kind
-from tersely.content._markdown import structured_spans
-from tersely.content._prose import split_prose
-from tersely.content._rank import matching, relevance
-from tersely.content._select import select
-from tersely.content._units import Unit
+from tersely.content import (
+    LINE,
+    SENTENCE,
+    Grain,
+    Query,
+    Unit,
+    compact_code,
+    detect_kind,
+    is_source,
+    select,
+    split_prose,
+    structured_spans,
+)
 from tersely.prompts._problems import Skipped
 from tersely.prompts._protected import Span, data_spans, loose_row_spans
 from tersely.prompts._schema import Settings
@@ -24,7 +30,7 @@ _EVIDENCE = re.compile(r"\d|://|\w@\w")
 _HEADING = re.compile(r"\A {0,3}#{1,6} |\n {0,3}(?:=++|-++)\s*+\Z")
 _LINE_BREAK = re.compile(r"\r?\n\s*+")
 _SAMPLE = 8000  # characters
-_REPEAT = "repeated sentence"
+_REPEAT = Grain("repeated sentence")
 _LONGEST_WRAPPED_SENTENCE = 600  # characters
 _SHORTEST_WRAPPED_LINE = 40
 
@@ -62,7 +68,8 @@ def data_kind(text: str) -> str | None:
         kind = detect_kind(text)
     except InputError:
         return "too large or too deeply nested"
-    return "code" if kind == "text" and _parses_as_code(text) else _NOT_PROSE.get(kind)
+    is_code = _parses_as_code(text) if kind == "text" else kind == "mixed" and is_source(text)
+    return "code" if is_code else _NOT_PROSE.get(kind)
 
 
 def _parses_as_code(text: str) -> bool:
@@ -85,12 +92,12 @@ def keep_sentences(text: str, given: Settings, queries: Sequence[str], keep: Seq
     spans = [*keep, *data_spans(text)]
     if options.conservative:
         spans += structured_spans(text) + loose_row_spans(text)
-    protected = _overlapping(units, spans) | {at for at, unit in enumerate(units) if unit.noun == "line"}
+    protected = _overlapping(units, spans) | {at for at, unit in enumerate(units) if unit.grain == LINE}
     candidates = _mark_repeats(units, protected)
     if not candidates:
         raise Skipped("it is all tables, lists, code or JSON")
 
-    query, matches = next(((q, found) for q in queries if (found := matching(units, q))), ("", set()))
+    query, matches = next(((q, found) for q in queries if (found := Query(q).matching(units))), ("", set()))
     if not matches and options.fail_on_low_confidence:
         raise Skipped("no sentence matches the query" if any(queries) else "there is no query")
     scores = _scores(units, candidates, query, matches, options.preserve_neighbors)
@@ -116,7 +123,7 @@ def _units(text: str) -> list[Unit]:
     units = [piece for group in pieces for piece in group]
     for unit in units:
         # The sentence before is a neighbour, and `preserve_neighbors` decides on those.
-        frames = [at for at in unit.needs if whole[at].noun != "sentence" or _HEADING.search(whole[at].text)]
+        frames = [at for at in unit.needs if whole[at].grain != SENTENCE or _HEADING.search(whole[at].text)]
         unit.needs = tuple(first_piece[at] for at in frames)
     return units
 
@@ -157,8 +164,8 @@ def _mark_repeats(units: list[Unit], protected: set[int]) -> list[int]:
     for at, (before, words) in enumerate(pairwise(said)):
         if at in protected:
             continue
-        if words and words == before and units[at].noun == "sentence":
-            units[at].noun = _REPEAT
+        if words and words == before and units[at].grain == SENTENCE:
+            units[at].grain = _REPEAT
         else:
             candidates.append(at)
     return candidates
@@ -168,7 +175,9 @@ def _scores(
     units: list[Unit], candidates: list[int], query: str, matches: set[int], preserve_neighbors: bool
 ) -> list[float]:
     """Matches first, then their neighbours, then rules and facts. Repeats stay negative, so they go."""
-    ranked = relevance(units if preserve_neighbors else [replace(unit, passage=-1) for unit in units], query)
+    ranked = Query(query).relevance(
+        units if preserve_neighbors else [replace(unit, passage=-1) for unit in units]
+    )
     top = max((ranked[at] for at in candidates if at in matches), default=0.0) or 1.0
     scores = [-1.0] * len(units)
     for at in candidates:

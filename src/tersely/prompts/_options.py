@@ -5,7 +5,7 @@ from dataclasses import fields
 from typing import Any, TypedDict
 
 from tersely._errors import ConfigError
-from tersely.models._thetokencompany import TheTokenCompany
+from tersely.models import TheTokenCompany
 from tersely.prompts._history import HistoryOverflow
 from tersely.prompts._inputs import Overflow
 from tersely.prompts._problems import did_you_mean

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterator
 
+from tersely._markers import MARKER
+
 Span = tuple[int, int]
 
 _JSON_START = re.compile(
@@ -21,7 +23,7 @@ _CODE_LINE = re.compile(
 )
 _LINE = re.compile(r"^[^\n]*+", re.M)
 # A tag on a line of its own frames the text, and a marker accounts for an earlier cut.
-_FRAME = re.compile(r"^[ \t]*+</?[A-Za-z][^<>\n]*+>[ \t\r]*+$|\[… [^\]\n]{1,200}+\]", re.M)
+_FRAME = re.compile(rf"^[ \t]*+</?[A-Za-z][^<>\n]*+>[ \t\r]*+$|{MARKER.pattern}", re.M)
 _LOOSE_ROW = re.compile(r"^[ \t]*+(?:\|[^\n]*\|[ \t\r]*+$|[•◦▪] [^\n]*+)", re.M)
 
 

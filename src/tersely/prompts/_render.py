@@ -4,7 +4,7 @@ from copy import deepcopy
 
 from tersely._errors import ConfigError, ModelError
 from tersely._report import Notice
-from tersely.models._thetokencompany import DEFAULT_MODEL
+from tersely.models import DEFAULT_MODEL
 from tersely.prompts._compression import Compressor
 from tersely.prompts._history import fold_history
 from tersely.prompts._inputs import admit, as_text

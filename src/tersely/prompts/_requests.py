@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from tersely.models._anthropic import DEFAULT_MAX_TOKENS
+from tersely.models import DEFAULT_MAX_TOKENS
 from tersely.prompts._history import Message
 from tersely.prompts._schema import Settings
 

@@ -3,8 +3,7 @@
 from typing import Any
 
 from tersely._errors import InputError
-from tersely.content._json_text import Number, Parser, dump
-from tersely.content._table_syntax import NUMBER
+from tersely.content import NUMBER, Number, Parser, dump
 from tersely.prompts._problems import Place
 from tersely.prompts._yaml import load_yaml
 

@@ -6,8 +6,13 @@ from functools import cache
 from typing import Any, NamedTuple
 
 from tersely._tokens import MESSAGE_TOKENS, Tokenizer
-from tersely.conversation._expand_tool import EXPAND_TOOL_DESCRIPTION, EXPAND_TOOL_NAME, expand_tool_schema
-from tersely.conversation._wire import as_json, read_message
+from tersely.conversation import (
+    EXPAND_TOOL_DESCRIPTION,
+    EXPAND_TOOL_NAME,
+    as_json,
+    expand_tool_schema,
+    read_message,
+)
 from tersely.replay._facts import Facts
 from tersely.replay._prices import Prices
 from tersely.replay._recordings import Conversation

@@ -5,14 +5,13 @@ from collections.abc import Callable, Iterator
 from itertools import groupby
 from typing import NamedTuple
 
-from tersely.conversation._shown import MARKER_START
+from tersely import _markers
 
 _MOST_CHARACTERS = 40_000  # of one text on the page
 _LONG_LINE = 300
 _FEW_WORDS = 3
 _GAP = "|"  # stands among words for a marker, a start or an end
-# A pointer fills its line and may quote brackets; other markers can stand inside a line.
-_MARKER = re.compile(r'(^\[… .{1,700}"\]$|\[… [^\]\n]{1,300}\])', re.MULTILINE)
+_MARKER = re.compile(f"({_markers.MARKER.pattern})", re.MULTILINE)  # split() keeps a group
 _AFTER_CLAUSE = re.compile(r"(?<=[,;。])|(?<=[.!?] )")
 _AFTER_SENTENCE = re.compile(r"(?<=。)|(?<=[.!?] )")
 _WORD = re.compile(r"\w+")
@@ -42,7 +41,7 @@ def with_cuts(original: str, sent: str) -> Listing:
     """The original, with what is gone from `sent` marked."""
     pieces = [_pieces(line) for line in _head(original)]
     flat = [piece for line in pieces for piece in line]
-    was_cut = sent != original and MARKER_START in sent
+    was_cut = sent != original and _markers.START in sent
     marks = _marks(flat, _finder(original, sent)) if was_cut else iter([False] * len(flat))
     lines = []
     for line in pieces:

@@ -5,7 +5,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
-from tersely.conversation._wire import View
+from tersely.conversation import View
 
 # ASCII runs stand alone, since many scripts put no space around an identifier.
 _WORD = re.compile(r"[0-9A-Za-z_]+|[^\W0-9A-Za-z_]+")

@@ -8,9 +8,8 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from tersely._errors import InputError
-from tersely.content._compress import refuse_oversize
-from tersely.conversation._transcript import Transcript
-from tersely.conversation._wire import WIRES, as_json, read_message
+from tersely.content import refuse_oversize
+from tersely.conversation import WIRES, Transcript, as_json, read_message
 
 _MESSAGE_KEYS = tuple(dict.fromkeys(wire.messages_key for wire in WIRES.values()))
 _SYSTEM_KEYS = ("system", "instructions", "systemInstruction", "system_instruction")

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from tersely.conversation._transcript import Transcript
+from tersely.conversation import Transcript
 from tersely.replay._bill import Charge, Meter
 from tersely.replay._prices import Prices
 from tersely.replay._recordings import Conversation, Recordings

@@ -1,8 +1,8 @@
 """Where originals are kept, so that every cut can be undone."""
 
-from tersely.store._base import Store
+from tersely.store._base import DEFAULT_NAMESPACE, Store, require_store
 from tersely.store._memory import MemoryStore
 from tersely.store._redis import RedisStore
 from tersely.store._sqlite import SQLiteStore
 
-__all__ = ["MemoryStore", "RedisStore", "SQLiteStore", "Store"]
+__all__ = ["DEFAULT_NAMESPACE", "MemoryStore", "RedisStore", "SQLiteStore", "Store", "require_store"]

@@ -5,8 +5,9 @@ from inline_snapshot import snapshot
 
 from tersely import compress, count_tokens
 from tersely._tokens import Tokenizer
-from tersely.content._code import CODE
-from tersely.content._units import Request
+from tersely.content._engine import Goal, Query
+from tersely.content._kinds import KINDS
+from tersely.content._kinds._code import CODE
 
 NAMES = ["load", "parse", "verify", "publish", "archive", "restore"]
 STEPS = ["fetch", "decode", "merge", "index", "flush", "audit"]
@@ -109,7 +110,7 @@ def test_a_body_too_large_for_the_budget_is_cut_by_statements():
 @pytest.mark.parametrize("ending", ["", "    broken(\n"], ids=["parsed", "by indentation"])
 def test_code_inside_a_string_is_not_a_definition(ending):
     source = f'def outer():\n    text = """\ndef inner():\n    pass\n"""\n    return text\n{ending}'
-    units = CODE.split(source, Request("", 500, Tokenizer()))
+    units = CODE.split(source, Goal(Query(), 500, Tokenizer(), KINDS))
     assert [unit.line for unit in units] == [1, 2]
 
 
@@ -163,7 +164,7 @@ LINES = [
     st.sampled_from([5, 500]),
 )
 def test_units_cover_every_line_in_order(lines, budget):
-    units = CODE.split("\n".join(lines) + "\n", Request("f", budget, Tokenizer()))
+    units = CODE.split("\n".join(lines) + "\n", Goal(Query("f"), budget, Tokenizer(), KINDS))
     row = 0
     for unit in units:
         assert (unit.line, unit.text) == (row + 1, "\n".join(lines[row : row + unit.count]))

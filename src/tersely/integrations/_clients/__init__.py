@@ -10,6 +10,8 @@ from tersely._tokens import DEFAULT_RESULT_BUDGET
 from tersely.integrations._shrinker import OnReport, Shrinker
 from tersely.store import Store
 
+__all__ = ["wrap"]
+
 Client = TypeVar("Client")
 
 # Told by the names of base classes, so that no SDK is imported but the caller's own.

@@ -1,0 +1,52 @@
+"""Units, their ranking by a query, and the one selector. It names no kind of content."""
+
+from tersely.content._engine._kind import Catalogue, Goal, Kind
+from tersely.content._engine._lines import (
+    GROUP_CHARACTERS,
+    MANY_UNITS,
+    grouped,
+    line_units,
+    pieces,
+    split_oversize,
+)
+from tersely.content._engine._rank import BEST_MATCH, NAMED_VALUE, Query
+from tersely.content._engine._select import render, select
+from tersely.content._engine._units import (
+    CHARACTER,
+    ESSENTIAL,
+    IMPORTANT,
+    LINE,
+    ROW,
+    SENTENCE,
+    USEFUL,
+    Grain,
+    Unit,
+    append_units,
+)
+
+__all__ = [
+    "BEST_MATCH",
+    "CHARACTER",
+    "ESSENTIAL",
+    "GROUP_CHARACTERS",
+    "IMPORTANT",
+    "LINE",
+    "MANY_UNITS",
+    "NAMED_VALUE",
+    "ROW",
+    "SENTENCE",
+    "USEFUL",
+    "Catalogue",
+    "Goal",
+    "Grain",
+    "Kind",
+    "Query",
+    "Unit",
+    "append_units",
+    "grouped",
+    "line_units",
+    "pieces",
+    "render",
+    "select",
+    "split_oversize",
+]

@@ -1,0 +1,53 @@
+"""What a kind of content hands to the selector."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+# Worth before any query. The best match for a query gains about 2, so only ESSENTIAL units outrank it.
+ESSENTIAL = 4.0
+IMPORTANT = 1.0
+USEFUL = 0.5
+
+
+class Grain(NamedTuple):
+    """What a unit is: how a marker counts it, and how the ranker may read it."""
+
+    noun: str
+    inherits: bool = False  # whoever asks for the unit that it needs wants it too, as with a file's lines
+    names_subject: bool = False  # at the start of a passage, it says whom or what that is about
+
+
+LINE = Grain("line", inherits=True)
+SENTENCE = Grain("sentence", names_subject=True)
+ROW = Grain("row")
+CHARACTER = Grain("character")
+
+
+@dataclass(slots=True)
+class Unit:
+    """A piece of a text that is kept or omitted whole. A text's units cover it, in order."""
+
+    text: str
+    worth: float = 0.0
+    needs: tuple[int, ...] = ()  # indexes of the units that must be shown with this one
+    line: int = 0  # its first line in the original, from 1; 0 where no line number applies
+    count: int = 1  # how many of its grain it stands for in a marker
+    grain: Grain = LINE
+    total: int = 0  # how many of its grain its table or list has, for "3 of 90 rows"
+    lead: str = "\n"  # what separates it from the unit before
+    passage: int = -1  # units of one passage share in each other's relevance
+    pattern: int = -1  # units of one pattern say much the same: each further match counts for less
+    note: str = ""  # a marker shown on the line below it
+
+
+def append_units(units: list[Unit], more: list[Unit], *, needs: tuple[int, ...] = (), line: int = 0) -> None:
+    """Add the units of an inner text that starts on `line`, or on 0 if its lines have no numbers."""
+    offset = len(units)
+    for unit in more:
+        unit.needs = tuple(index + offset for index in unit.needs) + needs
+        unit.line = unit.line + line - 1 if line and unit.line else 0
+        if unit.passage >= 0:
+            unit.passage += offset
+        if unit.pattern >= 0:
+            unit.pattern += offset
+    units += more

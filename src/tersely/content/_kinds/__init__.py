@@ -1,0 +1,43 @@
+"""One module or folder for each kind of content, and the order in which they are tried."""
+
+from tersely.content._engine import Catalogue
+from tersely.content._kinds._code import CODE, Compacted, compact_code, language_of_file
+from tersely.content._kinds._csv import CSV
+from tersely.content._kinds._diff import DIFF
+from tersely.content._kinds._grep import GREP
+from tersely.content._kinds._html import HTML
+from tersely.content._kinds._json import BROKEN_JSON, JSON, parse_document, to_json
+from tersely.content._kinds._listing import LISTING
+from tersely.content._kinds._log import LOG
+from tersely.content._kinds._mixed import Unwrapper
+from tersely.content._kinds._plain import TEXT
+from tersely.content._kinds._prose import PROSE, split_prose, structured_spans
+
+__all__ = [
+    "KINDS",
+    "MIXED",
+    "Compacted",
+    "compact_code",
+    "language_of_file",
+    "parse_document",
+    "split_prose",
+    "structured_spans",
+    "to_json",
+]
+
+KINDS = Catalogue(aliases={"jsonl": JSON, "tsv": CSV, "markdown": PROSE})
+MIXED = Unwrapper(KINDS)
+KINDS.order += [
+    JSON,
+    HTML,
+    MIXED.kind,
+    BROKEN_JSON,
+    DIFF,
+    GREP,
+    CSV,
+    CODE,
+    LISTING,
+    LOG,
+    PROSE,
+    TEXT,
+]

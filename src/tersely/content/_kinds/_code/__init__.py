@@ -1,0 +1,11 @@
+"""Source code: recognising it, cutting it by definition, and compacting it."""
+
+from tersely.content._engine import Kind
+from tersely.content._kinds._code._compact import Compacted, compact_code
+from tersely.content._kinds._code._detect import looks_like_code
+from tersely.content._kinds._code._languages import language_of_file
+from tersely.content._kinds._code._split import split_code
+
+CODE = Kind(name="code", detect=looks_like_code, split=split_code, exact=lambda text: True)
+
+__all__ = ["CODE", "Compacted", "compact_code", "language_of_file"]

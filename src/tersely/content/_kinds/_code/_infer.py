@@ -1,0 +1,70 @@
+"""Working out the language of some code, surely enough to delete its comments."""
+
+import re
+
+from tersely.content._kinds._code._detect import looks_like_code
+from tersely.content._kinds._code._languages import language_scores
+from tersely.content._kinds._code._lexers import scan
+from tersely.content._kinds._code._parse import from_bytes, parse
+from tersely.content._kinds._code._scan import Scan, outside
+
+# Text in another language rarely parses as one of these. Almost any text passes for the other four.
+_STRICT = ("python", "javascript", "typescript", "go", "rust", "java")
+_CALL_OR_ASSIGNMENT = re.compile(rb"^[ \t]*\w[^#\n]{0,200}?(?:\w\(|=)", re.MULTILINE)
+# A line of Markdown, a Dockerfile or a Makefile.
+_NOT_SHELL = re.compile(rb"^(?:[A-Z][a-z]*,? [a-z]|[-*>|] |\d+\. |[A-Z]+ |[\w.-]+:\s)", re.MULTILINE)
+_GIVEAWAYS = {
+    "c": re.compile(rb"^# *(?:include|define|ifndef)\b", re.MULTILINE),
+    "sql": re.compile(rb"^(?:SELECT|INSERT|UPDATE|DELETE|CREATE|ALTER|DROP) [^;]{1,500};", re.MULTILINE),
+}
+_NOT_YAML = re.compile(rb"^(?![\s#%\]}]|---|\.\.\.|-\s|[^\n]{1,200}?:(?:\s|\Z))[^\n]", re.MULTILINE)
+
+
+def infer(source: bytes) -> tuple[str, Scan] | None:
+    """Return the language and its reading, unless another that is as likely finds other comments."""
+    text = from_bytes(source)
+    scores = language_scores(text)
+    if scores is None:
+        return None
+    if not scores:
+        return _by_grammar_alone(source)
+    readings: list[tuple[str, Scan]] = []
+    for language, score in scores.items():
+        if readings and 2 * score <= scores[readings[0][0]]:
+            break
+        found = scan(source, language)
+        if found and _is_plausible(language, score == max(scores.values()), text, source, found):
+            readings.append((language, found))
+    return _if_agreed(readings)
+
+
+def _by_grammar_alone(source: bytes) -> tuple[str, Scan] | None:
+    if not _CALL_OR_ASSIGNMENT.search(source):
+        return None
+    readings = [(language, found) for language in _STRICT if (found := scan(source, language))]
+    # `KEY=a#b` parses as Python, but is more often a setting.
+    if readings and readings[0][0] == "python" and (found := scan(source, "shell")):
+        readings.append(("shell", found))
+    return _if_agreed(readings)
+
+
+def _if_agreed(readings: list[tuple[str, Scan]]) -> tuple[str, Scan] | None:
+    agreed = all(found.comments == readings[0][1].comments for _, found in readings)
+    return readings[0] if readings and agreed else None
+
+
+def _is_plausible(language: str, is_likeliest: bool, text: str, source: bytes, found: Scan) -> bool:
+    if language in _STRICT or text.startswith("#!"):
+        return True
+    if not is_likeliest:
+        return False
+    code = b"_".join(outside(source, sorted(found.literals + found.comments)))
+    if language == "yaml":
+        return not _NOT_YAML.search(source)
+    if language == "shell":
+        return not _NOT_SHELL.search(code)
+    return (
+        bool(_GIVEAWAYS[language].search(code))
+        or looks_like_code(text)
+        or parse(source, language) is not None
+    )

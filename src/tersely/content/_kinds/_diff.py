@@ -1,0 +1,125 @@
+"""Unified diffs: every changed file is named, and each change stays with its file and hunk."""
+
+import re
+from collections.abc import Iterator
+from itertools import accumulate, groupby, islice
+
+from tersely.content._engine import ESSENTIAL, IMPORTANT, MANY_UNITS, Goal, Grain, Kind, Unit, split_oversize
+from tersely.content._text import lines_of
+
+_START = re.compile(
+    r"^(?:diff --(?:git|cc) \S|--- [^\n]+\n\+\+\+ [^\n]+\n@@ -\d|diff [^\n]+\n(?:[a-z][^\n]*\n){0,3}@@ -\d"
+    r"|commit [0-9a-f]{7,64}\b[^\n]*\n(?:Merge|Author): )",
+    re.M,
+)
+_HUNK = re.compile(r"@@ -\d+(?:,(\d{1,9}))? \+\d+(?:,(\d{1,9}))? @@")
+_MERGE_HUNK = "@@@ -"
+_COMMIT = re.compile(r"commit [0-9a-f]{7,64}\b|[0-9a-f]{7,64} \S")
+_GIT_HEADER = re.compile(
+    r"^diff --git a/([^\n]{1,1000}?) b/\1\n"
+    r"((?:(?:index|old mode|new mode|new file|deleted file) [^\n]*\n){0,4})"
+    r"--- (?:a/\1\t?|/dev/null)\n\+\+\+ (?:b/\1\t?|/dev/null)\n(?=@@ )",
+    re.M,
+)
+_FILE_CHANGE = ("new file", "deleted file", "rename ", "copy ", "Binary files", "old mode", "new mode")
+_GENERATED = re.compile(r"[.-]lock\b|\.min\.\w+|\.(?:snap|orig|rej|bak)\b|go\.sum")
+_TEST = re.compile(r"(?:^|[/_. ])(?:tests?|specs?)[/_.]")
+_COMMENT = ("#", "//", "/*", "* ", '"""')
+_PREAMBLE = 3000
+
+
+def _detect(text: str) -> bool:
+    start = _START.search(text, 0, _PREAMBLE)
+    return start is not None and "```" not in text[: start.start()]
+
+
+def _state_paths_once(text: str) -> Iterator[str]:
+    yield _GIT_HEADER.sub(r"diff \1\n\2", text)
+
+
+def _split(text: str, goal: Goal) -> list[Unit]:
+    # Markers count lines instead of giving ranges, which could be taken for the changed file's own numbers.
+    lines = lines_of(next(_state_paths_once(text)))
+    units: list[Unit] = []
+    file: tuple[int, ...] = ()
+    commit: tuple[int, ...] = ()
+    weight, at = 1.0, 0
+    has_hunks = True
+    while at < len(lines):
+        line = lines[at]
+        if end := _hunk_end(lines, at):
+            _add_hunk(units, lines[at:end], file, weight, goal.budget)
+            at, has_hunks = end, True
+            continue
+        is_pair = line.startswith("--- ") and lines[at + 1 : at + 2] and lines[at + 1].startswith("+++ ")
+        if is_pair:
+            line += "\n" + lines[at + 1]
+        if line.startswith(("diff ", "Index: ")) or (is_pair and has_hunks):
+            file, has_hunks = (len(units),), False
+            weight = 0.3 if _GENERATED.search(line) else 0.9 if _TEST.search(line) else 1.0
+            units.append(Unit(line, ESSENTIAL, commit, grain=Grain("file")))
+        elif line.startswith(_FILE_CHANGE):
+            units.append(Unit(line, 1.5, file))
+        elif line.startswith("index ") or is_pair:
+            units.append(Unit(line, 0.0, file, count=1 + bool(is_pair)))
+        elif _COMMIT.match(line):
+            commit = (len(units),)
+            units.append(Unit(line, 0.5, passage=commit[0]))
+        else:  # a commit message, or what a tool printed around the diff
+            worth = 0.6 if line.startswith(("Author", "Date:", "Merge:")) else 0.9 if line.strip() else -3.0
+            units.append(Unit(line, worth, commit, passage=commit[0] if commit else -1))
+        at += 1 + bool(is_pair)
+    return split_oversize(units, goal)
+
+
+def _hunk_end(lines: list[str], at: int) -> int:
+    """0 if no hunk starts here."""
+    if lines[at].startswith(_MERGE_HUNK):
+        return next((end for end in range(at + 1, len(lines)) if lines[end][:1] not in " +-\\"), len(lines))
+    if not (hunk := _HUNK.match(lines[at])):
+        return 0
+    at, old, new = at + 1, int(hunk[1] or 1), int(hunk[2] or 1)
+    while (
+        at < len(lines) and (sign := lines[at][:1] or " ") in " +-\\" and (old > 0 or new > 0 or sign == "\\")
+    ):
+        old -= sign in " -"
+        new -= sign in " +"
+        at += 1
+    return at
+
+
+def _add_hunk(units: list[Unit], lines: list[str], file: tuple[int, ...], weight: float, budget: int) -> None:
+    header = len(units)
+    units.append(Unit(lines[0], 0.0, file, passage=header))
+    # Old lines stay with the new ones that replace them: either alone would read as another change.
+    signs = 2 if lines[0].startswith(_MERGE_HUNK) else 1
+    for is_change, group in groupby(lines[1:], key=lambda line: bool(line[:signs].strip())):
+        block = list(group)
+        text = "\n".join(block)
+        if not is_change:
+            units += [Unit(line, 0.1, (header,), passage=header) for line in block]
+        elif len(text) <= 1.5 * budget:
+            units.append(Unit(text, weight * _worth(block), (header,), count=len(block), passage=header))
+        else:
+            _add_large_change(units, block, header, weight)
+
+
+def _add_large_change(units: list[Unit], block: list[str], header: int, weight: float) -> None:
+    """Show it from the top of its old and of its new lines, with the first of each side."""
+    step = 1 if len(block) < MANY_UNITS else 5  # bounds the memory used
+    sides = [list(side) for _, side in groupby(block, key=lambda line: line[0] == "-")]
+    starts = accumulate((len(range(0, len(side), step)) for side in sides[:-1]), initial=len(units))
+    needs = (header, *islice(starts, 2))
+    for side in sides:
+        for position in range(0, len(side), step):
+            lines = side[position : position + step]
+            worth = weight * _worth(lines) * (0.6 + 0.3 / (1 + position / 10))
+            units.append(Unit("\n".join(lines), worth, needs, count=len(lines), passage=header))
+
+
+def _worth(block: list[str]) -> float:
+    code = [line[1:].strip() for line in block if line[1:].strip(" \t()[]{},;")]
+    return IMPORTANT * (0.3 if not code else 0.8 if all(line.startswith(_COMMENT) for line in code) else 1.0)
+
+
+DIFF = Kind("diff", _detect, _split, _state_paths_once)

@@ -1,0 +1,102 @@
+"""Treats each part of a wrapped text by its own kind, and joins them again."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from tersely.content._engine import ESSENTIAL, IMPORTANT, Catalogue, Goal, Kind, Unit, append_units
+from tersely.content._kinds._diff import DIFF
+from tersely.content._kinds._html import HTML
+from tersely.content._kinds._json import JSON
+from tersely.content._kinds._mixed._spans import SMALLEST_PART, inner_spans
+from tersely.content._kinds._plain import TEXT
+from tersely.content._text import clean, parsed_once
+
+_MAX_WRAPPINGS = 3
+_FEW_PARTS = 8  # with more, their tags and fences alone could fill a budget
+_MOST_OF_A_SOURCE = 0.8  # data must be this much of a text that looks like code, or it is part of that code
+
+
+class Part(NamedTuple):
+    kind: Kind
+    text: str
+    is_wrapping: bool = False
+
+    @property
+    def is_exact(self) -> bool:
+        return self.kind.exact(self.text)
+
+
+class Unwrapper:
+    """The kind of a text whose parts are of the other `kinds`."""
+
+    def __init__(self, kinds: Catalogue) -> None:
+        self._kinds = kinds
+        self.parts = parsed_once(self._parts)
+        self.kind = Kind("mixed", self._detect, self._split, self._joined, self._is_exact, is_wrapper=True)
+
+    def _parts(self, text: str) -> list[Part]:
+        return list(self._unwrap(text, _MAX_WRAPPINGS))
+
+    def _unwrap(self, text: str, levels: int) -> Iterator[Part]:
+        position = 0
+        for start, end in inner_spans(text):
+            if start > position:
+                yield self._wrapping(text[position:start])
+            inner = Part(*self._kinds.inner(text[start:end]))
+            can_wrap = levels > 1 and inner.kind not in (JSON, HTML, DIFF)
+            nested = list(self._unwrap(text[start:end], levels - 1)) if can_wrap else []
+            yield from nested if _is_worth_unwrapping(nested, inner) else [inner]
+            position = end
+        if 0 < position < len(text):
+            yield self._wrapping(text[position:])
+
+    def _wrapping(self, text: str) -> Part:
+        return Part(*(self._kinds.inner(text) if len(text) > SMALLEST_PART else (TEXT, clean(text))), True)
+
+    def _detect(self, text: str) -> bool:
+        found = self.parts(text)
+        return bool(found) and _is_worth_unwrapping(found, Part(*self._kinds.inner(text)))
+
+    def _is_exact(self, text: str) -> bool:
+        return sum(len(part.text) for part in self.parts(text) if part.is_exact) > len(text) / 2
+
+    def _joined(self, text: str) -> Iterator[str]:
+        joined: list[str] = []
+        after_table = False
+        for part in self.parts(text):
+            form = min([part.text, *part.kind.lossless_forms(part.text)], key=len)
+            if part.text.endswith("\n") and not form.endswith("\n"):
+                form += "\n"
+            # A table that was inline JSON gets lines of its own.
+            is_table = form != part.text and "\n" in form[:-1]
+            if (is_table or after_table) and joined and "\n" not in (joined[-1][-1:], form[:1]):
+                joined.append("\n")
+            joined.append(form)
+            after_table = is_table
+        yield "".join(joined) or text
+
+    def _split(self, text: str, goal: Goal) -> list[Unit]:
+        units: list[Unit] = []
+        line, is_line_start = 1, True
+        parts = self.parts(text) or [Part(TEXT, clean(text))]
+        for part in parts:
+            # The line break that ends the part before starts no line in this one.
+            skipped = not is_line_start and part.text.startswith("\n")
+            body = part.text[1:] if skipped else part.text
+            more = part.kind.split(body, goal) if body else []
+            if part.is_wrapping and len(part.text) <= SMALLEST_PART:
+                for unit in more:
+                    unit.worth = ESSENTIAL if len(parts) < _FEW_PARTS else IMPORTANT
+            for unit in more[:1]:
+                unit.lead = "\n" + unit.lead.lstrip("\n")
+            append_units(units, more, line=line + skipped)
+            line += part.text.count("\n")
+            is_line_start = part.text.endswith("\n")
+        return units
+
+
+def _is_worth_unwrapping(found: list[Part], whole: Part) -> bool:
+    inner = [part for part in found if not part.is_wrapping]
+    if whole.is_exact and not any(part.is_exact for part in inner):
+        return sum(len(p.text) for p in inner) > _MOST_OF_A_SOURCE * sum(len(p.text) for p in found)
+    return any(part.kind is not TEXT for part in inner) or (bool(inner) and whole.kind is TEXT)

@@ -1,0 +1,139 @@
+"""A table of records under a budget: the records that matter first, then fewer columns."""
+
+from collections.abc import Sequence
+
+from tersely import _markers
+from tersely.content._engine import IMPORTANT, ROW, Goal, Query, Unit, grouped
+from tersely.content._records import _table_syntax as syntax
+from tersely.content._records._columns import MAX_COLUMNS, Column, identifying
+from tersely.content._records._table_writer import fields_by_row, grid
+from tersely.content._records._worth import error_cells, rate_records
+
+TITLE_WORTH = 1.5
+_SAMPLE_ROWS = 3  # shown where nothing singles any out
+_MAX_WANTED_ROWS = 50
+_MARKERS_TOKENS = 60
+_WHOLE_SHARE = 0.9
+_NARROW_SHARE = 0.7
+_NAMED_OMISSIONS = 8
+
+
+def record_units(title: str, columns: list[Column], goal: Goal, keys: Sequence[str] = ()) -> list[Unit]:
+    """`keys` label the rows of an object that maps keys to records."""
+    rows = range(columns[0].rows)
+    if keys:
+        columns = [Column((), dict(enumerate(keys)), len(keys)), *columns]
+        columns[0].name = syntax.ROW_KEY
+    worths = rate_records(columns, len(rows), goal.query)
+    scores = _row_scores(columns, worths, goal.query)
+    kept = _fitting_columns(columns, _wanted_rows(scores), goal, has_keys=bool(keys))
+
+    head = [title]
+    if constant := [column for column in kept if column.is_constant]:
+        head.append(syntax.EVERY_ROW + syntax.write_fields((c.path, c.values[0]) for c in constant))
+    if len(kept) < len(columns):
+        head.append(_omitted_columns(columns, kept))
+    varying = [column for column in kept if not column.is_constant]
+    if len(varying) > MAX_COLUMNS:
+        # So few rows of a wide table fit that each is easier to read with its own keys.
+        objects = fields_by_row([column for column in varying if column.path])
+        bare = [column for column in varying if not column.path]
+        lines = [
+            ": ".join([*(c.cells[row] for c in bare if row in c.cells), *filter(None, [objects.get(row)])])
+            or "{}"
+            for row in rows
+        ]
+    else:
+        cells = [(column.name, column.cells) for column in varying]
+        if len(cells) < 2:
+            cells.insert(0, (syntax.ROW_NUMBER, {row: str(row + 1) for row in rows}))
+        header, *lines = grid(syntax.COLUMNS, cells, rows)
+        head.append(header)
+
+    units = [Unit(head[0], TITLE_WORTH, count=0), Unit("\n".join(head[1:]), 0.0, (0,), count=0)][: len(head)]
+    needs = (len(units) - 1,)
+    if len(kept) < len(columns):
+        worths = scores  # a row may match in a column that is no longer shown
+    each = (
+        Unit(line, worth, needs, grain=ROW, total=len(rows))
+        for line, worth in zip(lines, worths, strict=True)
+    )
+    return [*units, *grouped(each, len(rows))]
+
+
+def _row_scores(columns: list[Column], worths: list[float], query: Query) -> list[float]:
+    if not query:
+        return worths
+    cells: list[list[str]] = [[] for _ in worths]
+    for column in columns:
+        if not column.is_constant:
+            # A field that few rows have tells them apart by its name too.
+            name = column.name + " " if 4 * len(column.values) < column.rows else ""
+            for row, cell in column.cells.items():
+                cells[row].append(name + cell)
+    return query.score([Unit("|".join(row), worth) for row, worth in zip(cells, worths, strict=True)])
+
+
+def _wanted_rows(scores: list[float]) -> list[int]:
+    ranked = sorted(range(len(scores)), key=scores.__getitem__, reverse=True)
+    threshold = max(0.7 * scores[ranked[0]], 0.9 * IMPORTANT)
+    return [row for row in ranked[:_MAX_WANTED_ROWS] if scores[row] >= threshold] or ranked[:_SAMPLE_ROWS]
+
+
+def _fitting_columns(columns: list[Column], rows: list[int], goal: Goal, *, has_keys: bool) -> list[Column]:
+    """All columns if the wanted rows fit whole, or else the most useful that do."""
+    samples = [
+        "|".join(
+            [column.name, *(column.cells.get(row, "") for row in rows[: 1 if column.is_constant else None])]
+        )
+        for column in columns
+    ]
+    costs = goal.tokenizer.count_each(samples)
+    room = goal.budget - _MARKERS_TOKENS
+    # Each row of a wide table repeats the keys that it has.
+    varying = [column for column in columns if not column.is_constant]
+    whole = sum(costs)
+    if len(varying) > MAX_COLUMNS:
+        held = [column for column in columns if any(row in column.values for row in rows)]
+        constant = syntax.write_fields((c.path, c.values[0]) for c in held if c.is_constant)
+        fields = ([(c.path, c.values[row]) for c in varying if row in c.values] for row in rows)
+        whole = sum(goal.tokenizer.count_each([constant, *map(syntax.write_fields, fields)]))
+    if whole <= _WHOLE_SHARE * room:
+        return columns
+
+    priority = _column_priorities(columns, rows, costs, goal.query)
+    if has_keys:
+        priority[0] = 9.0
+    left, slots = _NARROW_SHARE * room, MAX_COLUMNS
+    kept: set[int] = set()
+    for at in sorted(range(len(columns)), key=priority.__getitem__, reverse=True):
+        is_vital = len(kept) < 2 and costs[at] / len(rows) < room / 3
+        if slots and (costs[at] <= left or is_vital):
+            kept.add(at)
+            left -= costs[at]
+            slots -= 1
+    return [columns[at] for at in sorted(kept)]
+
+
+def _column_priorities(columns: list[Column], rows: list[int], costs: list[int], query: Query) -> list[float]:
+    named = query.relevance([Unit(column.name) for column in columns])
+    shown = [[column.cells[row] for row in rows if row in column.cells] for column in columns]
+    holds_match = query.relevance([Unit("|".join(cells)) for cells in shown])
+    ids = {id(column): 3.0 if not rank else 1.0 for rank, column in enumerate(identifying(columns)[:3])}
+    return [
+        ids.get(id(column), 0.0)
+        + 3.0 * (column.name in query.values)
+        + 2.0 * named[at]
+        + 1.5 * holds_match[at]
+        + 1.5 * (not error_cells(column).isdisjoint(shown[at]))
+        + (0.3 if column.is_constant else 0.6) * len(shown[at]) / len(rows) / (1 + costs[at] / len(rows) / 20)
+        for at, column in enumerate(columns)
+    ]
+
+
+def _omitted_columns(columns: list[Column], kept: list[Column]) -> str:
+    shown = set(map(id, kept))
+    names = [column.name for column in columns if id(column) not in shown]
+    are_few = len(names) <= _NAMED_OMISSIONS and len(", ".join(names)) < 100
+    how_many = f"{len(names)} of {_markers.counted(len(columns), 'column')}"
+    return _markers.omitted(how_many, names if are_few else ())

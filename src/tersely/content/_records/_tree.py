@@ -1,0 +1,162 @@
+"""JSON under a budget: fields, items and records as units, in the table form."""
+
+from tersely import _markers
+from tersely.content._engine import IMPORTANT, Goal, Grain, Unit, append_units, grouped
+from tersely.content._records import _table_syntax as syntax
+from tersely.content._records._columns import Column, as_records, identifying, leaf_columns
+from tersely.content._records._rows import TITLE_WORTH, record_units
+from tersely.content._records._table_syntax import Path, labelled, write_cell, write_inner
+from tersely.content._records._values import Parser, Value
+from tersely.content._signals import sounds_like_trouble
+
+_FIELD, _ITEM = Grain("field"), Grain("item")
+_SMALL = 160  # characters; a value this short is one unit
+_TOP_LEVEL_WORTH = 1.3  # totals, cursors and statuses live at the top
+
+
+def json_units(value: Value, goal: Goal, *, as_lines: bool = False) -> list[Unit]:
+    splitter = _TreeSplitter(goal, syntax.JSON_LINES if as_lines else syntax.LIST_ROWS)
+    splitter.add((), value, ())
+    return splitter.units
+
+
+class _TreeSplitter:
+    def __init__(self, goal: Goal, root_noun: str) -> None:
+        self.units: list[Unit] = []
+        self._goal = goal
+        self._root_noun = root_noun
+        self._passage = -1
+
+    def add(self, path: Path, value: Value, needs: tuple[int, ...]) -> None:
+        if _is_small(value, _SMALL) or not isinstance(value, dict | list | str):
+            self._add_field(path, value, needs)
+        elif isinstance(value, str):
+            self._add_string(path, value, needs)
+        elif records := as_records(value):
+            self._add_table(path, value, records, needs)
+        elif isinstance(value, dict) and all(_is_small(item, _SMALL) for item in value.values()):
+            fields = (self._field((*path, key), item, needs) for key, item in value.items())
+            for unit in grouped(fields, len(value)):
+                self.units.append(unit)  # one at a time, since a field's worth depends on its place
+        elif isinstance(value, dict):
+            for key, item in value.items():
+                self.add((*path, key), item, needs)
+        else:
+            self._add_list(path, value, needs)
+
+    def _add_field(self, path: Path, value: Value, needs: tuple[int, ...]) -> None:
+        self.units.append(self._field(path, value, needs))
+
+    def _field(self, path: Path, value: Value, needs: tuple[int, ...]) -> Unit:
+        text = labelled(path, write_cell(value))
+        is_scalar = not isinstance(value, dict | list)
+        worth = _TOP_LEVEL_WORTH if len(path) <= 1 and is_scalar else 0.9 / len(path or "1")
+        if len(path) == 2 and isinstance(path[1], str) and is_scalar:
+            worth = 0.7
+        # A large object is a lookup table, whose fields are no more telling than a list's items.
+        worth /= 1 + len(self.units) / 50
+        if value and sounds_like_trouble(text):
+            worth += IMPORTANT
+        return Unit(text, worth, needs, grain=_FIELD, passage=self._passage)
+
+    def _add_string(self, path: Path, text: str, needs: tuple[int, ...]) -> None:
+        if text[0] in "[{":
+            try:
+                held = Parser().parse(text) if len(path) < 20 else None
+            except ValueError:
+                held = None
+            if held:
+                self._add_framed(
+                    labelled(path, syntax.HOLDS_JSON),
+                    json_units(held, self._goal),
+                    syntax.END_OF_JSON,
+                    needs,
+                )
+                return
+        if len(text) < min(4 * _SMALL, self._goal.budget) or type(text) is not str:
+            self._add_field(path, text, needs)
+            return
+        kind, text = self._goal.kinds.inner(text)
+        inner = kind.split(text, self._goal)
+        self._add_framed(labelled(path, syntax.TEXT_FENCE), inner, syntax.TEXT_FENCE, needs)
+
+    def _add_framed(self, opening: str, inner: list[Unit], closing: str, needs: tuple[int, ...]) -> None:
+        first = len(self.units)
+        frame = (first, first + len(inner) + 1)
+        self.units.append(Unit(opening, 0.3, needs + frame, count=0, passage=self._passage))
+        append_units(self.units, inner, needs=frame)
+        for unit in inner[:1]:
+            unit.lead = "\n"
+        self.units.append(Unit(closing, 0.0, frame, count=0))
+
+    def _add_list(self, path: Path, items: list[Value], needs: tuple[int, ...]) -> None:
+        if not all(_is_small(item, max(_SMALL, self._goal.budget)) for item in items):
+            for index, item in enumerate(items):
+                self.add((*path, index), item, needs)
+            return
+        title = (len(self.units),)
+        self.units.append(
+            Unit(
+                labelled(path, f"list of {_markers.counted(len(items), 'item')}"), TITLE_WORTH, needs, count=0
+            )
+        )
+        step = 1 + len(items) // 20_000  # bounds the memory that a huge list takes
+        for start in range(0, len(items), step):
+            group = items[start : start + step]
+            text = "\n".join(map(write_inner, group))
+            worth = 0.2 + 0.1 / (1 + start) + IMPORTANT * sounds_like_trouble(text)
+            self.units.append(Unit(text, worth, title, count=len(group), grain=_ITEM, total=len(items)))
+
+    def _add_table(self, path: Path, value: Value, records: list[Value], needs: tuple[int, ...]) -> None:
+        keys = list(value) if isinstance(value, dict) else []
+        noun = syntax.KEYED_ROWS if keys else syntax.LIST_ROWS if path else self._root_noun
+        columns = leaf_columns(records)
+        if not keys and len(columns) == 1 and not columns[0].path:
+            self._add_list(path, records, needs)
+            return
+        if columns and not self._are_documents(columns):
+            title = labelled(path, syntax.table_title(len(records), noun))
+            append_units(self.units, record_units(title, columns, self._goal, keys), needs=needs)
+            return
+        count = _markers.counted(len(records), "item")
+        self.units.append(
+            Unit(labelled(path, f"{'object' if keys else 'list'} of {count}"), TITLE_WORTH, needs, count=0)
+        )
+        label = next((column.path[0] for column in identifying(columns) if len(column.path) == 1), None)
+        for step, record in zip(keys or range(len(records)), records, strict=True):
+            self._add_document((*path, step), record, label, needs)
+
+    def _are_documents(self, columns: list[Column]) -> bool:
+        """Whether the records are mostly long values, which must be cut inside rather than dropped."""
+        sizes = [size for column in columns for size in map(len, column.cells.values())]
+        long = max(4 * _SMALL, self._goal.budget)
+        return sum(size for size in sizes if size > long) > sum(sizes) / 2
+
+    def _add_document(
+        self, path: Path, record: Value, label: str | int | None, needs: tuple[int, ...]
+    ) -> None:
+        if label is None or not isinstance(record, dict) or label not in record:
+            self.add(path, record, needs)
+            return
+        outer, self._passage = self._passage, len(self.units)
+        self._add_field((*path, label), record[label], needs)
+        self.units[-1].worth = 0.6
+        needs = (len(self.units) - 1,)
+        for key, item in record.items():
+            if key != label:
+                self.add((*path, key), item, needs)
+        self._passage = outer
+
+
+def _is_small(value: Value, limit: int) -> bool:
+    """Whether the value takes about `limit` characters or fewer. It stops looking as soon as it does not."""
+    pending = [value]
+    while pending and limit >= 0:
+        item = pending.pop()
+        if isinstance(item, dict | list):
+            limit -= 2 * len(item)
+            if limit >= 0:
+                pending += [*item, *item.values()] if isinstance(item, dict) else item
+        else:
+            limit -= len(item) if isinstance(item, str) else 4
+    return limit >= 0

@@ -1,0 +1,99 @@
+"""A text with its kind: its lossless form, and its units."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from tersely import _markers
+from tersely._errors import InputError
+from tersely._report import Notice
+from tersely._tokens import Tokenizer
+from tersely.content._engine import Goal, Kind, Query, Unit
+from tersely.content._kinds import KINDS
+from tersely.content._line_numbers import has_other_numbers
+from tersely.content._records import holds_table_form
+from tersely.content._text import BOM, Text, clean, is_coloured
+
+
+class Form(NamedTuple):
+    text: str
+    tokens: int
+
+
+class Source:
+    def __init__(self, given: str, kind: Kind | None = None) -> None:
+        self.warnings: list[Notice] = []
+        self._given = given
+        self._chosen_kind = kind
+        self._is_coloured = is_coloured(given)
+        self._text = clean(given)
+        try:
+            self.kind = kind or KINDS.detect(self._text)
+            if kind and kind.mismatch and not kind.detect(self._text):
+                raise InputError(kind.mismatch)
+        except InputError as error:
+            self._fall_back(error)
+        if self._is_coloured and not kind:
+            self.kind = self.kind.if_coloured or self.kind
+        self.is_exact = self.kind.exact(self._text)
+        if self.is_exact and len(self._text) != len(given):
+            self._text = Text(given.lstrip(BOM))
+
+    def lossless(self, tokenizer: Tokenizer, given_size: int, budget: int | None) -> Form:
+        """The cheapest form that loses nothing and would not change if compressed again."""
+        given = Form(self._given, given_size)
+        if self._is_our_output():
+            return given
+        for form in self._forms(given, tokenizer, budget):
+            if form.tokens > given.tokens or form.text == given.text:
+                break
+            will_be_cut = budget is not None and form.tokens > budget
+            if will_be_cut or self._is_final(form, tokenizer):
+                return Form(str(form.text), form.tokens)
+        return given
+
+    def split(self, query: Query, budget: int, tokenizer: Tokenizer) -> list[Unit]:
+        goal = Goal(query, budget, tokenizer, KINDS)
+        try:
+            units = self.kind.split(self._text, goal)
+        except InputError as error:
+            self._fall_back(error)
+            units = []
+        units = units or KINDS.fallback.split(self._text, goal)
+        if has_other_numbers(self._text):
+            for unit in units:
+                unit.line = 0  # a range in a marker would be taken for the numbers on show
+        return units
+
+    def _forms(self, given: Form, tokenizer: Tokenizer, budget: int | None) -> Iterator[Form]:
+        """The text itself and each of its kind's forms, the cheapest first."""
+
+        def measured(text: str) -> Form:
+            return given if text == given.text else Form(text, tokenizer.count(text))
+
+        plain, *others = map(measured, dict.fromkeys([self._text, *self.kind.lossless_forms(self._text)]))
+        for form in sorted([plain, *others], key=lambda form: form.tokens):
+            if form is plain and not self._is_coloured:
+                # Text that is otherwise unchanged keeps its line ends, unless they alone break the budget.
+                kept = measured(given.text.lstrip(BOM))
+                form = kept if budget is None or kept.tokens <= budget else plain
+            yield form
+
+    def _fall_back(self, error: InputError) -> None:
+        self.kind = KINDS.fallback
+        self.warnings.append(Notice("treated-as-text", f"{error} It was treated as plain text."))
+
+    def _is_our_output(self) -> bool:
+        """Adding our notation to a text that already has some would leave no way to tell the two apart."""
+        has_notation = _markers.has_marker(self._text) or holds_table_form(self._text)
+        return has_notation and not self.kind.is_strict(self._text)
+
+    def _is_final(self, form: Form, tokenizer: Tokenizer) -> bool:
+        if self.kind.is_final(form.text):
+            return True
+        again = Source(form.text, self._chosen_kind)
+        if again._is_our_output():
+            return True
+        if again._is_coloured and not again.is_exact:
+            return False
+        size = form.tokens if again._text == form.text else tokenizer.count(again._text)
+        return all(tokenizer.count(other) >= size for other in again.kind.lossless_forms(again._text))

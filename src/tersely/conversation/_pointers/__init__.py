@@ -1,0 +1,7 @@
+"""Pointers to lines that an earlier result showed: writing, following and mending them."""
+
+from tersely.conversation._pointers._mend import in_full, mend
+from tersely.conversation._pointers._seen import Seen, written_out
+from tersely.conversation._pointers._shown import Shown
+
+__all__ = ["Seen", "Shown", "in_full", "mend", "written_out"]

@@ -1,0 +1,196 @@
+"""The stage that has a model summarise tool results, in batches, once they have been read."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from tersely._errors import ConfigError, StoreError, require_int
+from tersely._markers import is_summary
+from tersely._report import Notice, Step
+from tersely.conversation._cache import Cache, digest
+from tersely.conversation._expand_tool import is_expand_call
+from tersely.conversation._pointers import in_full, mend
+from tersely.conversation._query import Queries
+from tersely.conversation._stage import StageResult, tool_names
+from tersely.conversation._stages._model_stage import ModelStage, ask
+from tersely.conversation._summary import INSTRUCTIONS, Original
+from tersely.conversation._transcript import Answer, Transcript
+from tersely.conversation._work import Work
+from tersely.models import Model, Reply, Usage
+from tersely.store import Store
+
+_SHORT_RESULT = 200  # characters
+_ATTEMPTS = 3  # failed calls for one result, over all requests
+_FAILURE_CACHE = 2_000_000  # 10,000 results
+_SIGNED = Notice(
+    "signed-thinking",
+    "Results ahead of signed thinking were not summarised, since the provider would refuse the request. "
+    "StableCompressor shrinks results before they are signed over.",
+)
+
+
+class CompressionManager(ModelStage):
+    """Summarises tool results once `compress_after` have gathered or the request exceeds `token_limit`.
+
+    Every summary is checked against its source; local compression stands in for one that fails, and for
+    all of them if there is no model. This edits messages that were already sent.
+    """
+
+    def __init__(
+        self,
+        *,
+        compress_after: int | None = 3,
+        token_limit: int | None = None,
+        model: Model | None = None,
+        instructions: str | None = None,
+        store: Store | None = None,
+        exclude_tools: Sequence[str] = (),
+        max_concurrency: int = 4,
+    ) -> None:
+        super().__init__(model, store)
+        for name, limit in (("compress_after", compress_after), ("token_limit", token_limit)):
+            if limit is not None:
+                require_int(name, limit)
+        if compress_after is None and token_limit is None:
+            raise ConfigError(
+                "Give compress_after or token_limit: with neither, nothing would be compressed."
+            )
+        if instructions is not None and not (isinstance(instructions, str) and instructions.strip()):
+            raise ConfigError(f"instructions must be a non-empty string, not {instructions!r}.")
+        require_int("max_concurrency", max_concurrency)
+        self._compress_after = compress_after
+        self._token_limit = token_limit
+        self._instructions = instructions or INSTRUCTIONS
+        self._exclude_tools = tool_names(exclude_tools)
+        self._max_concurrency = max_concurrency
+        self._failures = Cache[list[str]](_FAILURE_CACHE)
+
+    def _work(self, transcript: Transcript, fixed_tokens: int) -> Work[StageResult]:
+        """Live through the history again, request by request, and act wherever a trigger was met."""
+        run = _Run(self, transcript)
+        views, answers = transcript.views, transcript.answers
+        size, start, spoke_at = fixed_tokens, 0, -1
+        arrived = read = 0  # how many results the request holds, and how many the model has answered to
+        batched, is_mid_batch = 0, False
+        for end in transcript.requests():
+            spoke_at = max([spoke_at, *(i for i in range(start, end) if views[i].role == "assistant")])
+            while arrived < len(answers) and answers[arrived].at < end:
+                arrived += 1
+            while read < arrived and answers[read].at < spoke_at:
+                read += 1
+            if self._compress_after and arrived - batched >= self._compress_after:
+                batched, is_mid_batch = read, True
+            if is_mid_batch and spoke_at >= 0 and not views[spoke_at].calls:
+                batched, is_mid_batch = read, False  # the turn is over: finish what was begun in it
+            if self._token_limit:
+                size += sum(map(self._size, views[start:end]))
+                # Unread results are summarised only when nothing else brings the request under the limit.
+                for count in (batched, read, arrived):
+                    if size - run.saved > self._token_limit:
+                        yield from run.summarise_first(count)
+            start = end
+        yield from run.summarise_first(batched)
+        return run.result()
+
+
+@dataclass
+class _Job:
+    """One text of one result."""
+
+    original: Original
+    key: bytes
+    texts: list[str]  # those of its result, as they will be sent
+    index: int
+    is_signed_over: bool
+
+
+class _Run:
+    """The state of one call of process()."""
+
+    def __init__(self, manager: CompressionManager, transcript: Transcript) -> None:
+        self.saved = 0
+        self._manager = manager
+        self._transcript = transcript
+        self._queries = Queries(transcript)
+        self._full = list(in_full(transcript))
+        self._last_signed = max((at for at, view in enumerate(transcript.views) if view.signed), default=-1)
+        self._edits: list[tuple[Answer, list[str]]] = []
+        self._steps: list[Step] = []
+        self._warnings = list(transcript.warnings)
+        self._faults: list[StoreError] = []
+        self._usage = Usage()
+
+    def summarise_first(self, count: int) -> Work[None]:
+        """Settle the first `count` results. Those not settled before are asked for concurrently."""
+        manager, new = self._manager, []
+        for answer, full, _ in self._full[len(self._edits) : count]:
+            for job in self._jobs(answer, full):
+                if (text := manager._summaries.find(job.key, job.original.text, self._faults)) is not None:
+                    self._use(job, text)
+                elif job.is_signed_over:
+                    self._warnings.append(_SIGNED)
+                elif len(failures := manager._failures.get(job.key) or []) >= _ATTEMPTS:
+                    self._warn_failed(job, f"{_ATTEMPTS} attempts failed. The last: {failures[-1]}")
+                elif not self._faults:
+                    new.append(job)
+        replies = [None] * len(new)
+        if model := manager._model:
+            replies = yield [ask(model, manager._instructions, job.original.prompt()) for job in new]
+        for job, reply in zip(new, replies, strict=True):
+            self._settle(job, reply)
+
+    def result(self) -> StageResult:
+        messages, restored = mend(self._transcript, self._transcript.edited(self._edits))
+        self._warnings += [Notice("store-failed", f"No new summary was made. {f}") for f in self._faults[:1]]
+        return StageResult(
+            messages=messages,
+            compression=(*self._steps, *restored),
+            warnings=tuple(dict.fromkeys(self._warnings)),
+            usage=self._usage,
+        )
+
+    def _jobs(self, answer: Answer, full: list[str]) -> list[_Job]:
+        manager, call, texts = self._manager, answer.call, list(answer.result.texts)
+        self._edits.append((answer, texts))
+        if is_expand_call(call):
+            size = sum(map(manager._count, texts))
+            self._steps.append(Step(method="expand", input_tokens=0, output_tokens=size))
+            return []
+        if call and call.name in manager._exclude_tools:
+            return []
+        query, jobs = self._queries.of(answer), []
+        maker = (manager._model.name, manager._instructions) if manager._model else ()
+        for index, text in enumerate(full):
+            if len(text) > _SHORT_RESULT and not is_summary(text):
+                original = Original(text, call.name if call else "a tool", query)
+                key = digest(*maker, answer.result.call_id, *original)
+                jobs.append(_Job(original, key, texts, index, answer.at < self._last_signed))
+        return jobs
+
+    def _settle(self, job: _Job, reply: Reply | Exception | None) -> None:
+        manager, original = self._manager, job.original
+        if isinstance(reply, Exception):
+            manager._failures.add(job.key, []).append(str(reply))
+            self._warn_failed(job, str(reply))
+            return
+        self._usage += reply.usage if reply else Usage()
+        try:
+            ref = manager.store.put(original.text) if manager.store else None
+            text, fault = original.checked(reply, ref) if reply else ("", "")
+            if fault:
+                cause = f"The summary of a result of {original.tool} {fault}. Local compression stands in."
+                self._warnings.append(Notice("summary-refused", cause))
+            self._use(job, manager._summaries.keep(job.key, text or original.extracts(ref), ref))
+        except StoreError as error:
+            self._faults.append(error)
+
+    def _use(self, job: _Job, text: str) -> None:
+        if text:  # empty where nothing shorter could be made
+            before, after = map(self._manager._count, (job.texts[job.index], text))
+            self._steps.append(Step(method="summary", input_tokens=before, output_tokens=after))
+            self.saved += before - after
+            job.texts[job.index] = text
+
+    def _warn_failed(self, job: _Job, cause: str) -> None:
+        self._warnings.append(
+            Notice("summary-failed", f"A result of {job.original.tool} stays as it was. {cause}")
+        )

@@ -1,7 +1,0 @@
-"""`tersely mcp`: a relay in front of an MCP server, or the expand tool alone."""
-
-from tersely.integrations._mcp._expand import Expander
-from tersely.integrations._mcp._relay import relay
-from tersely.integrations._mcp._session import Session
-
-__all__ = ["Expander", "Session", "relay"]

@@ -1,0 +1,7 @@
+"""`tersely mcp`: a relay in front of an MCP server, or the expand tool alone."""
+
+from tersely.integrations.mcp._expand import Expander
+from tersely.integrations.mcp._relay import relay
+from tersely.integrations.mcp._session import Session
+
+__all__ = ["Expander", "Session", "relay"]

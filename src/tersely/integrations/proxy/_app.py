@@ -1,0 +1,137 @@
+"""The life of one request, as an ASGI application."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Mapping
+from http import HTTPStatus
+from typing import Any
+from urllib.parse import unquote
+
+import anyio
+import httpx2
+
+from tersely._report import Notice
+from tersely.integrations.proxy._metrics import Metrics
+from tersely.integrations.proxy._providers import OTHER, Refusal, format_of, too_large
+from tersely.integrations.proxy._upstream import Headers, Upstream, cause_of
+from tersely.integrations.proxy._workers import Workers
+
+Message = Mapping[str, Any]
+Receive = Callable[[], Awaitable[Message]]
+Send = Callable[[Message], Awaitable[None]]
+
+# Under a prefix of our own, since many upstreams have a /health and a /metrics.
+HEALTH_PATH = "/_tersely/health"
+METRICS_PATH = "/_tersely/metrics"
+
+
+class _Exchange:
+    """One client's request, and the way back to it."""
+
+    def __init__(self, scope: Message, receive: Receive, send: Send) -> None:
+        self.method: str = scope["method"]
+        self.path: bytes = scope["raw_path"]
+        self.query: bytes = scope["query_string"]
+        self.headers: Headers = scope["headers"]
+        self.by_name = dict(self.headers)
+        self.wire = format_of(self.method, unquote(self.path))
+        self.has_begun = False
+        self._receive = receive
+        self._send = send
+
+    async def read(self, limit: int) -> bytes | None:
+        """The whole body, or None if the client hangs up first."""
+        if int(self.by_name.get(b"content-length", 0)) > limit:
+            raise too_large(limit)
+        body = bytearray()
+        while (message := await self._receive())["type"] == "http.request":
+            body += message["body"]
+            if len(body) > limit:
+                raise too_large(limit)
+            if not message["more_body"]:
+                return bytes(body)
+        return None
+
+    async def cancel_on_hang_up(self, work: anyio.CancelScope) -> None:
+        await self._receive()  # after the body, only a disconnect can come
+        work.cancel()
+
+    async def begin(self, status: int, headers: Headers) -> None:
+        self.has_begun = True
+        await self._send({"type": "http.response.start", "status": status, "headers": headers})
+
+    async def write(self, chunk: bytes, *, more: bool) -> None:
+        await self._send({"type": "http.response.body", "body": chunk, "more_body": more})
+
+    async def answer(self, status: int, body: bytes, content_type: str = "application/json") -> None:
+        headers = [(b"content-type", content_type.encode()), (b"content-length", b"%d" % len(body))]
+        await self.begin(status, headers)
+        await self.write(body, more=False)
+
+
+class Proxy:
+    def __init__(self, upstream: Upstream, workers: Workers, max_body: int) -> None:
+        self._upstream = upstream
+        self._workers = workers
+        self._max_body = max_body
+        self._metrics = Metrics()
+
+    async def __call__(self, scope: Message, receive: Receive, send: Send) -> None:
+        exchange = _Exchange(scope, receive, send)
+        if scope["path"] == HEALTH_PATH:
+            await exchange.answer(HTTPStatus.OK, b'{"status": "ok"}')
+        elif scope["path"] == METRICS_PATH:
+            accept = exchange.by_name.get(b"accept", b"").decode("latin-1")
+            await exchange.answer(HTTPStatus.OK, *self._metrics.page(accept))
+        else:
+            try:
+                with self._metrics.active.track_inprogress():
+                    await self._handle(exchange)
+            except asyncio.CancelledError:  # the server is stopping, and would log a traceback for each
+                if not exchange.has_begun:
+                    cause = "It was stopped before the upstream replied."
+                    await self._refuse(Refusal(HTTPStatus.SERVICE_UNAVAILABLE, cause), exchange)
+
+    async def _handle(self, exchange: _Exchange) -> None:
+        async with anyio.create_task_group() as tasks:
+            try:
+                if exchange.by_name.get(b"upgrade", b"").lower() == b"websocket":
+                    raise Refusal(HTTPStatus.NOT_IMPLEMENTED, "WebSockets are not forwarded. Use HTTP.")
+                target = self._upstream.target(exchange.path, exchange.query)
+                if (body := await exchange.read(self._max_body)) is None:
+                    return
+                tasks.start_soon(exchange.cancel_on_hang_up, tasks.cancel_scope)
+                body = await self._compressed(exchange, body)
+                reply = await self._upstream.send(exchange.method, target, exchange.headers, body)
+                await self._relay(reply, exchange)
+            except Refusal as refusal:
+                await self._refuse(refusal, exchange)
+            tasks.cancel_scope.cancel()
+
+    async def _compressed(self, exchange: _Exchange, body: bytes) -> bytes:
+        if exchange.wire == OTHER:
+            return body
+        with self._metrics.compression_seconds.time():
+            result = await self._workers.rewrite(exchange.wire, body, exchange.by_name)
+        self._metrics.record(exchange.wire, result)
+        return result.body or body
+
+    async def _relay(self, reply: httpx2.Response, exchange: _Exchange) -> None:
+        try:
+            self._metrics.requests.labels(exchange.wire, reply.status_code).inc()
+            await exchange.begin(reply.status_code, self._upstream.headers_of(reply))
+            async for chunk in reply.aiter_raw():
+                await exchange.write(chunk, more=True)
+                # Chunks that came in one burst never wait, which would hold up others and hide a hang-up.
+                await asyncio.sleep(0)
+            await exchange.write(b"", more=False)
+        except httpx2.TransportError as error:
+            # The reply stays unfinished, so the server drops the connection and the client sees the break.
+            self._metrics.warn(Notice("reply-broken", f"The upstream broke off a reply: {cause_of(error)}."))
+        finally:
+            await reply.aclose()
+
+    async def _refuse(self, refusal: Refusal, exchange: _Exchange) -> None:
+        if refusal.status == HTTPStatus.BAD_GATEWAY:
+            self._metrics.warn(Notice("upstream-failed", str(refusal)))
+        self._metrics.requests.labels(exchange.wire, refusal.status.value).inc()
+        await exchange.answer(refusal.status, refusal.body(exchange.wire, exchange.by_name, exchange.query))

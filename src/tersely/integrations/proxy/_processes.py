@@ -1,0 +1,64 @@
+"""Worker processes, for the bodies that are too large to parse beside the streams."""
+
+import multiprocessing
+import signal
+from contextlib import suppress
+from multiprocessing.connection import Connection
+
+from tersely.conversation import StableCompressor
+from tersely.integrations.proxy._rewrite import Rewritten, rewrite, unchanged
+
+
+class Processes:
+    """Starts a process for each thread that finds none idle."""
+
+    def __init__(self, compressor: StableCompressor) -> None:
+        self._compressor = compressor
+        self._idle: list[_Process] = []
+
+    def close(self) -> None:
+        for process in multiprocessing.active_children():
+            process.kill()
+
+    def rewrite(self, wire: str, body: bytes) -> Rewritten:
+        try:
+            process = self._take_process()
+            result = process.rewrite(wire, body)
+        except (EOFError, OSError):
+            return unchanged("compression-failed", "A worker process ended, or could not be started.")
+        self._idle.append(process)
+        return result
+
+    def _take_process(self) -> "_Process":
+        # The one used last, whose cache is the likeliest to know this conversation.
+        with suppress(IndexError):
+            while True:
+                if (process := self._idle.pop()).is_alive():
+                    return process
+        return _Process(self._compressor)
+
+
+class _Process:
+    """A process with its own compressor. It ends when the proxy does, even if that is killed."""
+
+    def __init__(self, compressor: StableCompressor) -> None:
+        context = multiprocessing.get_context("spawn")  # a fork would inherit the clients' sockets
+        self._pipe, theirs = context.Pipe()
+        with theirs:
+            process = context.Process(target=_work, args=(theirs, compressor), daemon=True)
+            process.start()
+        self.is_alive = process.is_alive
+
+    def rewrite(self, wire: str, body: bytes) -> Rewritten:
+        self._pipe.send((wire, body))
+        result: Rewritten = self._pipe.recv()
+        return result
+
+
+def _work(pipe: Connection, compressor: StableCompressor) -> None:
+    # A terminal or a service manager signals the whole group, and the proxy may still have work to finish.
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, signal.SIG_IGN)
+    with suppress(EOFError, OSError):
+        while True:
+            pipe.send(rewrite(compressor, *pipe.recv()))

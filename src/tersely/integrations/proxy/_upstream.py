@@ -1,0 +1,117 @@
+"""The one server that the proxy talks to."""
+
+import re
+from http import HTTPStatus
+from urllib.parse import unquote
+
+import httpx2
+
+from tersely._errors import ConfigError
+from tersely.integrations.proxy._providers import Refusal
+
+Headers = list[tuple[bytes, bytes]]
+
+_CONNECT_SECONDS = 10
+_IDLE_SECONDS = 4  # under the 5 after which many servers close a connection
+_HOP_BY_HOP = {
+    b"alt-svc",  # names other ways to the upstream, which a client would take for ways to the proxy
+    b"connection",
+    b"keep-alive",
+    b"proxy-authenticate",
+    b"proxy-authorization",
+    b"proxy-connection",
+    b"te",
+    b"trailer",
+    b"transfer-encoding",
+    b"upgrade",
+}
+_SEGMENT_END = re.compile(r"[/\\;#]")  # as one server or another reads a path
+_ROOTED = re.compile(rb"/(?![/\\])")  # two slashes would begin a host's name
+_FINAL_STATUSES = range(200, 600)
+
+
+class Upstream:
+    def __init__(self, url: str) -> None:
+        self.url = _parse(url)
+        self.shown = str(self.url.copy_with(query=None))  # a query may hold a key
+        self._prefix = self.url.raw_path.partition(b"?")[0].rstrip(b"/")
+        # A bare transport adds no header, keeps no cookie, follows no redirect and ignores HTTP_PROXY.
+        limits = httpx2.Limits(max_keepalive_connections=64, keepalive_expiry=_IDLE_SECONDS)
+        self._transport = httpx2.AsyncHTTPTransport(limits=limits)
+
+    def target(self, path: bytes, query: bytes) -> bytes:
+        """The request's path and query, still encoded as they came, after the upstream's own."""
+        segments = _SEGMENT_END.split(unquote(unquote(path)))
+        if not path.startswith(b"/") or ".." in segments:
+            raise Refusal(HTTPStatus.BAD_REQUEST, "The path must start with / and hold no .. segment.")
+        query = b"&".join(filter(None, (self.url.query, query)))
+        return self._prefix + path + (b"?" + query if query else b"")
+
+    async def send(self, method: str, target: bytes, headers: Headers, body: bytes) -> httpx2.Response:
+        """Return once the reply's headers are there. How long that may take is the client's decision."""
+        sent = [(b"host", self.url.netloc), *end_to_end(headers, b"host", b"content-length", b"expect")]
+        if any(name in (b"content-length", b"transfer-encoding") for name, _ in headers):
+            sent.append((b"content-length", b"%d" % len(body)))
+        request = httpx2.Request(
+            method,
+            self.url,
+            headers=sent,
+            stream=httpx2.ByteStream(body),
+            extensions={"target": target, "timeout": {"connect": _CONNECT_SECONDS}},
+        )
+        try:
+            reply = await self._transport.handle_async_request(request)
+        except httpx2.TransportError as error:
+            raise Refusal(HTTPStatus.BAD_GATEWAY, f"No reply from {self.shown}: {cause_of(error)}.") from None
+        if reply.status_code not in _FINAL_STATUSES:
+            await reply.aclose()
+            raise Refusal(
+                HTTPStatus.BAD_GATEWAY, f"{self.shown} sent the invalid status {reply.status_code}."
+            )
+        return reply
+
+    def headers_of(self, reply: httpx2.Response) -> Headers:
+        """The reply's headers, as the client is to get them."""
+        # A length that comes with chunks is void.
+        void = [b"content-length"] if "transfer-encoding" in reply.headers else []
+        return [
+            (name, self._for_client(value) if name == b"location" else value)
+            for name, value in end_to_end(reply.headers.raw, *void)
+        ]
+
+    async def close(self) -> None:
+        await self._transport.aclose()
+
+    def _for_client(self, location: bytes) -> bytes:
+        """The same place as seen from the client: through the proxy, if it lies under the upstream's URL."""
+        origin = self.url.raw_scheme + b"://" + self.url.netloc
+        if not _ROOTED.match(path := location.removeprefix(origin)):
+            return location
+        rest = path.removeprefix(self._prefix)
+        return rest if path.startswith(self._prefix) and _ROOTED.match(rest) else origin + path
+
+
+def cause_of(error: httpx2.TransportError) -> str:
+    # Once connected, a message may quote a header, and so a key.
+    name = type(error).__name__
+    return f"{name} ({error})" if isinstance(error, httpx2.ConnectError) else name
+
+
+def end_to_end(headers: Headers, *also_dropped: bytes) -> Headers:
+    """Without the headers that concern only one connection."""
+    headers = [(name.lower(), value) for name, value in headers]
+    listed = b",".join(value for name, value in headers if name == b"connection").lower().split(b",")
+    dropped = _HOP_BY_HOP.union(also_dropped, map(bytes.strip, listed))
+    return [(name, value) for name, value in headers if name not in dropped]
+
+
+def _parse(text: str) -> httpx2.URL:
+    try:
+        url = httpx2.URL(text)
+    except httpx2.InvalidURL:
+        url = httpx2.URL()
+    if url.scheme not in ("http", "https") or not url.host or not 0 <= (url.port or 0) < 2**16:
+        raise ConfigError("The upstream must be an http:// or https:// URL, such as https://api.openai.com.")
+    if url.userinfo:
+        raise ConfigError("The upstream's URL must hold no user or password. Clients send their own keys.")
+    return url

@@ -16,7 +16,7 @@ def counted(count: int, noun: str) -> str:
     return f"{count} {noun}" if count == 1 else f"{count} {noun}s"
 
 
-def _marker(words: str) -> str:
+def marker(words: str) -> str:
     return f"{START}{words}]"
 
 
@@ -24,7 +24,7 @@ def _marker(words: str) -> str:
 
 
 def omitted(what: str, names: Sequence[str] = ()) -> str:
-    return _marker(f"{what} omitted: {', '.join(names)}" if names else f"{what} omitted")
+    return marker(f"{what} omitted: {', '.join(names)}" if names else f"{what} omitted")
 
 
 def omitted_lines(first: int, last: int) -> str:
@@ -32,18 +32,18 @@ def omitted_lines(first: int, last: int) -> str:
 
 
 def similar(lines: int) -> str:
-    return _marker(f"{lines} lines like this in all")
+    return marker(f"{lines} lines like this in all")
 
 
 # What is stated once, with nothing lost.
 
 
 def repeated(times: int) -> str:
-    return _marker(f"same line {counted(times, 'more time')}")
+    return marker(f"same line {counted(times, 'more time')}")
 
 
 def every_row_has(fields: str) -> str:
-    return _marker(f"every row also has {fields}")
+    return marker(f"every row also has {fields}")
 
 
 # How to get back what was cut.
@@ -52,7 +52,7 @@ _FULL_TEXT = re.compile(r"\[… full text: expand ref (r[0-9]+)\]")
 
 
 def full_text(ref: str) -> str:
-    return _marker(f"full text: expand ref {ref}")
+    return marker(f"full text: expand ref {ref}")
 
 
 def ref_in(text: str) -> str | None:
@@ -61,11 +61,11 @@ def ref_in(text: str) -> str | None:
 
 
 def page(number: int, pages: int) -> str:
-    return _marker(f"page {number} of {pages}" + (f"; next: page={number + 1}" if number < pages else ""))
+    return marker(f"page {number} of {pages}" + (f"; next: page={number + 1}" if number < pages else ""))
 
 
 def next_page(number: int) -> str:
-    return _marker(f"next: page={number + 1}")
+    return marker(f"next: page={number + 1}")
 
 
 # Pointers to lines that an earlier result showed.
@@ -83,7 +83,7 @@ def pointer(lines: int, call: str, first: str, last: str, *, renumbered: bool, n
     what, to = counted(lines, "line"), f' to "{last}"' if lines > 1 else ""
     if renumbered:
         what += ", unnumbered," if number is None else f", now numbered {number}-{number + lines - 1},"
-    return _marker(f'{what}{_SHOWN_BY}{call}, from "{first}"{to}')
+    return marker(f'{what}{_SHOWN_BY}{call}, from "{first}"{to}')
 
 
 def may_point(text: str) -> bool:
@@ -92,8 +92,8 @@ def may_point(text: str) -> bool:
 
 # Summaries, and messages that went.
 
-SUMMARY = _marker("summary")
-EXTRACTS = _marker("summary: extracts")
+SUMMARY = marker("summary")
+EXTRACTS = marker("summary: extracts")
 _EARLIER_MESSAGES = re.compile(r"\[… \d+ earlier messages? ")
 
 
@@ -102,18 +102,18 @@ def is_summary(text: str) -> bool:
 
 
 def also_named(identifiers: Sequence[str]) -> str:
-    return _marker(f"also named: {', '.join(identifiers)}")
+    return marker(f"also named: {', '.join(identifiers)}")
 
 
 def doubtful(figures: str = "") -> str:
     if not figures:
-        return _marker("some figures above are not in those messages")
-    return _marker(f"not in those messages, so do not rely on: {figures}")
+        return marker("some figures above are not in those messages")
+    return marker(f"not in those messages, so do not rely on: {figures}")
 
 
 def earlier_messages(count: int, *, summarised: bool) -> str:
     what = counted(count, "earlier message")
-    return _marker(f"{what} summarised") + "\n[Conversation Summary]" if summarised else omitted(what)
+    return marker(f"{what} summarised") + "\n[Conversation Summary]" if summarised else omitted(what)
 
 
 def stands_for_messages(text: str) -> bool:

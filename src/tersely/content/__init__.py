@@ -5,6 +5,7 @@ from tersely.content._compress import (
     compress,
     detect_kind,
     is_source,
+    shrink,
 )
 from tersely.content._engine import LINE, SENTENCE, Grain, Query, Unit, select
 from tersely.content._expand import expand
@@ -46,6 +47,7 @@ __all__ = [
     "refuse_oversize",
     "renumbered",
     "select",
+    "shrink",
     "split_prose",
     "structured_spans",
     "to_json",

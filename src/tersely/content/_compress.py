@@ -1,5 +1,6 @@
 """compress(): the lossless form if it fits, and otherwise a marked cut."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from tersely import _markers
@@ -38,6 +39,21 @@ def compress(
     What is cut then is what matters least to `query`. Every gap is marked, and the original is saved
     in `store`, if there is one, for `expand`. `kind` overrides the detected kind of content.
     """
+    return shrink(text, query=query, budget=budget, kind=kind, store=store, encoding=encoding)
+
+
+def shrink(
+    text: str,
+    *,
+    query: str | None = None,
+    budget: int | None = None,
+    kind: str | None = None,
+    store: Store | None = None,
+    encoding: str = DEFAULT_ENCODING,
+    for_model: bool = False,
+    recovery: Callable[[str], str] = _markers.full_text,
+) -> Compressed:
+    """compress(), for the other layers. `recovery` words the marker that names the original."""
     _check_options(query, budget, kind, store)
     tokenizer = Tokenizer(encoding)
     require_text(text)
@@ -53,14 +69,14 @@ def compress(
             "binary", Notice("binary", "The input is binary, not text, so it was left as it is.")
         )
     try:
-        source = Source(text, KINDS.by_name()[kind] if kind else None)
+        source = Source(text, KINDS.by_name()[kind] if kind else None, for_model=for_model)
         output, output_size = source.lossless(tokenizer, size, budget)
         method, ref = "unchanged" if output == text else "lossless", None
         if budget is not None and output_size > budget:
             asked = Query(query)
             units = source.split(asked, budget, tokenizer)
             ref = store.put(text) if store else None
-            footer = _markers.full_text(ref) if ref else ""
+            footer = recovery(ref) if ref else ""
             output, _ = select(units, asked.score(units), budget, tokenizer, footer=footer)
             method, output_size = "cut", tokenizer.count(output)
     except ConfigError:

@@ -20,10 +20,11 @@ class Form(NamedTuple):
 
 
 class Source:
-    def __init__(self, given: str, kind: Kind | None = None) -> None:
+    def __init__(self, given: str, kind: Kind | None = None, *, for_model: bool = False) -> None:
         self.warnings: list[Notice] = []
         self._given = given
         self._chosen_kind = kind
+        self._for_model = for_model
         self._is_coloured = is_coloured(given)
         self._text = clean(given)
         try:
@@ -70,13 +71,18 @@ class Source:
         def measured(text: str) -> Form:
             return given if text == given.text else Form(text, tokenizer.count(text))
 
-        plain, *others = map(measured, dict.fromkeys([self._text, *self.kind.lossless_forms(self._text)]))
+        plain, *others = map(measured, dict.fromkeys([self._text, *self._offered()]))
         for form in sorted([plain, *others], key=lambda form: form.tokens):
             if form is plain and not self._is_coloured:
                 # Text that is otherwise unchanged keeps its line ends, unless they alone break the budget.
                 kept = measured(given.text.lstrip(BOM))
                 form = kept if budget is None or kept.tokens <= budget else plain
             yield form
+
+    def _offered(self) -> Iterator[str]:
+        yield from self.kind.lossless_forms(self._text)
+        if self._for_model:
+            yield from self.kind.forms_for_model(self._text)
 
     def _fall_back(self, error: InputError) -> None:
         self.kind = KINDS.fallback
@@ -90,10 +96,10 @@ class Source:
     def _is_final(self, form: Form, tokenizer: Tokenizer) -> bool:
         if self.kind.is_final(form.text):
             return True
-        again = Source(form.text, self._chosen_kind)
+        again = Source(form.text, self._chosen_kind, for_model=self._for_model)
         if again._is_our_output():
             return True
         if again._is_coloured and not again.is_exact:
             return False
         size = form.tokens if again._text == form.text else tokenizer.count(again._text)
-        return all(tokenizer.count(other) >= size for other in again.kind.lossless_forms(again._text))
+        return all(tokenizer.count(other) >= size for other in again._offered())

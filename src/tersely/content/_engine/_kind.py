@@ -22,6 +22,7 @@ class Goal:
     budget: int
     tokenizer: Tokenizer
     kinds: "Catalogue"  # for a text that holds others
+    own_lines: bool = False  # the text is a file: each line that is shown must be whole and as it is there
 
 
 @dataclass(frozen=True)
@@ -42,6 +43,12 @@ class Kind:
     mismatch: str = ""
     # The kind to take instead if the text had colour codes, which only a program's output has.
     if_coloured: "Kind | None" = None
+    # More forms, for a reader who needs what an inner document says but not its white space and escapes.
+    forms_for_model: Callable[[str], Iterable[str]] = lambda text: ()
+    # Whether it is mostly not worth reading, as logs and markup are. Such a result is cut early.
+    is_bulk: Callable[[str], bool] = _never
+    # Whether `split` heeds `Goal.own_lines`. If not, a file of this kind is cut as plain text.
+    can_keep_lines: bool = False
     # Whether it is made of other kinds. Such a kind is not looked for inside another text.
     is_wrapper: bool = False
 

@@ -1,13 +1,13 @@
 """Logs, CI and test output, and tracebacks."""
 
 import re
-from collections.abc import Iterator
 from itertools import groupby
 
 from tersely import _markers
 from tersely.content._engine import Goal, Kind, Unit, line_units, split_oversize
+from tersely.content._line_forms import is_worth_counting, line_forms
 from tersely.content._signals import rate_lines, templates
-from tersely.content._text import join_like, lines_of, sample_lines
+from tersely.content._text import sample_lines
 
 _LOG_LINE = re.compile(
     r".{0,60}?\d\d:\d\d:\d\d|\W{0,3}\d{4}[-/]\d\d[-/]\d\d|.{0,100}?\b(?:TRACE|DEBUG|INFO|WARN|WARNING|ERROR|FATAL)\b"
@@ -23,7 +23,6 @@ _REPORT = re.compile(
 )
 _DIGIT = re.compile(r"\d")
 _EDGE = 8192
-_MARKER_CHARACTERS = 30
 _COMMON = 4
 
 
@@ -40,24 +39,11 @@ def _detect(text: str) -> bool:
     return len(counting) > max(10, 0.7 * len(lines)) and len(set(templates(counting))) < 0.7 * len(counting)
 
 
-def _is_worth_counting(line: str, times: int) -> bool:
-    return (times - 1) * (len(line) + 1) > _MARKER_CHARACTERS and bool(line.strip())
-
-
-def _count_runs(text: str) -> Iterator[str]:
-    lines = []
-    for line, run in groupby(lines_of(text)):
-        times = sum(1 for _ in run)
-        counted = times > 1 and _is_worth_counting(line, times)
-        lines += [line, _markers.repeated(times - 1)] if counted else [line] * times
-    yield join_like(text, lines)
-
-
 def _split_log(text: str, goal: Goal) -> list[Unit]:
     units: list[Unit] = []
     for line, group in groupby(line_units(text), key=lambda unit: unit.text):
         run = list(group)
-        if len(run) > 1 and run[0].count == 1 and _is_worth_counting(line, len(run)):
+        if len(run) > 1 and run[0].count == 1 and is_worth_counting(line, len(run)):
             run[0].count, run[0].note = len(run), _markers.repeated(len(run) - 1)
             del run[1:]
         units += run
@@ -67,4 +53,4 @@ def _split_log(text: str, goal: Goal) -> list[Unit]:
     return split_oversize(units, goal)
 
 
-LOG = Kind("log", _detect, _split_log, _count_runs)
+LOG = Kind("log", _detect, _split_log, line_forms, is_bulk=lambda text: True, can_keep_lines=True)

@@ -2,6 +2,7 @@
 
 from tersely.content._engine import IMPORTANT, Goal, Kind, Unit, line_units, split_oversize
 from tersely.content._kinds._log import LOG
+from tersely.content._line_forms import line_forms
 from tersely.content._signals import rate_lines
 
 _DEEPEST = 12
@@ -40,4 +41,4 @@ def _tie_to_parents(units: list[Unit]) -> None:
             parents.append((indent, at))
 
 
-TEXT = Kind("text", lambda text: True, _split, if_coloured=LOG)
+TEXT = Kind("text", lambda text: True, _split, line_forms, if_coloured=LOG, can_keep_lines=True)

@@ -1,0 +1,66 @@
+from inline_snapshot import snapshot
+from support import samples
+
+from tersely import compress
+
+PAGE = """<!doctype html><html><head><title>Ferries</title><style>p { color: red }</style></head><body>
+<script>track("%s")</script><p hidden>Draft</p>
+<h2>Times &amp; fares</h2><p>Read the <a href="/rules">rules. All</a> of them.<br>E = mc<sup>2</sup></p>
+<table><tr><th>Route</th><th>Fare</th></tr>
+<tr><td rowspan="2">North</td><td>4|5</td></tr><tr><td>6</td></tr></table>
+<ol start="3"><li>Book<ul><li>online</li></ul></li><li>Board</li></ol><pre>a  =  1
+  b</pre></body></html>"""
+
+
+def test_html_cells_keep_what_their_span_icon_or_box_showed():
+    rows = (
+        "<tr><th>Plan</th><th>Web</th><th>Phone</th></tr>"
+        '<tr><td>Support</td><td colspan="2">Included</td></tr>'
+        '<tr><td>Backups</td><td><svg aria-label="Yes"></svg></td><td><input type="checkbox"></td></tr>'
+        "<tr><td>Price</td><td><strike>9</strike> 7</td><td>5</td></tr>"
+    )
+    page = f"<!doctype html><html><head><script>{'track();' * 200}</script></head><body><table>{rows}</table>"
+    assert compress(page, budget=100).text == snapshot("""\
+[… HTML markup omitted]
+|Plan|Web|Phone|
+|-|-|-|
+|Support|Included|Included|
+|Backups|![Yes]|[ ]|
+|Price|~~9~~ 7|5|\
+""")
+
+
+def test_html_is_unchanged_until_it_must_be_cut():
+    assert compress(PAGE).text == PAGE
+
+
+def test_html_becomes_the_text_that_it_shows():
+    assert compress(PAGE % ("x " * 500), budget=150).text == snapshot("""\
+[… HTML markup omitted]
+# Ferries
+
+## Times & fares
+
+Read the [rules. All](/rules) of them.
+E = mc^2
+
+|Route|Fare|
+|-|-|
+|North|4\\|5|
+|North|6|
+
+3. Book
+   - online
+4. Board
+
+```
+a  =  1
+  b
+```\
+""")
+
+
+def test_html_is_then_cut_as_prose():
+    cut = compress(samples.html(), query="When does the ferry leave?", budget=60).text
+    assert "The ferry to the island is run by the port. It leaves at 06:45 daily." in cut
+    assert "<" not in cut

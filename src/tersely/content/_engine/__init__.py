@@ -11,6 +11,7 @@ from tersely.content._engine._lines import (
 )
 from tersely.content._engine._rank import BEST_MATCH, NAMED_VALUE, Query
 from tersely.content._engine._select import render, select
+from tersely.content._engine._tally import count_by
 from tersely.content._engine._units import (
     CHARACTER,
     ESSENTIAL,
@@ -20,6 +21,7 @@ from tersely.content._engine._units import (
     SENTENCE,
     USEFUL,
     Grain,
+    Tally,
     Unit,
     append_units,
 )
@@ -41,8 +43,10 @@ __all__ = [
     "Grain",
     "Kind",
     "Query",
+    "Tally",
     "Unit",
     "append_units",
+    "count_by",
     "grouped",
     "line_units",
     "pieces",

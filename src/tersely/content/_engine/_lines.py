@@ -40,6 +40,7 @@ def grouped(units: Iterable[Unit], count: int) -> Iterator[Unit]:
         if group and len(group.text) + len(unit.text) < GROUP_CHARACTERS:
             group.text += unit.lead + unit.text
             group.count += unit.count
+            group.states += unit.states
             group.worth = max(group.worth, unit.worth)
         else:
             if group:
@@ -78,7 +79,7 @@ def pieces(whole: Unit) -> list[Unit]:
     ]
     for piece in parts:
         piece.lead = ""
-    parts[0].lead = whole.lead
+    parts[0].lead, parts[0].states = whole.lead, whole.states
     parts[-1].note = whole.note
     return parts
 

@@ -1,13 +1,15 @@
 """The one selector: fills a budget with the best units and marks every gap."""
 
-from collections.abc import Collection, Sequence
+from collections import Counter
+from collections.abc import Collection, Mapping, Sequence
 from itertools import accumulate
 
 from tersely import _markers
 from tersely._errors import ConfigError
 from tersely._markers import counted
 from tersely._tokens import Tokenizer
-from tersely.content._engine._units import LINE, Unit
+from tersely.content._engine._tally import Tallies
+from tersely.content._engine._units import LINE, Tally, Unit
 
 _RANGE_MARKER_TOKENS = 9
 _COUNT_MARKER_TOKENS = 6
@@ -31,13 +33,14 @@ def select(
     A unit with a negative score is shown only where another needs it. Pinned units are always shown,
     even past the budget, and do not count towards `max_units`.
     """
-    choice = _Choice(units, scores, tokenizer, pinned, max_units)
+    tallies = Tallies(units, budget, tokenizer)
+    choice = _Choice(units, scores, tokenizer, tallies, pinned, max_units)
     wanted = [at for at, value in enumerate(scores) if value >= 0]
     priority = [value / cost**_SIZE_PENALTY for value, cost in zip(scores, choice.costs, strict=True)]
     wanted.sort(key=priority.__getitem__, reverse=True)
 
     def measure(shown: list[int]) -> tuple[str, list[int], int]:
-        text = render(units, shown) + ("\n" + footer if footer else "")
+        text = render(units, shown, tallies.below(shown)) + ("\n" + footer if footer else "")
         return text, shown, tokenizer.count(text)
 
     if len(wanted) == len(units) and max_units is None and sum(choice.costs) < 1.5 * budget:
@@ -67,10 +70,11 @@ def select(
     return best or measure(choice.shown())[:2]
 
 
-def render(units: Sequence[Unit], shown: Sequence[int]) -> str:
+def render(units: Sequence[Unit], shown: Sequence[int], below: Mapping[int, list[str]] | None = None) -> str:
     """Write the units at the ascending indexes `shown`, with a marker for each gap."""
     pieces: list[str] = []
     expected = 0
+    waiting = sorted((below or {}).items(), reverse=True)
     for at in (*shown, len(units)):
         lead = units[at].lead if at < len(units) else ""
         if at > expected:
@@ -79,6 +83,8 @@ def render(units: Sequence[Unit], shown: Sequence[int]) -> str:
             pieces += separator if expected else "", _gap_marker(gone)
             if at < len(units) and "\n" not in lead and any("\n" in unit.lead for unit in gone[1:]):
                 lead = "\n"
+        while waiting and waiting[-1][0] < at:
+            pieces += (f"\n{marker}" for marker in waiting.pop()[1])
         if at < len(units):
             unit = units[at]
             pieces += lead, f"{unit.text}\n{unit.note}" if unit.note else unit.text
@@ -115,11 +121,14 @@ class _Choice:
         units: Sequence[Unit],
         scores: Sequence[float],
         tokenizer: Tokenizer,
+        tallies: Tallies,
         pinned: Collection[int],
         max_units: int | None,
     ) -> None:
         self._units = units
         self._scores = scores
+        self._tallies = tallies
+        self._tallied: Counter[Tally] = Counter()
         self.costs = tokenizer.count_each(
             [f" {u.text}" if u.lead == " " else f"{u.text}\n{u.note}" for u in units]
         )
@@ -204,11 +213,16 @@ class _Choice:
         end = self._taken.find(1, at, at + reach + 1)
         end = min(len(self._taken), at + reach + 1) if end < 0 else end
         self._taken[at] = 1
-        return self.costs[at] + self._gap(start, at) + self._gap(at + 1, end) - self._gap(start, end)
+        cost = self.costs[at]
+        for tally, _ in self._units[at].states:
+            cost += 0 if self._tallied[tally] else self._tallies.cost(tally)
+            self._tallied[tally] += 1
+        return cost + self._gap(start, at) + self._gap(at + 1, end) - self._gap(start, end)
 
     def _release(self, group: list[int]) -> None:
         for at in group:
             self._taken[at] = 0
+            self._tallied.subtract(tally for tally, _ in self._units[at].states)
 
     def _gap(self, start: int, end: int) -> int:
         if start == end:

@@ -23,6 +23,16 @@ ROW = Grain("row")
 CHARACTER = Grain("character")
 
 
+@dataclass(frozen=True, eq=False)
+class Tally:
+    """A field over which a cut counts units: `[… omitted rows by status: paid (80), failed (7)]`."""
+
+    by: str
+    noun: str = ROW.noun
+    counts_all: bool = False  # those that are shown too
+    share: float = 0.25  # the most of the budget that it may take; rarer values are then counted together
+
+
 @dataclass(slots=True)
 class Unit:
     """A piece of a text that is kept or omitted whole. A text's units cover it, in order."""
@@ -38,6 +48,7 @@ class Unit:
     passage: int = -1  # units of one passage share in each other's relevance
     pattern: int = -1  # units of one pattern say much the same: each further match counts for less
     note: str = ""  # a marker shown on the line below it
+    states: tuple[tuple[Tally, str], ...] = ()  # set by `count_by`
 
 
 def append_units(units: list[Unit], more: list[Unit], *, needs: tuple[int, ...] = (), line: int = 0) -> None:

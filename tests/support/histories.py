@@ -13,12 +13,14 @@ MESSAGES_KEYS = {
     "gemini": "contents",
 }
 PROVIDERS = tuple(MESSAGES_KEYS)
+MESSAGES_KEYS |= {"bedrock": "messages", "ollama": "messages"}
+FORMATS = tuple(MESSAGES_KEYS)
 
 
 def said(provider, role, text):
     if provider == "gemini":
         return {"role": "model" if role == "assistant" else role, "parts": [{"text": text}]}
-    return {"role": role, "content": text}
+    return {"role": role, "content": [{"text": text}] if provider == "bedrock" else text}
 
 
 def exchange(provider, number, *calls):
@@ -43,6 +45,14 @@ def exchange(provider, number, *calls):
         ]
         results = [{"type": "tool_result", "tool_use_id": c[0], "content": c[3]} for c in calls]
         return [{"role": "assistant", "content": asked}, {"role": "user", "content": results}]
+    if provider == "bedrock":
+        asked = [{"toolUse": {"toolUseId": c[0], "name": c[1], "input": c[2]}} for c in calls]
+        results = [{"toolResult": {"toolUseId": c[0], "content": [{"text": c[3]}]}} for c in calls]
+        return [{"role": "assistant", "content": asked}, {"role": "user", "content": results}]
+    if provider == "ollama":
+        asked = [{"function": {"name": name, "arguments": arguments}} for _, name, arguments, _ in calls]
+        results = [{"role": "tool", "tool_name": name, "content": result} for _, name, _, result in calls]
+        return [{"role": "assistant", "tool_calls": asked}, *results]
     asked = [{"functionCall": {"name": name, "args": arguments}} for _, name, arguments, _ in calls]
     asked[0]["thoughtSignature"] = Gemini.signature(asked[0]["functionCall"])
     results = [{"functionResponse": {"name": c[1], "response": {"output": c[3]}}} for c in calls]
@@ -70,7 +80,9 @@ def results(messages):
         elif message.get("type") == "function_call_output":
             found.append(message["output"])
         elif isinstance(message.get("content"), list):
-            found += [block["content"] for block in message["content"] if block["type"] == "tool_result"]
+            for block in message["content"]:
+                found += [block["content"]] if block.get("type") == "tool_result" else []
+                found += [part["text"] for part in block.get("toolResult", {}).get("content", ())]
         for part in message.get("parts", ()):
             found += part["functionResponse"]["response"].values() if "functionResponse" in part else []
     return found

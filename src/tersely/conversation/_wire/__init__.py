@@ -1,9 +1,10 @@
 """One adapter for each wire format, and the choice among them."""
 
+from collections.abc import Iterable
 from typing import Any
 
 from tersely._errors import ConfigError
-from tersely.conversation._wire._anthropic import Anthropic, without_thinking
+from tersely.conversation._wire._anthropic import THINKING, Anthropic
 from tersely.conversation._wire._base import (
     Call,
     Path,
@@ -15,28 +16,42 @@ from tersely.conversation._wire._base import (
     field,
     items,
     joined_text,
+    replaced,
     string,
 )
+from tersely.conversation._wire._bedrock import Bedrock
 from tersely.conversation._wire._chat import Chat
 from tersely.conversation._wire._gemini import Gemini
+from tersely.conversation._wire._ollama import Ollama
+from tersely.conversation._wire._pairs import pairs
 from tersely.conversation._wire._responses import Responses
+from tersely.conversation._wire._tools import Tool, Toolbox, tools_of
 
 __all__ = [
     "WIRES",
     "Call",
     "Path",
     "Result",
+    "Tool",
+    "Toolbox",
     "View",
     "Wire",
     "as_json",
+    "common_wire",
     "field",
+    "pairs",
     "read_message",
     "string",
+    "tools_of",
     "wire_named",
     "without_thinking",
 ]
 
-WIRES: dict[str, Wire] = {wire.name: wire for wire in (Chat(), Anthropic(), Responses(), Gemini())}
+WIRES: dict[str, Wire] = {
+    wire.name: wire for wire in (Chat(), Anthropic(), Responses(), Gemini(), Bedrock(), Ollama())
+}
+# LangChain's messages have a type and no role too, but are no wire format.
+_NOT_ITEMS = ("", "human", "ai", "system", "tool", "function", "chat", "message")
 
 
 def wire_named(name: str) -> Wire:
@@ -49,7 +64,7 @@ def read_message(message: Any) -> tuple[View, Wire | None]:
     """Return what a message says, and its format unless it would fit several."""
     role, content = field(message, "role"), field(message, "content")
     if role == "user" and isinstance(content, str):
-        return View("user", content), None
+        return View("user", content, media=len(items(field(message, "images")))), None
     for wire in WIRES.values():
         if view := wire.read(message):
             return view, wire
@@ -57,7 +72,25 @@ def read_message(message: Any) -> tuple[View, Wire | None]:
     if is_plain and role in ("system", "developer", "user", "assistant") and all(map(_typed, items(content))):
         role = "system" if role == "developer" else role
         return View(role, joined_text(content), media=count_media(content)), None
+    if role is None and string(message, "type") not in _NOT_ITEMS:
+        return View("system"), None  # a Responses item that is newer than this code stays where it is
     return View("unknown"), None
+
+
+def common_wire(wires: Iterable[Wire]) -> Wire | None:
+    """The format that covers all of `wires`, or None if they do not go together."""
+    found = set(wires) or {WIRES["openai"]}  # plain text messages fit it
+    return next((wire for wire in found if all(isinstance(wire, type(other)) for other in found)), None)
+
+
+def without_thinking(message: Any) -> Any | None:
+    """A copy without its signed thinking blocks, or None if it holds nothing else."""
+    blocks = [
+        block
+        for block in field(message, "content")
+        if string(block, "type") not in THINKING and not field(block, "reasoningContent")
+    ]
+    return replaced(message, {("content",): blocks}) if blocks else None
 
 
 def _typed(part: object) -> bool:

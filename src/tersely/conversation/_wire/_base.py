@@ -6,7 +6,7 @@ from abc import ABC, abstractmethod
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from decimal import Decimal
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 Path = tuple[str | int, ...]
 
@@ -15,12 +15,21 @@ class Call(NamedTuple):
     id: str
     name: str
     arguments: str  # JSON, except for a tool that takes free text
+    by_code: bool = False  # the model's own program made the call, and will parse its result
 
 
 class Result(NamedTuple):
     call_id: str
     texts: tuple[str, ...]  # a result may have several text parts, or none
     paths: tuple[Path, ...]  # where each text sits in its message
+    by_code: bool = False  # as on its call, which the provider may be keeping
+
+
+class ToolChange(NamedTuple):
+    """What a message does to the request's tools. Each entry defines a tool or only names one."""
+
+    action: Literal["add", "remove", "replace"]
+    entries: Sequence[Any]
 
 
 class View(NamedTuple):
@@ -34,6 +43,12 @@ class View(NamedTuple):
     media: int = 0  # images, files and other parts that are not text
     signed: bool = False  # holds a signature over all that comes before it
     restarts: bool = False  # the provider has compacted away all that comes before it
+    tool_changes: tuple[ToolChange, ...] = ()
+
+    @property
+    def lasting(self) -> bool:
+        """Whether later requests depend on this message, however old it is."""
+        return self.role == "system" or self.restarts or bool(self.tool_changes)
 
     @property
     def result_texts(self) -> list[str]:
@@ -61,6 +76,10 @@ class Wire(ABC):
 
     def write(self, message: Any, texts: Mapping[Path, str]) -> Any:
         return replaced(message, texts)
+
+    def in_turns(self, messages: list[Any]) -> list[Any]:
+        """Messages from which some were taken out, in a shape that the provider accepts."""
+        return messages
 
 
 def field(node: Any, key: str) -> Any:
@@ -122,9 +141,17 @@ def count_media(content: object) -> int:
     return sum(string(part, "type") in kinds for part in content)
 
 
-def result_of(call_id: str, slots: Sequence[tuple[str, Path]]) -> Result:
+def result_of(call_id: str, slots: Sequence[tuple[str, Path]], *, by_code: bool = False) -> Result:
     texts, paths = zip(*slots, strict=True) if slots else ((), ())
-    return Result(call_id, texts, paths)
+    return Result(call_id, texts, paths, by_code)
+
+
+def data_as_text(value: object) -> str:
+    """A result that is given as data, in JSON. Empty if JSON cannot hold it."""
+    try:
+        return json.dumps(value, ensure_ascii=False, separators=(",", ":"), allow_nan=False)
+    except (TypeError, ValueError, RecursionError):
+        return ""
 
 
 def as_json(value: object) -> str:

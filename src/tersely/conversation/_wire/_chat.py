@@ -31,10 +31,10 @@ class Chat(Wire):
                 result = result_of(call_id, text_slots(content, ("content",)))
                 return View("tool", results=(result,), media=count_media(content))
         elif role == "assistant":
-            calls = [_call(call) for call in items(field(message, "tool_calls"))]
+            calls = [read_call(call) for call in items(field(message, "tool_calls"))]
             if older := field(message, "function_call"):
                 calls.append(Call(string(older, "name"), string(older, "name"), string(older, "arguments")))
-            if calls:
+            if any(call.id for call in calls):  # calls without ids are Ollama's
                 return View("assistant", joined_text(content), tuple(calls))
         return None
 
@@ -48,7 +48,7 @@ class Chat(Wire):
         return (field(tool, "function") for tool in items(tools))
 
 
-def _call(call: Any) -> Call:
+def read_call(call: Any) -> Call:
     if custom := field(call, "custom"):
         return Call(string(call, "id"), string(custom, "name"), string(custom, "input"))
     function = field(call, "function")

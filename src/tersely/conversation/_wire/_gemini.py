@@ -1,6 +1,5 @@
 """Gemini. Keys are camelCase on the wire and snake_case in the SDK."""
 
-import json
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -10,6 +9,7 @@ from tersely.conversation._wire._base import (
     View,
     Wire,
     as_json,
+    data_as_text,
     field,
     items,
     replaced,
@@ -81,8 +81,5 @@ def _slots(response: object, path: Path) -> list[tuple[str, Path]]:
 def _text(value: object) -> str:
     if not isinstance(value, dict | list):
         return value if isinstance(value, str) else ""
-    try:
-        text = json.dumps(value, ensure_ascii=False, separators=(",", ":"), allow_nan=False)
-    except (TypeError, ValueError, RecursionError):
-        return ""
+    text = data_as_text(value)
     return "" if '"$ref":' in text else text  # a reference to a media part only works as an object

@@ -6,6 +6,7 @@ from typing import Any
 from tersely.conversation._wire._base import (
     Call,
     Path,
+    ToolChange,
     View,
     Wire,
     as_json,
@@ -17,7 +18,15 @@ from tersely.conversation._wire._base import (
     text_slots,
 )
 
-_SETUP = ("additional_tools", "compaction_trigger", "item_reference", "mcp_list_tools")
+_SETUP = (
+    "additional_tools",
+    "compaction_trigger",
+    "configuration_update",
+    "current_time_reminder",
+    "item_reference",
+    "mcp_list_tools",
+    "reasoning_deadline",
+)
 
 
 class Responses(Wire):
@@ -34,16 +43,18 @@ class Responses(Wire):
         if kind == "compaction":
             return View("system", restarts=True)
         if kind in _SETUP:
-            return View("system")
+            return _with_tools(View("system"), message)
+        by_code = string(field(message, "caller"), "type") == "program"
         if kind.endswith("_output") or kind == "mcp_approval_response":
             call_id = _first(message, "call_id", "approval_request_id", "id")
             output = field(message, "output")
             media = count_media(output) + (kind == "computer_call_output")
-            return View("tool", results=(result_of(as_json(call_id), _slots(kind, output)),), media=media)
+            result = result_of(as_json(call_id), _slots(kind, output), by_code=by_code)
+            return _with_tools(View("tool", results=(result,), media=media), message)
         if kind.endswith("_call") or kind in ("mcp_approval_request", "program"):
             name = string(message, "name") or kind.removesuffix("_call")
             arguments = as_json(_first(message, "arguments", "input", "action", "operation", "code"))
-            call = Call(as_json(_first(message, "call_id", "id")), name, arguments)
+            call = Call(as_json(_first(message, "call_id", "id")), name, arguments, by_code)
             # A hosted tool's output comes inside its call, and is the provider's to keep.
             return View("assistant", string(message, "output"), (call,))
         return None
@@ -61,6 +72,18 @@ class Responses(Wire):
     def declared_tools(self, tools: object) -> Iterator[Any]:
         for tool in items(tools):
             yield from items(field(tool, "tools")) or (tool,)  # a namespace holds further tools
+
+
+def _with_tools(view: View, item: Any) -> View:
+    """Add the tools that an item lists, or changes."""
+    tools = field(item, "tools")
+    if not tools:
+        return view
+    changes = [ToolChange("add", tools)] if items(tools) else []
+    for action in ("replace", "remove", "add"):
+        if isinstance(entries := field(tools, action), list | tuple):
+            changes.append(ToolChange(action, entries))
+    return view._replace(thinking=as_json(tools), tool_changes=tuple(changes))
 
 
 def _first(item: Any, *keys: str) -> Any:

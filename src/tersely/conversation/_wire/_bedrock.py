@@ -1,0 +1,108 @@
+"""Amazon Bedrock Converse. A block has no type: its one key says what it is."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from tersely.conversation._wire._base import (
+    Call,
+    Path,
+    View,
+    Wire,
+    as_json,
+    data_as_text,
+    field,
+    items,
+    replaced,
+    result_of,
+    string,
+)
+
+_MEDIA = ("image", "document", "video", "audio")
+_KEYS = frozenset(
+    ("text", "toolUse", "toolResult", "reasoningContent", "guardContent", "citationsContent", "cachePoint")
+).union(_MEDIA, ["searchResult"])
+
+
+class Bedrock(Wire):
+    name = "bedrock"
+    messages_key = "messages"
+
+    def read(self, message: Any) -> View | None:
+        role, content = field(message, "role"), items(field(message, "content"))
+        if role not in ("user", "assistant", "system") or not any(map(_is_block, content)):
+            return None
+        texts, unspoken = list[str](), list[str]()
+        calls, results, media, signed = [], [], _count_media(content), False
+        for i, block in enumerate(content):
+            if call := field(block, "toolUse"):
+                arguments = as_json(field(call, "input"))
+                calls.append(Call(string(call, "toolUseId"), string(call, "name"), arguments))
+            elif answer := field(block, "toolResult"):
+                parts = items(field(answer, "content"))
+                # A result with a type has the shape of one of the provider's own tools.
+                slots = (
+                    [] if field(answer, "type") else _slots(parts, ("content", i, "toolResult", "content"))
+                )
+                results.append(result_of(string(answer, "toolUseId"), slots))
+                media += _count_media(parts)
+                unspoken += (as_json(found) for part in parts if (found := field(part, "searchResult")))
+            elif reasoning := field(block, "reasoningContent"):
+                spelled = field(reasoning, "reasoningText")
+                signed |= bool(field(spelled, "signature") or field(reasoning, "redactedContent"))
+                unspoken.append(string(spelled, "text"))
+            elif found := field(block, "searchResult"):
+                unspoken.append(as_json(found))
+            else:
+                texts += filter(None, _spoken(block))
+        role = "tool" if results else role
+        return View(role, "\n".join(texts), tuple(calls), tuple(results), "\n".join(unspoken), media, signed)
+
+    def write(self, message: Any, texts: Mapping[Path, str]) -> Any:
+        # A path that ends in an index leads to a whole `json` block, which becomes a `text` block.
+        return replaced(
+            message, {at: {"text": text} if isinstance(at[-1], int) else text for at, text in texts.items()}
+        )
+
+    def tool_definition(self, name: str, description: str, schema: dict[str, Any]) -> dict[str, Any]:
+        return {"toolSpec": {"name": name, "description": description, "inputSchema": {"json": schema}}}
+
+    def declared_tools(self, tools: object) -> Iterator[Any]:
+        return (field(tool, "toolSpec") for tool in items(field(tools, "tools") or tools))
+
+    def user_message(self, text: str) -> dict[str, Any]:
+        return {"role": "user", "content": [{"text": text}]}
+
+    def in_turns(self, messages: list[Any]) -> list[Any]:
+        # Converse refuses two messages in a row from one side.
+        turns: list[Any] = []
+        for message in messages:
+            if turns and field(turns[-1], "role") == field(message, "role"):
+                content = [*items(field(turns[-1], "content")), *items(field(message, "content"))]
+                turns[-1] = replaced(turns[-1], {("content",): content})
+            else:
+                turns.append(message)
+        return turns
+
+
+def _is_block(block: object) -> bool:
+    return isinstance(block, Mapping) and "type" not in block and not _KEYS.isdisjoint(block)
+
+
+def _count_media(blocks: object) -> int:
+    return sum(any(field(block, key) for key in _MEDIA) for block in items(blocks))
+
+
+def _spoken(block: Any) -> Iterator[str]:
+    yield string(block, "text")
+    yield string(field(field(block, "guardContent"), "text"), "text")
+    yield from (string(part, "text") for part in items(field(field(block, "citationsContent"), "content")))
+
+
+def _slots(parts: object, path: Path) -> list[tuple[str, Path]]:
+    slots = []
+    for i, part in enumerate(items(parts)):
+        if text := string(part, "text"):
+            slots.append((text, (*path, i, "text")))
+        elif isinstance(data := field(part, "json"), dict | list) and (text := data_as_text(data)):
+            slots.append((text, (*path, i)))
+    return slots

@@ -1,0 +1,87 @@
+"""The tools that a model can call: those of the request, as its messages have changed them."""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any, NamedTuple
+
+from tersely.conversation._wire._base import View, field, items, string
+from tersely.conversation._wire._bedrock import Bedrock
+from tersely.conversation._wire._chat import Chat
+from tersely.conversation._wire._gemini import Gemini
+from tersely.conversation._wire._responses import Responses
+
+_LAYOUTS = (Responses(), Chat(), Gemini(), Bedrock())  # Anthropic's and Ollama's are among these
+_SCHEMA_KEYS = ("parameters", "input_schema", "parametersJsonSchema", "parameters_json_schema", "inputSchema")
+# The providers' own search tools by their type, and a host's by its name.
+_SEARCH = re.compile(r"tool_?search", re.IGNORECASE)
+
+
+class Tool(NamedTuple):
+    name: str  # or its type, for one of the provider's own
+    parameters: frozenset[str]
+    has_output_schema: bool
+    deferred: bool  # the model does not see it until a search loads it
+    namespace: str = ""
+
+
+class Toolbox(NamedTuple):
+    offered: tuple[Tool, ...]  # what the model can call now, or can find by a search
+    parsed: frozenset[str]  # the names of tools whose results must fit a schema
+
+    @classmethod
+    def of(cls, tools: object, views: Iterable[View] = ()) -> "Toolbox":
+        """Read a request's `tools`, in any format, and the changes that its messages make to them."""
+        known = {tool.name: tool for tool in _read(tools)}
+        active = dict(known)
+        parsed = {tool.name for tool in _read(tools) if tool.has_output_schema}
+        for action, entries in (change for view in views for change in view.tool_changes):
+            if action == "replace":
+                active.clear()
+            for entry in _read(entries):
+                if entry.has_output_schema:
+                    parsed.add(entry.name)
+                for tool in _meant(entry, known):
+                    if action == "remove":
+                        active.pop(tool.name, None)
+                    else:
+                        known[tool.name] = active[tool.name] = tool._replace(deferred=False)
+        can_search = any(_SEARCH.match(tool.name) and not tool.deferred for tool in active.values())
+        offered = tuple(tool for tool in active.values() if can_search or not tool.deferred)
+        return cls(offered, frozenset(parsed))
+
+
+def tools_of(body: Mapping[str, Any]) -> Any:
+    """The list of tools in a request of any format, or None."""
+    return body["tools"] if "tools" in body else field(body.get("toolConfig"), "tools")
+
+
+def _meant(entry: Tool, known: Mapping[str, Tool]) -> list[Tool]:
+    """The entry itself if it defines a tool, or else the tools that it names."""
+    if entry.parameters:
+        return [entry]
+    if entry.name in known:
+        return [known[entry.name]]
+    return [tool for tool in known.values() if tool.namespace == entry.name] or [entry]
+
+
+def _read(tools: object) -> Iterator[Tool]:
+    for entry in items(field(tools, "tools") or tools):
+        namespace = string(entry, "name") if field(entry, "tools") else ""
+        declared = [
+            tool for wire in _LAYOUTS for tool in wire.declared_tools([entry]) if string(tool, "name")
+        ]
+        for tool in declared or [entry]:
+            kind = string(tool, "type")
+            yield Tool(
+                kind if _SEARCH.match(kind) else string(tool, "name") or kind,
+                _parameters(tool),
+                field(tool, "output_schema") is not None,
+                bool(field(tool, "defer_loading") or field(entry, "defer_loading")),
+                namespace,
+            )
+
+
+def _parameters(tool: object) -> frozenset[str]:
+    schema = next((found for key in _SCHEMA_KEYS if (found := field(tool, key))), None)
+    properties = field(field(schema, "json") or schema, "properties")
+    return frozenset(properties) if isinstance(properties, Mapping) else frozenset()

@@ -7,7 +7,16 @@ from tersely.content._records._table_reader import read_table_form
 from tersely.content._records._table_syntax import COLUMNS, EVERY_ROW, NUMBER, TABLE, holds_table_form
 from tersely.content._records._table_writer import write_table_form
 from tersely.content._records._tree import json_units
-from tersely.content._records._values import Number, Parser, TooDeepError, Value, dump, quote, sharing
+from tersely.content._records._values import (
+    Number,
+    Parser,
+    Spelled,
+    TooDeepError,
+    Value,
+    dump,
+    quote,
+    sharing,
+)
 from tersely.content._records._worth import rate_records
 
 __all__ = [
@@ -18,6 +27,7 @@ __all__ = [
     "Column",
     "Number",
     "Parser",
+    "Spelled",
     "TooDeepError",
     "Value",
     "dump",

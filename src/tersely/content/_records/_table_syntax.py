@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Iterable
 from functools import partial
 
-from tersely.content._records._values import LITERALS, Number, Value, dump, quote
+from tersely.content._records._values import LITERALS, Number, Spelled, Value, dump, quote
 
 Path = tuple[str | int, ...]
 
@@ -85,6 +85,8 @@ def write_inner(value: Value) -> str:
         return "{" + ",".join([f"{write_key(key)}:{write_inner(item)}" for key, item in value.items()]) + "}"
     if type(value) is list:
         return "[" + ",".join(map(write_inner, value)) + "]"
+    if isinstance(value, Spelled):
+        return value if value and SEPARATOR not in value and value.isprintable() else quote(value)
     return LITERALS[value]
 
 

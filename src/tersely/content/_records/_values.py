@@ -10,10 +10,16 @@ from tersely._tokens import SURROGATE
 
 MAX_DEPTH = 100
 
-Value = Any  # None, bool, Number, str, or a list or dict of values
+Value = Any  # None, bool, Number, Spelled, str, or a list or dict of values
 
 
-class Number(str):
+class Spelled(str):
+    """A value that is no string, as its own notation spells it: True, NaN, date(2026, 3, 1)."""
+
+    __slots__ = ()
+
+
+class Number(Spelled):
     """A number, as it was written."""
 
     __slots__ = ()
@@ -109,7 +115,7 @@ def dump(
 
     def write(value: Value, margin: str) -> str:
         if isinstance(value, str):
-            return value if isinstance(value, Number) else quote(value)
+            return value if isinstance(value, Spelled) else quote(value)
         inner = margin + indent
         if isinstance(value, dict):
             items, brackets = [quote(key) + colon + write(item, inner) for key, item in value.items()], "{}"

@@ -1,18 +1,37 @@
 """What holds for every test: no setting of the user's has a say, and nothing reports home."""
 
+import atexit
 import os
+import shutil
+import tempfile
 
 import pytest
 from hypothesis import HealthCheck, settings
 from support.providers import NO_TELEMETRY, FakeProvider
 
+SDKS = (
+    "ANTHROPIC_",
+    "AWS_",
+    "GEMINI_",
+    "GOOGLE_",
+    "LITELLM_",
+    "OLLAMA_",
+    "OPENAI_",
+    "THETOKENCOMPANY_",
+    "TTC_",
+)
+
 # On import, since some frameworks read theirs as they are imported.
 for name in list(os.environ):
     is_ours = name.startswith("TERSELY_") and name != "TERSELY_TEST_SERVER"
-    is_an_sdks = name.startswith(("OPENAI_", "ANTHROPIC_", "GEMINI_", "GOOGLE_", "THETOKENCOMPANY_", "TTC_"))
-    if is_ours or is_an_sdks or name.lower() in ("http_proxy", "https_proxy", "all_proxy"):
+    if is_ours or name.startswith(SDKS) or name.lower() in ("http_proxy", "https_proxy", "all_proxy"):
         del os.environ[name]
 os.environ.update(NO_TELEMETRY)
+
+home = tempfile.mkdtemp(prefix="tersely-tests-")
+atexit.register(shutil.rmtree, home, ignore_errors=True)
+for name in ("XDG_CONFIG_HOME", "XDG_DATA_HOME", "AWS_CONFIG_FILE", "AWS_SHARED_CREDENTIALS_FILE"):
+    os.environ[name] = os.path.join(home, name.lower())
 
 settings.register_profile(
     "steady", derandomize=True, deadline=None, database=None, suppress_health_check=[HealthCheck.too_slow]

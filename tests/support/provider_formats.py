@@ -4,6 +4,8 @@ import base64
 import hashlib
 import json
 import re
+import struct
+import zlib
 
 
 class Refused(Exception):
@@ -21,6 +23,9 @@ def format_for(path):
         "/responses": Responses,
         "/messages": Anthropic,
         "enerateContent": Gemini,
+        "/converse": Bedrock,
+        "/converse-stream": Bedrock,
+        "/api/chat": Ollama,
     }
     return next((wire for ending, wire in endings.items() if path.split("?")[0].endswith(ending)), None)
 
@@ -137,6 +142,7 @@ class Responses:
             "created_at": 1,
             "model": body.get("model"),
             "status": "incomplete" if turn.truncated else "completed",
+            "incomplete_details": {"reason": "max_output_tokens"} if turn.truncated else None,
             "output": output,
             "parallel_tool_calls": True,
             "tool_choice": "auto",
@@ -145,7 +151,7 @@ class Responses:
                 "input_tokens": size(body),
                 "output_tokens": size(output),
                 "total_tokens": size(body) + size(output),
-                "input_tokens_details": {"cached_tokens": 0, "cache_write_tokens": 0},
+                "input_tokens_details": {"cached_tokens": turn.cached, "cache_write_tokens": 0},
                 "output_tokens_details": {"reasoning_tokens": 0},
             },
         }
@@ -234,7 +240,8 @@ class Anthropic:
             "content": content,
             "stop_reason": "max_tokens" if turn.truncated else "tool_use" if turn.calls else "end_turn",
             "stop_sequence": None,
-            "usage": {"input_tokens": size(body), "output_tokens": size(content)},
+            "usage": {"input_tokens": size(body), "output_tokens": size(content)}
+            | ({"cache_read_input_tokens": turn.cached} if turn.cached else {}),
         }
 
     @staticmethod
@@ -306,3 +313,110 @@ class Gemini:
         for part in parts[:-1]:
             yield {"candidates": [{"index": 0, "content": {"role": "model", "parts": [part]}}]}
         yield {**reply, "candidates": [{**candidate, "content": {"role": "model", "parts": parts[-1:]}}]}
+
+
+class Bedrock:
+    STREAM_TYPE = "application/vnd.amazon.eventstream"
+
+    @staticmethod
+    def check(body):
+        require(body.get("messages"), "messages must not be empty")
+        waiting, role = [], "assistant"
+        for message in body["messages"]:
+            require(
+                message["role"] != role, "A conversation must alternate between user and assistant roles."
+            )
+            answers = [block["toolResult"] for block in message["content"] if "toolResult" in block]
+            require(
+                sorted(a["toolUseId"] for a in answers) == sorted(waiting), f"expected results for {waiting}"
+            )
+            require(all(len(part) == 1 for a in answers for part in a["content"]), "a block has one key")
+            waiting = [block["toolUse"]["toolUseId"] for block in message["content"] if "toolUse" in block]
+            role = message["role"]
+        require(not waiting, f"calls without a result: {waiting}")
+
+    @staticmethod
+    def reply(body, turn, number):
+        thinking = {"reasoningText": {"text": turn.thinking, "signature": f"sealed-{number}"}}
+        content = [{"reasoningContent": thinking}] if turn.thinking else []
+        content += [{"text": turn.text}] if turn.text else []
+        for i, (name, arguments) in enumerate(turn.calls):
+            content.append(
+                {"toolUse": {"toolUseId": f"tooluse_{number}_{i}", "name": name, "input": arguments}}
+            )
+        asked, said = size(body), size(content)
+        return {
+            "output": {"message": {"role": "assistant", "content": content}},
+            "stopReason": "max_tokens" if turn.truncated else "tool_use" if turn.calls else "end_turn",
+            "usage": {"inputTokens": asked, "outputTokens": said, "totalTokens": asked + said},
+            "metrics": {"latencyMs": 1},
+        }
+
+    @staticmethod
+    def events(reply):
+        yield "messageStart", {"role": "assistant"}
+        for index, block in enumerate(reply["output"]["message"]["content"]):
+            at = {"contentBlockIndex": index}
+            if call := block.get("toolUse"):
+                start = {"toolUse": {"toolUseId": call["toolUseId"], "name": call["name"]}}
+                yield "contentBlockStart", {**at, "start": start}
+                deltas = [{"toolUse": {"input": piece}} for piece in thirds(json.dumps(call["input"]))]
+            elif "text" in block:
+                deltas = [{"text": piece} for piece in pieces(block["text"])]
+            else:
+                thinking = block["reasoningContent"]["reasoningText"]
+                deltas = [{"reasoningContent": {key: value}} for key, value in thinking.items()]
+            yield from (("contentBlockDelta", {**at, "delta": delta}) for delta in deltas)
+            yield "contentBlockStop", at
+        yield "messageStop", {"stopReason": reply["stopReason"]}
+        yield "metadata", {"usage": reply["usage"], "metrics": reply["metrics"]}
+
+    @staticmethod
+    def encoded(event):
+        """One frame of Amazon's event stream: two lengths, headers and a payload, with two checksums."""
+        kind, payload = event[0], json.dumps(event[1]).encode()
+        fields = {":event-type": kind, ":content-type": "application/json", ":message-type": "event"}
+        headers = b"".join(
+            struct.pack(f">B{len(name)}sBH", len(name), name.encode(), 7, len(value)) + value.encode()
+            for name, value in fields.items()
+        )
+        lengths = struct.pack(">II", len(headers) + len(payload) + 16, len(headers))
+        frame = lengths + struct.pack(">I", zlib.crc32(lengths)) + headers + payload
+        return frame + struct.pack(">I", zlib.crc32(frame))
+
+
+class Ollama:
+    STREAM_TYPE = "application/x-ndjson"
+
+    @staticmethod
+    def check(body):
+        for message in body.get("messages", ()):
+            require(isinstance(message.get("content", ""), str), "content must be a string")
+            for call in message.get("tool_calls") or ():
+                require(isinstance(call["function"]["arguments"], dict), "arguments must be an object")
+
+    @staticmethod
+    def reply(body, turn, number):
+        message = {"role": "assistant", "content": turn.text}
+        if turn.thinking:
+            message["thinking"] = turn.thinking
+        if turn.calls:
+            message["tool_calls"] = [{"function": {"name": n, "arguments": given}} for n, given in turn.calls]
+        return {
+            "model": body.get("model"),
+            "message": message,
+            "done": True,
+            "done_reason": "length" if turn.truncated else "stop",
+            "prompt_eval_count": size(body),
+            "eval_count": size(message),
+        }
+
+    @staticmethod
+    def events(reply):
+        for piece in pieces(reply["message"]["content"]):
+            yield {"model": reply["model"], "message": {"role": "assistant", "content": piece}, "done": False}
+        yield {**reply, "message": {**reply["message"], "content": ""}}
+
+    @staticmethod
+    def encoded(event):
+        return json.dumps(event).encode() + b"\n"

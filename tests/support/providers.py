@@ -1,11 +1,11 @@
-"""One loopback server that speaks OpenAI Chat, OpenAI Responses, Anthropic Messages and Gemini.
+"""One loopback server that speaks OpenAI Chat and Responses, Anthropic, Gemini, Bedrock Converse and Ollama.
 
 It answers 400 where a provider would: for a call without its result, a result without its call, a
 reasoning item parted from what followed it, and a signature that no longer fits.
 
     with FakeProvider([Turn(calls=[("lookup", {"id": 1})]), "Done."]) as server:
         client = openai.OpenAI(base_url=server.url + "/v1", api_key="test")
-        ...  # Anthropic and Gemini take server.url
+        ...  # The others take server.url
         server.bodies  # every request, parsed
 
 A script is a list of replies, or a function from the request's body to a reply. A reply is a `Turn`, a
@@ -13,17 +13,22 @@ A script is a list of replies, or a function from the request's body to a reply.
 """
 
 import json
+import re
 import threading
 import time
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-from support.provider_formats import Refused, format_for
+from support.provider_formats import Ollama, Refused, format_for
 
 NO_TELEMETRY = {
     "ANTHROPIC_OPEN_TELEMETRY": "false",
+    "AWS_EC2_METADATA_DISABLED": "true",
     "LANGCHAIN_TRACING_V2": "false",
     "LANGSMITH_TRACING": "false",
+    "LITELLM_LOCAL_MODEL_COST_MAP": "True",
+    "LITELLM_MODE": "PRODUCTION",
+    "LITELLM_OFFLINE_MODE": "true",
     "OPENAI_AGENTS_DISABLE_TRACING": "1",
     "PYDANTIC_AI_NO_BANNER": "1",
     "PYDANTIC_AI_NO_VERSION_CHECK": "1",
@@ -38,6 +43,7 @@ class Turn:
     truncated: bool = False
     delay: float = 0  # seconds before the reply
     between_events: object = None  # called after each event of a stream is sent
+    cached: int = 0  # tokens reported as read from the cache, by Responses and Anthropic
 
 
 @dataclass
@@ -93,6 +99,11 @@ class FakeProvider:
         return Turn(reply) if isinstance(reply, str) else reply
 
 
+def _server_sent(event):
+    name = f"event: {event['type']}\n" if isinstance(event, dict) and "type" in event else ""
+    return f"{name}data: {event if isinstance(event, str) else json.dumps(event)}\n\n".encode()
+
+
 class _Server(ThreadingHTTPServer):
     request_queue_size = 128
 
@@ -129,8 +140,10 @@ class _Handler(BaseHTTPRequestHandler):
         if isinstance(turn, Failure):
             return self._fail(turn)
         reply = wire.reply(body, turn, number)
-        if body.get("stream") or ":streamGenerateContent" in self.path:
-            return self._stream(wire.events(reply), turn)
+        if body.get("stream", wire is Ollama) or re.search(
+            ":streamGenerateContent|/converse-stream", self.path
+        ):
+            return self._stream(wire, reply, turn)
         return self._send(200, reply, {})
 
     def _fail(self, failure):
@@ -154,14 +167,12 @@ class _Handler(BaseHTTPRequestHandler):
         self.end_headers()
         self.wfile.write(data)
 
-    def _stream(self, events, turn):
+    def _stream(self, wire, reply, turn):
         self.send_response(200)
-        self.send_header("Content-Type", "text/event-stream")
+        self.send_header("Content-Type", getattr(wire, "STREAM_TYPE", "text/event-stream"))
         self.send_header("Transfer-Encoding", "chunked")
         self.end_headers()
-        for event in events:
-            name = f"event: {event['type']}\n" if isinstance(event, dict) and "type" in event else ""
-            data = f"{name}data: {event if isinstance(event, str) else json.dumps(event)}\n\n".encode()
+        for data in map(getattr(wire, "encoded", _server_sent), wire.events(reply)):
             self.wfile.write(b"%x\r\n%s\r\n" % (len(data), data))
             if turn.between_events:
                 turn.between_events()

@@ -1,5 +1,7 @@
 """One request through each provider's official SDK."""
 
+from contextlib import closing
+
 import anthropic
 import openai
 from google import genai
@@ -10,6 +12,7 @@ status_errors = (openai.APIStatusError, anthropic.APIStatusError, genai.errors.A
 def ask(provider, url, messages, *, stream=False, key="test", **options):
     """Yield the text of the reply, piece by piece. Nothing is retried."""
     call = {"openai": _chat, "openai-responses": _responses, "anthropic": _anthropic, "gemini": _gemini}
+    call |= {"bedrock": _bedrock, "ollama": _ollama}
     return filter(None, call[provider](url, key, messages, stream, options))
 
 
@@ -46,3 +49,36 @@ def _gemini(url, key, messages, stream, options):
             yield from (chunk.text for chunk in client.models.generate_content_stream(**request))
         else:
             yield client.models.generate_content(**request).text
+
+
+def bedrock_client(url, key="test"):
+    """Signs its requests with made-up credentials."""
+    import boto3
+    from botocore.config import Config
+
+    return boto3.client(
+        "bedrock-runtime",
+        endpoint_url=url,
+        region_name="us-east-1",
+        aws_access_key_id=key,
+        aws_secret_access_key="test",
+        config=Config(retries={"total_max_attempts": 1}),
+    )
+
+
+def _bedrock(url, key, messages, stream, options):
+    with closing(bedrock_client(url, key)) as client:
+        if stream:
+            for event in client.converse_stream(modelId="m", messages=messages, **options)["stream"]:
+                yield event.get("contentBlockDelta", {}).get("delta", {}).get("text")
+        else:
+            reply = client.converse(modelId="m", messages=messages, **options)
+            yield reply["output"]["message"]["content"][0]["text"]
+
+
+def _ollama(url, key, messages, stream, options):
+    import ollama
+
+    with ollama.Client(host=url) as client:
+        reply = client.chat(model="m", messages=messages, stream=stream, **options)
+        yield from (part.message.content for part in (reply if stream else [reply]))

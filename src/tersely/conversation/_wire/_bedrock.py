@@ -6,6 +6,7 @@ from typing import Any
 from tersely.conversation._wire._base import (
     Call,
     Path,
+    ToolChange,
     View,
     Wire,
     as_json,
@@ -20,7 +21,7 @@ from tersely.conversation._wire._base import (
 _MEDIA = ("image", "document", "video", "audio")
 _KEYS = frozenset(
     ("text", "toolUse", "toolResult", "reasoningContent", "guardContent", "citationsContent", "cachePoint")
-).union(_MEDIA, ["searchResult"])
+).union(_MEDIA, ["searchResult", "toolAddition", "toolRemoval"])
 
 
 class Bedrock(Wire):
@@ -55,7 +56,8 @@ class Bedrock(Wire):
             else:
                 texts += filter(None, _spoken(block))
         role = "tool" if results else role
-        return View(role, "\n".join(texts), tuple(calls), tuple(results), "\n".join(unspoken), media, signed)
+        view = View(role, "\n".join(texts), tuple(calls), tuple(results), "\n".join(unspoken), media, signed)
+        return view._replace(tool_changes=tuple(_tool_changes(content)))
 
     def write(self, message: Any, texts: Mapping[Path, str]) -> Any:
         # A path that ends in an index leads to a whole `json` block, which becomes a `text` block.
@@ -90,6 +92,14 @@ def _is_block(block: object) -> bool:
 
 def _count_media(blocks: object) -> int:
     return sum(any(field(block, key) for key in _MEDIA) for block in items(blocks))
+
+
+def _tool_changes(blocks: object) -> Iterator[ToolChange]:
+    for block in items(blocks):
+        if added := field(block, "toolAddition"):
+            yield ToolChange("add", [field(added, "tool")])
+        elif removed := field(block, "toolRemoval"):
+            yield ToolChange("remove", [field(removed, "tool")])
 
 
 def _spoken(block: Any) -> Iterator[str]:

@@ -60,7 +60,8 @@ def labelled(path: Path, text: str) -> str:
 
 
 def write_key(key: str) -> str:
-    return str(key) if _BARE_KEY.fullmatch(key) and key.isprintable() else quote(key)
+    is_bare = isinstance(key, Spelled) or (_BARE_KEY.fullmatch(key) and key.isprintable())
+    return str(key) if is_bare else quote(key)
 
 
 def write_path(path: Path) -> str:

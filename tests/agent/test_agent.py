@@ -15,13 +15,13 @@ from support.providers import Failure, Turn
 
 import tersely
 from tersely import Agent, CompressionManager, ContextCompactor, LoopHooks, MemoryStore, StableCompressor
-from tersely.models import anthropic, openai
+from tersely.models import anthropic, openai, openai_responses
 
 
-@pytest.fixture(params=["openai", "anthropic"])
+@pytest.fixture(params=["openai", "openai-responses", "anthropic"])
 def model(request, server):
-    if request.param == "openai":
-        return openai("big", base_url=server.url + "/v1", api_key="test", max_retries=0)
+    if make := {"openai": openai, "openai-responses": openai_responses}.get(request.param):
+        return make("big", base_url=server.url + "/v1", api_key="test", max_retries=0)
     return anthropic("big", base_url=server.url, api_key="test", max_retries=0)
 
 
@@ -45,11 +45,15 @@ def report(site: int) -> str:
 def reading(count, **options):
     """A script that asks for `count` reports and then answers; a request without tools gets a summary."""
     turns = [Turn(calls=[("report", {"site": n})], **options) for n in range(count)] + ["All read."]
-    return lambda body: turns.pop(0) if "tools" in body else "Routine work."
+    return lambda body: turns.pop(0) if "tools" in body and turns else "Routine work."
+
+
+def sent(body):
+    return body.get("messages") or body["input"]
 
 
 def agent_requests(server):
-    return [body["messages"] for body in server.bodies if "tools" in body]
+    return [sent(body) for body in server.bodies if "tools" in body]
 
 
 def test_compression_with_no_other_setting(server, gpt):
@@ -176,9 +180,9 @@ def test_sync_and_async_tools_run_side_by_side(server, model, run):
     server.script = [Turn(calls=[("left", {}), ("right", {})]), "Both done."]
     result = run(Agent(model=model, tools=[left, right], instructions="Be brief."), "Go.")
     assert (result.text, result.finish_reason) == ("Both done.", "stop")
-    assert results(server.bodies[1]["messages"]) == ["left", "[1,2]"]
+    assert results(sent(server.bodies[1])) == ["left", "[1,2]"]
     assert result.usage.input_tokens == sum(len(json.dumps(body)) // 4 for body in server.bodies)
-    assert server.bodies[0].get("system", server.bodies[0]["messages"][0]["content"]) == "Be brief."
+    assert server.bodies[0].get("system", sent(server.bodies[0])[0]["content"]) == "Be brief."
 
 
 def test_run_works_inside_a_running_loop(server, gpt):
@@ -292,7 +296,7 @@ def test_the_expand_tool_is_there_from_the_first_request(server, model, run):
         return notes(lines)
 
     def script(body):
-        seen = results(body["messages"])
+        seen = results(sent(body))
         if len(seen) < 3:
             return Turn(thinking="Hm.", calls=[("log", {"lines": (1, 2, 1200)[len(seen)]})])
         if len(seen) == 3:
@@ -340,6 +344,42 @@ def test_signed_thinking_is_never_invalidated(server, stages):
     assert result.text == "All read."
     assert "signed-thinking" in {warning.code for warning in result.warnings}
     assert sum("Next site." in json.dumps(messages) for messages in agent_requests(server)[4:]) >= 3
+
+
+def test_reasoning_survives_the_tool_loop_and_a_later_run(server, run):
+    server.script = reading(2, thinking="Next site.", cached=100)
+    agent = Agent(model=openai_responses("gpt-6-sol", base_url=server.url, api_key="test"), tools=[report])
+    result = run(agent, "Go.")
+    run(agent, "Go on.", history=json.loads(json.dumps(result.messages)))
+    last = server.bodies[-1]
+    assert [item.get("encrypted_content") or item.get("type") for item in last["input"]] == [
+        None,
+        *("sealed-rs_1", "function_call", "function_call_output"),
+        *("sealed-rs_2", "function_call", "function_call_output"),
+        *("message", None),
+    ]
+    assert (last["store"], last["include"]) == (False, ["reasoning.encrypted_content"])
+    assert (result.text, result.finish_reason, result.usage.cached_tokens) == ("All read.", "stop", 200)
+
+
+def test_claude_is_asked_to_cache_the_loop_and_not_its_summaries(server, run):
+    server.script = reading(3, cached=50)
+    claude = anthropic("big", base_url=server.url, api_key="test")
+    result = run(Agent(model=claude, tools=[report], compress_tool_results=True), "Go.")
+    run(Agent(model=claude), "Hello.")
+    asked = [body.get("cache_control") for body in server.bodies]
+    assert asked == [*[{"type": "ephemeral"}] * 3, None, None, {"type": "ephemeral"}, None]
+    assert result.usage.cached_tokens == 150
+
+
+def test_a_refusal_of_tools_in_chat_completions_names_the_way_out(server, gpt, run):
+    refusal = "Function tools with reasoning_effort are not supported for gpt-5.6 in /v1/chat/completions."
+    server.script = [Failure(400, refusal, param="reasoning_effort"), Failure(400, "Too long.")]
+    agent = Agent(model=openai("gpt-5.6"), tools=[report])
+    with pytest.raises(tersely.ModelError, match=r'Use tersely.models.openai_responses\("gpt-5.6"\)'):
+        run(agent, "Go.")
+    with pytest.raises(tersely.ModelError, match=r"Too long[^U]*$"):
+        run(agent, "Go.")
 
 
 def test_a_failed_call_raises_a_model_error(server, model, run):

@@ -6,13 +6,15 @@ import pytest
 from support.providers import Failure, FakeProvider, Turn
 
 from tersely import ConfigError, ExpandTool, MemoryStore, ModelError
-from tersely.models import anthropic, openai
+from tersely.models import anthropic, openai, openai_responses, traits_of
 
 HELLO = [{"role": "system", "content": "Be brief."}, {"role": "user", "content": "Hello."}]
-both = pytest.mark.parametrize(("make", "path"), [(openai, "/v1"), (anthropic, "")])
+each = pytest.mark.parametrize(
+    ("make", "path"), [(openai, "/v1"), (openai_responses, "/v1"), (anthropic, "")]
+)
 
 
-@both
+@each
 def test_sync_and_async_send_the_same_request_from_any_event_loop(make, path):
     with FakeProvider(lambda _: Turn("Hi", truncated=True)) as server:
         model = make("m", base_url=server.url + path, api_key="test", metadata={"user_id": "u"})
@@ -24,7 +26,7 @@ def test_sync_and_async_send_the_same_request_from_any_event_loop(make, path):
     assert "test" not in repr(model)
 
 
-@both
+@each
 def test_settings_about_tools_go_only_with_tools(make, path):
     with FakeProvider() as server:
         model = copy.deepcopy(make("m", base_url=server.url + path, api_key="test", tool_choice="auto"))
@@ -54,7 +56,7 @@ def test_claude_has_room_to_answer_beyond_its_thinking(server, settings, limits)
     assert [body["max_tokens"] for body in server.bodies] == limits
 
 
-@both
+@each
 @pytest.mark.parametrize("failure", [Failure(400, "No."), Failure(500), Failure(200, "Not a reply.")])
 def test_every_failure_is_a_model_error(make, path, failure):
     with FakeProvider([failure]) as server, pytest.raises(ModelError, match="The call to m failed"):
@@ -71,3 +73,58 @@ def test_wrong_configuration_raises_at_once(make, monkeypatch):
     monkeypatch.setitem(sys.modules, make.__name__, None)
     with pytest.raises(ConfigError, match=rf"pip install .*\[{make.__name__}\]"):
         make("m", api_key="test")
+
+
+@each
+@pytest.mark.parametrize("key", ["k", "sk-0123456789"])
+def test_only_the_key_is_masked_in_an_error(server, make, path, key):
+    server.script = [Failure(401, f"Unknown key {key}. Check top_k.")]
+    with pytest.raises(ModelError, match=r"Unknown key \[key\]\. Check top_k"):
+        make("m", base_url=server.url + path, api_key=key).complete(HELLO)
+
+
+def test_caching_is_the_callers_to_set_and_the_servers_to_refuse(server):
+    tools, hour = [ExpandTool(MemoryStore()).definition("anthropic")], {"type": "ephemeral", "ttl": "1h"}
+    server.script = [Failure(400, "cache_control: Extra inputs are not permitted")]
+    for settings in ({}, {"cache_control": None}, {"cache_control": hour}):
+        anthropic("m", base_url=server.url, api_key="test", **settings).complete(HELLO, tools=tools)
+    asked = [body.get("cache_control", "no") for body in server.bodies]
+    assert asked == [{"type": "ephemeral"}, "no", "no", hour]
+
+
+def test_a_setting_that_is_refused_is_not_dropped(server):
+    server.script = [Failure(400, "Unsupported value.", param="temperature")]
+    with pytest.raises(ModelError, match="Unsupported value"):
+        openai_responses("m", base_url=server.url, api_key="test", temperature=0).complete(HELLO)
+
+
+def test_reasoning_that_led_to_nothing_is_not_kept(server):
+    server.script = [Turn(thinking="Hm.", truncated=True)]
+    reply = openai_responses("m", base_url=server.url, api_key="test").complete(HELLO)
+    assert (reply.items, reply.finish_reason) == ((), "length")
+
+
+@pytest.mark.parametrize(
+    ("name", "sampling", "reasons", "takes_budget"),
+    [
+        ("gpt-4o-mini", "always", "never", True),
+        ("ft:gpt-4.1:acme::x", "always", "never", True),
+        ("gpt-5.4-mini", "without reasoning", "if asked", True),
+        ("gpt-5.4-pro", "without reasoning", "by default", True),
+        ("openai/gpt-12", "without reasoning", "by default", True),
+        ("o3", "without reasoning", "by default", True),
+        ("claude-3-5-haiku-latest", "without reasoning", "if asked", True),
+        ("claude-sonnet-4-20250514", "without reasoning", "if asked", True),
+        ("us.anthropic.claude-sonnet-4-5-20250929-v1:0", "one", "if asked", True),
+        ("claude-opus-4-6", "one", "if asked", True),
+        ("anthropic/claude-opus-4.7", "never", "if asked", False),
+        ("claude-sonnet-5", "never", "if asked", False),
+        ("claude-limerick-9", "never", "if asked", False),
+        ("gpt-oss-20b", "always", "unknown", True),
+        ("qwen3:8b", "always", "unknown", True),
+    ],
+)
+def test_a_newer_model_has_the_rules_of_its_family_and_a_stranger_has_none(
+    name, sampling, reasons, takes_budget
+):
+    assert traits_of(name)[:3] == (sampling, reasons, takes_budget)

@@ -85,6 +85,17 @@ def test_a_bad_reply_leaves_the_template_and_prints_nothing(call, server, capfd,
     assert capfd.readouterr() == ("", "")
 
 
+def test_the_count_of_input_tokens_may_have_either_name(call, server):
+    server.reply = {"output": GOOD["output"], "output_tokens": 1, "input_tokens": 999}
+    result = call()
+    assert (result.prompt_template, result.warnings) == (GOOD["output"], ())
+
+
+def test_a_short_key_is_masked_only_where_it_stands_alone(call, server):
+    server.status, server.reply = 401, {"detail": "Unknown key k. Check it."}
+    assert_unchanged(call(api_key="k"), "Unknown key [key]. Check it.")
+
+
 def test_a_stalled_or_stopped_server_leaves_the_template(call, server):
     server.stall = True
     assert_unchanged(call(timeout=0.05), "Timeout")

@@ -12,6 +12,7 @@ from tersely._report import Notice, Report, Step
 from tersely._tokens import count_tokens
 from tersely.agent._calling import task_for
 from tersely.agent._hooks import LoopHooks
+from tersely.agent._results import PROVIDERS, result_messages
 from tersely.agent._stages import stores_of, with_defaults
 from tersely.agent._tools import Tool, as_text, expand_tool, tool_from
 from tersely.conversation import (
@@ -74,8 +75,10 @@ class Agent:
         ):
             if not isinstance(value, kind):
                 raise ConfigError(f"{option} must be a {kind.__name__}, not {value!r}.")
-        if model.provider not in ("openai", "anthropic"):
-            raise ConfigError(f'A model\'s provider must be "openai" or "anthropic", not {model.provider!r}.')
+        if model.provider not in PROVIDERS:
+            raise ConfigError(
+                f"A model's provider must be one of {', '.join(PROVIDERS)}, not {model.provider!r}."
+            )
         if compress_tool_results and compression_manager is None:
             compression_manager = CompressionManager()
         stages = {"compression_manager": compression_manager, "context_compactor": context_compactor}
@@ -119,15 +122,16 @@ class Agent:
 
             reply = yield from self._with_tools(self._model.complete, self._model.acomplete, messages)
             usage += reply.usage
-            finish_reason, calls = reply.finish_reason, read_message(reply.message)[0].calls
+            finish_reason, said = reply.finish_reason, reply.items or (reply.message,)
+            calls = [call for message in said for call in read_message(message)[0].calls]
             if calls or reply.text:  # an empty message would be refused in a later request
-                messages = [*messages, reply.message]
+                messages = [*messages, *said]
             yield from _hook(hooks.after_llm_call, reply, roundtrip)
             if not calls:
                 break
 
             answers = yield from self._answer(calls)
-            messages += _result_messages(self._model.provider, calls, answers)
+            messages += result_messages(self._model.provider, calls, answers)
             for call, (text, _) in zip(calls, answers, strict=True):
                 if is_expand_call(call):
                     steps.append(Step(method="expand", input_tokens=0, output_tokens=count_tokens(text)))
@@ -235,15 +239,3 @@ def _says(verdict: object, key: str) -> bool:
     if verdict is not None and not isinstance(verdict, Mapping):
         raise ConfigError(f'The hook must return None or a dict such as {{"{key}": True}}, not {verdict!r}.')
     return bool(verdict and verdict.get(key))
-
-
-def _result_messages(provider: str, calls: Sequence[Call], answers: Sequence[tuple[str, bool]]) -> list[Any]:
-    pairs = list(zip(calls, answers, strict=True))
-    if provider == "openai":
-        return [{"role": "tool", "tool_call_id": call.id, "content": text} for call, (text, _) in pairs]
-    blocks = [
-        {"type": "tool_result", "tool_use_id": call.id, "content": text}
-        | ({"is_error": True} if failed else {})
-        for call, (text, failed) in pairs
-    ]
-    return [{"role": "user", "content": blocks}]

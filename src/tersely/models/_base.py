@@ -31,17 +31,21 @@ class Usage:
 
 @dataclass(frozen=True, kw_only=True)
 class Reply:
-    """One answer. `message` is in the provider's format, ready to be added to the history."""
+    """One answer. `message` is in the provider's format, ready to be added to the history.
+
+    In the Responses format a reply is several `items`, such as reasoning and calls. Add those instead.
+    """
 
     message: dict[str, Any]
     text: str
     finish_reason: str  # "stop", "tool_calls", "length", or the provider's own word
     usage: Usage
+    items: tuple[dict[str, Any], ...] = ()
 
 
 @runtime_checkable
 class Model(Protocol):
-    """Messages and tools are in the format of `provider`: "openai" or "anthropic".
+    """Messages and tools are in the format of `provider`: "openai", "openai-responses" or "anthropic".
 
     Messages with the role "system" may lead the list. A failed call raises ModelError.
     """

@@ -1,10 +1,16 @@
 """OpenAI Chat Completions, and every server that speaks it."""
 
+import re
 from collections.abc import Sequence
 from typing import Any
 
 from tersely.models._base import Model, Reply, Usage
-from tersely.models._sdk import SdkModel
+from tersely.models._sdk import Request, SdkModel
+from tersely.models._traits import traits_of
+
+_NEEDS_RESPONSES = re.compile(
+    r"/responses|Responses API|tools\b.*\breasoning|reasoning.*\btools\b", re.IGNORECASE
+)
 
 
 def openai(
@@ -26,69 +32,43 @@ def openai(
 
 class _OpenAI(SdkModel):
     provider = "openai"
-
-    def _connect(self) -> Any:
-        return self._sdk.OpenAI(**self._client_options).chat.completions.create
-
-    def complete(
-        self,
-        messages: Sequence[Any],
-        *,
-        tools: Sequence[Any] = (),
-        max_tokens: int | None = None,
-        temperature: float | None = None,
-    ) -> Reply:
-        with self._naming_failures():
-            try:
-                request = self._request(messages, tools, max_tokens, temperature)
-                return _reply(self._create(**request))
-            except self._sdk.BadRequestError as error:
-                if temperature is None or error.param != "temperature":  # reasoning models take none
-                    raise
-        return self.complete(messages, tools=tools, max_tokens=max_tokens)
-
-    async def acomplete(
-        self,
-        messages: Sequence[Any],
-        *,
-        tools: Sequence[Any] = (),
-        max_tokens: int | None = None,
-        temperature: float | None = None,
-    ) -> Reply:
-        with self._naming_failures():
-            try:
-                request = self._request(messages, tools, max_tokens, temperature)
-                async with self._sdk.AsyncOpenAI(**self._client_options) as client:
-                    return _reply(await client.chat.completions.create(**request))
-            except self._sdk.BadRequestError as error:
-                if temperature is None or error.param != "temperature":
-                    raise
-        return await self.acomplete(messages, tools=tools, max_tokens=max_tokens)
+    _package, _client_class, _method = "openai", "OpenAI", "chat.completions.create"
 
     def _request(
         self, messages: Sequence[Any], tools: Sequence[Any], max_tokens: int | None, temperature: float | None
-    ) -> dict[str, Any]:
-        limit = "max_tokens" if "max_tokens" in self._settings else "max_completion_tokens"
-        optional = {"tools": list(tools) or None, limit: max_tokens, "temperature": temperature}
-        given = {key: value for key, value in optional.items() if value is not None}
-        return self._with_settings({"model": self.name, "messages": list(messages), **given})
+    ) -> Request:
+        return {
+            "model": self.name,
+            "messages": list(messages),
+            "tools": list(tools) or None,
+            "max_tokens" if "max_tokens" in self._settings else "max_completion_tokens": max_tokens,
+            "temperature": None if traits_of(self.name).reasons == "by default" else temperature,
+        }
 
+    def _reply(self, answer: Any) -> Reply:
+        choice, usage = answer.choices[0], answer.usage
+        # Fields that a compatible server adds, such as its reasoning, must go back to it.
+        message = choice.message.model_dump(exclude_none=True, exclude={"annotations"})
+        if not message.get("tool_calls"):
+            message.pop("tool_calls", None)  # an empty list is refused when it is sent back
+            message.setdefault("content", "")
+        return Reply(
+            message={"role": "assistant", **message},
+            text=choice.message.content or "",
+            finish_reason=choice.finish_reason or "stop",
+            usage=Usage(
+                input_tokens=getattr(usage, "prompt_tokens", 0) or 0,
+                output_tokens=getattr(usage, "completion_tokens", 0) or 0,
+                cached_tokens=getattr(getattr(usage, "prompt_tokens_details", None), "cached_tokens", 0) or 0,
+                requests=1,
+            ),
+        )
 
-def _reply(completion: Any) -> Reply:
-    choice, usage = completion.choices[0], completion.usage
-    # Fields that a compatible server adds, such as its reasoning, must go back to it.
-    message = choice.message.model_dump(exclude_none=True, exclude={"annotations"})
-    if not message.get("tool_calls"):
-        message.pop("tool_calls", None)  # an empty list is refused when it is sent back
-        message.setdefault("content", "")
-    return Reply(
-        message={"role": "assistant", **message},
-        text=choice.message.content or "",
-        finish_reason=choice.finish_reason or "stop",
-        usage=Usage(
-            input_tokens=getattr(usage, "prompt_tokens", 0) or 0,
-            output_tokens=getattr(usage, "completion_tokens", 0) or 0,
-            cached_tokens=getattr(getattr(usage, "prompt_tokens_details", None), "cached_tokens", 0) or 0,
-            requests=1,
-        ),
-    )
+    def _advice(self, error: Exception) -> str:
+        # Not refused ahead of time, since a gateway may serve the same name with tools.
+        if getattr(error, "status_code", 0) not in (400, 404) or not _NEEDS_RESPONSES.search(str(error)):
+            return ""
+        return (
+            " While they reason, newer models take tools only in the Responses API. "
+            f'Use tersely.models.openai_responses("{self.name}").'
+        )

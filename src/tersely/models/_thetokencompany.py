@@ -8,6 +8,7 @@ from typing import Any
 
 from tersely._errors import ConfigError, ModelError
 from tersely._extras import needs_extra
+from tersely.models._keys import masked
 
 KEY_VARIABLES = ("THETOKENCOMPANY_API_KEY", "TTC_API_KEY")
 DEFAULT_MODEL = "bear-2"
@@ -30,25 +31,38 @@ class TheTokenCompany:
 
     def compress(self, text: str, **options: Any) -> str:
         """`options` are the SDK's: `model` and `aggressiveness`."""
-        with self._call() as (sdk, arguments), sdk.TheTokenCompany(**arguments) as client:
-            return _output(client.compress(text, **options))
+        replies = list[Any]()
+        with self._call() as (sdk, httpx, arguments):
+            http = httpx.Client(timeout=self.timeout, event_hooks={"response": [replies.append]})
+            with sdk.TheTokenCompany(**arguments, http_client=http) as client, _either_count(replies):
+                client.compress(text, **options)
+            return _output(replies[-1])
 
     async def acompress(self, text: str, **options: Any) -> str:
-        with self._call() as (sdk, arguments):
-            async with sdk.AsyncTheTokenCompany(**arguments) as client:
-                return _output(await client.compress(text, **options))
+        replies = list[Any]()
+
+        async def keep(reply: Any) -> None:
+            replies.append(reply)
+
+        with self._call() as (sdk, httpx, arguments):
+            http = httpx.AsyncClient(timeout=self.timeout, event_hooks={"response": [keep]})
+            async with sdk.AsyncTheTokenCompany(**arguments, http_client=http) as client:
+                with _either_count(replies):
+                    await client.compress(text, **options)
+            return _output(replies[-1])
 
     @contextmanager
-    def _call(self) -> Iterator[tuple[Any, dict[str, Any]]]:
-        """Yield the SDK and its client's arguments, and turn whatever goes wrong into a ModelError."""
+    def _call(self) -> Iterator[tuple[Any, Any, dict[str, Any]]]:
+        """Yield the SDK, its HTTP library and its client's arguments. Any failure becomes a ModelError."""
         key = self._key()
-        arguments = {"api_key": key, "timeout": self.timeout}
+        arguments = {"api_key": key} | ({"base_url": self.base_url} if self.base_url else {})
         try:
             with needs_extra("thetokencompany"):
+                import httpx
                 import thetokencompany
-            yield thetokencompany, arguments | ({"base_url": self.base_url} if self.base_url else {})
+            yield thetokencompany, httpx, arguments
         except Exception as error:  # the SDK lets transport, decoding and look-up errors through as they are
-            cause = " ".join(_describe(error).replace(key, "[key]").split())
+            cause = " ".join(masked(_describe(error), key).split())
             raise ModelError(cause[:_MAX_CAUSE]) from None
 
     def _key(self) -> str:
@@ -62,8 +76,18 @@ class TheTokenCompany:
         return key
 
 
+@contextmanager
+def _either_count(replies: list[Any]) -> Iterator[None]:
+    """The SDK requires `original_input_tokens`, but a reply may call that count `input_tokens`."""
+    try:
+        yield
+    except KeyError as error:
+        if error.args != ("original_input_tokens",) or "input_tokens" not in replies[-1].json():
+            raise
+
+
 def _output(reply: Any) -> str:
-    output = reply.output
+    output = reply.json()["output"]
     if not isinstance(output, str) or not output.strip():
         raise ModelError("the reply holds no text")
     return output

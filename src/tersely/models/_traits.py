@@ -1,0 +1,40 @@
+"""What differs from one model to the next. Every rule that depends on a model's name is in this table.
+
+The first row that fits counts. A family's last row takes the versions that are newer than this table, and has
+the rules of the newest that it knows. A name of no family has no rules: it is sent what the caller wrote.
+"""
+
+import re
+from typing import Literal, NamedTuple
+
+
+class Traits(NamedTuple):
+    # When it takes temperature and top_p. "one" is "without reasoning", and then not both.
+    sampling: Literal["always", "without reasoning", "one", "never"] = "always"
+    reasons: Literal["unknown", "never", "if asked", "by default"] = "unknown"
+    # Anthropic's three controls: thinking.budget_tokens, thinking of type adaptive, output_config.effort.
+    takes_budget: bool = True
+    is_adaptive: bool = False
+    takes_effort: bool = False
+    takes_max_tokens: bool = True  # in Chat Completions, where the newer field is max_completion_tokens
+
+
+_GPT = Traits("without reasoning", "by default", takes_max_tokens=False)
+_CLAUDE_4_5 = Traits("one", "if asked")
+_TABLE = {
+    r"gpt-(3|4|35|4o)|chatgpt-4o": Traits(reasons="never"),
+    r"gpt-5-chat": Traits(reasons="never", takes_max_tokens=False),
+    r"gpt-5\.[1-4](?!\d|-(pro|chat|codex))": _GPT._replace(reasons="if asked"),
+    r"gpt-\d+|o\d": _GPT,
+    r"claude-(instant|v?2|3)|claude-(opus|sonnet)-4(?![-.][1-9]\b)": Traits("without reasoning", "if asked"),
+    r"claude-opus-4[-.]1|claude-(haiku|sonnet)-4[-.]5": _CLAUDE_4_5,
+    r"claude-opus-4[-.]5": _CLAUDE_4_5._replace(takes_effort=True),
+    r"claude-(opus|sonnet)-4[-.]6": _CLAUDE_4_5._replace(is_adaptive=True, takes_effort=True),
+    r"claude-[a-z]+": Traits("never", "if asked", takes_budget=False, is_adaptive=True, takes_effort=True),
+}
+# A host may put its own prefix first: ft:gpt-4o, openai/gpt-5, us.anthropic.claude-opus-4-7.
+_ROWS = [(re.compile(rf"(?:^|[/:.])(?:{names})\b"), traits) for names, traits in _TABLE.items()]
+
+
+def traits_of(name: str) -> Traits:
+    return next((traits for names, traits in _ROWS if names.search(name.lower())), Traits())

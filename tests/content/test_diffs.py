@@ -11,18 +11,8 @@ def commit(number, subject):
     )
 
 
-def test_a_diff_states_its_path_once():
-    assert compress(samples.diff(1)).text == snapshot("""\
-diff src/shop/part_0.py
-index 3f2a9c1..b7d4e05 100644
-@@ -10,5 +10,5 @@ def price_0(order):
-     lines = order.lines_for_invoice(include_drafts=False)
-     total = sum(line.amount for line in lines)
--    return total * 0
-+    return round(total * 0, amber_digits)
-     # Rounding happens once, on the total.
-     # Lines keep their exact amounts.
-""")
+def test_an_uncut_diff_is_left_as_it_is():
+    assert compress(samples.diff()).text == samples.diff()
 
 
 def test_a_cut_diff_names_every_file_and_keeps_a_change_whole():

@@ -56,7 +56,9 @@ options = st.fixed_dictionaries(
 
 
 def words(text):
-    return set(re.findall(r"[^\W_]+", re.sub(r"\x1b\[[0-9;]*m", "", text)))
+    while (bare := re.sub(r"\x1b\[[0-9;]*m", "", text)) != text:
+        text = bare
+    return set(re.findall(r"[^\W_]+", text))
 
 
 @quick
@@ -84,7 +86,7 @@ def test_without_a_budget_every_word_stays(text):
     result = compress(text)
     assert result.lossless
     if result.kind not in ("json", "mixed") or "\\" not in text:
-        assert words(text) - {"git", "a", "b"} <= words(result.text)
+        assert words(text) <= words(result.text)
 
 
 @every_sample
@@ -101,7 +103,7 @@ def test_the_kind_is_detected(name):
     assert compress(make()).kind == kind
 
 
-@pytest.mark.parametrize("name", ["log", "pytest", "listing", "code", "settings"])
+@pytest.mark.parametrize("name", ["log", "pytest", "code", "settings"])
 @pytest.mark.parametrize("budget", [40, 90, 200])
 def test_shown_lines_and_marked_ranges_add_up_to_the_original(name, budget):
     lines = SAMPLES[name][0]().splitlines()

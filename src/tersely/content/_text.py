@@ -6,14 +6,12 @@ from functools import wraps
 from typing import TypeVar, cast
 
 from tersely._errors import InputError
+from tersely.content._hunks import COLOUR, around_hunks, has_hunk
 
 T = TypeVar("T")
 
 MAX_INPUT_BYTES = 64 * 2**20
 BOM = "\ufeff"
-_COLOUR = re.compile(r"\x1b\[[0-9;:]{0,40}[mK]|\x1b\(B")
-_CHANGE = re.compile(r"\x1b\[3([12])m([^\x1b\n]++)\x1b\[m")
-_SIGNED_LINE = re.compile(r"\x1b\[31m-|\x1b\[32m\+")
 _CRLF = re.compile(r"(?<!\r)\r++\n")
 _UNREADABLE = re.compile("[\x00-\x06\x0e-\x1a\x1c-\x1f\udc80-\udcff\ufffd]")
 _SAMPLE = 4096
@@ -38,27 +36,20 @@ def parsed_once(parse: Callable[[str], T]) -> Callable[[str], T]:
 
 def clean(text: str) -> Text:
     """Drop what only a terminal or an operating system put there: BOM, colour codes, CR before LF."""
+    text = text.lstrip(BOM)
+    if ("\x1b" in text or "\r" in text) and has_hunk(text):
+        return Text("".join(piece if is_hunk else _plain(piece) for piece, is_hunk in around_hunks(text)))
+    return Text(_plain(text).lstrip(BOM))
+
+
+def _plain(text: str) -> str:
     if "\x1b" in text:
-        text = _COLOUR.sub("", _with_word_changes_marked(text))
-    if "\r" in text:
-        text = _CRLF.sub("\n", text)
-    return Text(text.lstrip(BOM))
-
-
-def _with_word_changes_marked(text: str) -> str:
-    """In `git diff --color-words` only colour tells old from new. Write it as --word-diff does."""
-    if "\x1b[36m@@ -" not in text or 4 * len(_SIGNED_LINE.findall(text)) > len(_CHANGE.findall(text)):
-        return text
-    return _CHANGE.sub(_marked, text)
-
-
-def _marked(change: re.Match[str]) -> str:
-    opening, closing = ("[-", "-]") if change[1] == "1" else ("{+", "+}")
-    return change[2] if change[2].startswith(opening) else opening + change[2] + closing
+        text = COLOUR.sub("", text)
+    return _CRLF.sub("\n", text) if "\r" in text else text
 
 
 def is_coloured(text: str) -> bool:
-    return "\x1b" in text and _COLOUR.search(text) is not None
+    return "\x1b" in text and COLOUR.search(text) is not None
 
 
 def refuse_oversize(size: int) -> None:

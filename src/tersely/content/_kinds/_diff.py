@@ -1,20 +1,36 @@
 """Unified diffs: every changed file is named, and each change stays with its file and hunk."""
 
 import re
-from collections.abc import Iterator
 from itertools import accumulate, groupby, islice
 
 from tersely.content._engine import ESSENTIAL, IMPORTANT, MANY_UNITS, Goal, Grain, Kind, Unit, split_oversize
 from tersely.content._text import lines_of
 
+# A file's name is ESSENTIAL, and a change is IMPORTANT times each of these that applies to it.
+_IN_GENERATED_FILE = 0.3  # a lock file's changes follow from the others
+_IN_TEST = 0.9  # tests only repeat what the code's changes say
+_ONLY_BRACKETS = 0.3
+_ONLY_COMMENTS = 0.8
+# In a change too large to show whole, a line's worth falls from the sum of these two to the first.
+_LATE_LINE, _EARLY_LINE_BONUS, _EARLY_LINES = 0.6, 0.3, 10
+_LARGEST_WHOLE_CHANGE = 1.5  # characters for each token of the budget, so about 40% of it
+# The worth of other lines.
+_FILE_CHANGE_WORTH = 1.5  # a new, renamed or deleted file may have no hunk to say so
+_MESSAGE_WORTH = 0.9  # a commit's message says what its changes do, in less space
+_AUTHOR_WORTH = 0.6
+_COMMIT_WORTH = 0.5  # it comes anyway with anything of its own
+_CONTEXT_WORTH = 0.1
+_BLANK_WORTH = -3.0  # too low for any query to raise
+
 _START = re.compile(
     r"^(?:diff --(?:git|cc) \S|--- [^\n]+\n\+\+\+ [^\n]+\n@@ -\d|diff [^\n]+\n(?:[a-z][^\n]*\n){0,3}@@ -\d"
-    r"|commit [0-9a-f]{7,64}\b[^\n]*\n(?:Merge|Author): )",
+    r"|commit [0-9a-f]{7,64}\b[^\n]*\n(?:Merge|Author): |From [0-9a-f]{40} Mon Sep 17 "
+    r"|\A@@ -\d+(?:,\d+)? \+\d+(?:,\d+)? @@)",
     re.M,
 )
 _HUNK = re.compile(r"@@ -\d+(?:,(\d{1,9}))? \+\d+(?:,(\d{1,9}))? @@")
 _MERGE_HUNK = "@@@ -"
-_COMMIT = re.compile(r"commit [0-9a-f]{7,64}\b|[0-9a-f]{7,64} \S")
+_COMMIT = re.compile(r"(?:commit|From) [0-9a-f]{7,64}\b|[0-9a-f]{7,64} \S")
 _GIT_HEADER = re.compile(
     r"^diff --git a/([^\n]{1,1000}?) b/\1\n"
     r"((?:(?:index|old mode|new mode|new file|deleted file) [^\n]*\n){0,4})"
@@ -33,13 +49,16 @@ def _detect(text: str) -> bool:
     return start is not None and "```" not in text[: start.start()]
 
 
-def _state_paths_once(text: str) -> Iterator[str]:
-    yield _GIT_HEADER.sub(r"diff \1\n\2", text)
+def _is_bulk(text: str) -> bool:
+    """Whether most of it changes files that nobody reads, such as a lock file."""
+    files = text.split("\ndiff ")
+    return 2 * sum(len(file) for file in files if _GENERATED.search(file.partition("\n")[0])) > len(text)
 
 
 def _split(text: str, goal: Goal) -> list[Unit]:
     # Markers count lines instead of giving ranges, which could be taken for the changed file's own numbers.
-    lines = lines_of(next(_state_paths_once(text)))
+    # A cut diff no longer applies, so it may state each path once.
+    lines = lines_of(_GIT_HEADER.sub(r"diff \1\n\2", text))
     units: list[Unit] = []
     file: tuple[int, ...] = ()
     commit: tuple[int, ...] = ()
@@ -56,17 +75,20 @@ def _split(text: str, goal: Goal) -> list[Unit]:
             line += "\n" + lines[at + 1]
         if line.startswith(("diff ", "Index: ")) or (is_pair and has_hunks):
             file, has_hunks = (len(units),), False
-            weight = 0.3 if _GENERATED.search(line) else 0.9 if _TEST.search(line) else 1.0
+            weight = (
+                _IN_GENERATED_FILE if _GENERATED.search(line) else _IN_TEST if _TEST.search(line) else 1.0
+            )
             units.append(Unit(line, ESSENTIAL, commit, grain=Grain("file")))
         elif line.startswith(_FILE_CHANGE):
-            units.append(Unit(line, 1.5, file))
+            units.append(Unit(line, _FILE_CHANGE_WORTH, file))
         elif line.startswith("index ") or is_pair:
             units.append(Unit(line, 0.0, file, count=1 + bool(is_pair)))
         elif _COMMIT.match(line):
             commit = (len(units),)
-            units.append(Unit(line, 0.5, passage=commit[0]))
+            units.append(Unit(line, _COMMIT_WORTH, passage=commit[0]))
         else:  # a commit message, or what a tool printed around the diff
-            worth = 0.6 if line.startswith(("Author", "Date:", "Merge:")) else 0.9 if line.strip() else -3.0
+            worth = _MESSAGE_WORTH if line.strip() else _BLANK_WORTH
+            worth = _AUTHOR_WORTH if line.startswith(("Author", "Date:", "Merge:")) else worth
             units.append(Unit(line, worth, commit, passage=commit[0] if commit else -1))
         at += 1 + bool(is_pair)
     return split_oversize(units, goal)
@@ -97,8 +119,8 @@ def _add_hunk(units: list[Unit], lines: list[str], file: tuple[int, ...], weight
         block = list(group)
         text = "\n".join(block)
         if not is_change:
-            units += [Unit(line, 0.1, (header,), passage=header) for line in block]
-        elif len(text) <= 1.5 * budget:
+            units += [Unit(line, _CONTEXT_WORTH, (header,), passage=header) for line in block]
+        elif len(text) <= _LARGEST_WHOLE_CHANGE * budget:
             units.append(Unit(text, weight * _worth(block), (header,), count=len(block), passage=header))
         else:
             _add_large_change(units, block, header, weight)
@@ -113,13 +135,16 @@ def _add_large_change(units: list[Unit], block: list[str], header: int, weight: 
     for side in sides:
         for position in range(0, len(side), step):
             lines = side[position : position + step]
-            worth = weight * _worth(lines) * (0.6 + 0.3 / (1 + position / 10))
+            worth = weight * _worth(lines) * (_LATE_LINE + _EARLY_LINE_BONUS / (1 + position / _EARLY_LINES))
             units.append(Unit("\n".join(lines), worth, needs, count=len(lines), passage=header))
 
 
 def _worth(block: list[str]) -> float:
     code = [line[1:].strip() for line in block if line[1:].strip(" \t()[]{},;")]
-    return IMPORTANT * (0.3 if not code else 0.8 if all(line.startswith(_COMMENT) for line in code) else 1.0)
+    if not code:
+        return IMPORTANT * _ONLY_BRACKETS
+    return IMPORTANT * (_ONLY_COMMENTS if all(line.startswith(_COMMENT) for line in code) else 1.0)
 
 
-DIFF = Kind("diff", _detect, _split, _state_paths_once)
+# It has no lossless form: an uncut diff is still a patch.
+DIFF = Kind("diff", _detect, _split, is_bulk=_is_bulk)

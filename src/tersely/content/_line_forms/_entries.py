@@ -1,0 +1,63 @@
+"""The entries of `ls -l`: the mode, owner and date that most of them have are stated once."""
+
+import re
+from collections import Counter
+
+from tersely import _markers
+from tersely.content._line_forms._bound import Bound
+
+_DATE = (
+    r"(?:\w{3,4}\.? +\d\d?|\d\d?\.? \w{3,4}\.?) +(?:\d\d:\d\d|\d{4})"
+    r"|\d{4}-\d\d-\d\d [\d:.]{5,18}(?: [+-]\d{4})?"
+)
+_ENTRY = re.compile(
+    r"(?P<mode>[-dlbcps][-rwxsStT]{9}[.+@]? +\d+ +\S+ +\S+) +(?P<size>\d[\d.,]*[BKMGT]?) +"
+    rf"(?P<date>{_DATE}) (?P<name>.+)"
+)
+_STARTS_WITH_DATE = re.compile(f"(?:{_DATE}) ")
+_STARTS_WITH_SIZE = re.compile(r"\d[\d.,]*[BKMGT]? ")
+_HEADING = re.compile(r"\[… entries that show no (?:mode|date) have ")
+_FEWEST_ENTRIES = 6  # that share a value, to pay for its place in the heading
+
+
+def _heading(mode: str, date: str) -> str:
+    if mode and date:
+        return _markers.marker(f'entries that show no mode have "{mode}"; those with no date, "{date}"')
+    return _markers.marker(f'entries that show no {"mode" if mode else "date"} have "{mode or date}"')
+
+
+def states_defaults(line: str) -> bool:
+    return _HEADING.match(line) is not None
+
+
+def is_entry(line: str) -> bool:
+    return _ENTRY.fullmatch(line) is not None
+
+
+def short_entries(lines: list[str]) -> list[str]:
+    """The same lines, after at most one heading, which stands before the first entry."""
+    found = {at: entry for at, line in enumerate(lines) if (entry := _ENTRY.fullmatch(line))}
+    entries = {at: entry for at, entry in found.items() if not isinstance(lines[at], Bound)}
+    if len(entries) < _FEWEST_ENTRIES:
+        return lines
+    first = min(entries)
+    modes = [" ".join(entry["mode"].split()) for entry in entries.values()]
+    dates = [" ".join(entry["date"].split()) for entry in entries.values()]
+    mode, date = _most_common(modes), _most_common(dates)
+    # What would be misread as a short entry, or as an entry's own date, rules that default out.
+    if any(_STARTS_WITH_SIZE.match(lines[at]) for at in range(first, len(lines))):
+        mode = ""
+    if any(_STARTS_WITH_DATE.match(entry["name"]) for entry in entries.values()):
+        date = ""
+    shown = list(lines)
+    for (at, entry), own_mode, own_date in zip(entries.items(), modes, dates, strict=True):
+        fields = [own_mode * (own_mode != mode), entry["size"], own_date * (own_date != date), entry["name"]]
+        shown[at] = Bound(" ".join(filter(None, fields)))
+    if mode or date:
+        shown.insert(first, Bound(_heading(mode, date)))
+    return shown
+
+
+def _most_common(values: list[str]) -> str:
+    ((value, count),) = Counter(values).most_common(1)
+    return value if count >= _FEWEST_ENTRIES else ""

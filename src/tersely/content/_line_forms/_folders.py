@@ -1,0 +1,91 @@
+"""The folder of several paths, stated once above them."""
+
+import re
+from collections.abc import Iterator
+from itertools import groupby
+from typing import NamedTuple
+
+from tersely._markers import START
+from tersely.content._line_forms._bound import Bound
+
+_PATH = (
+    r"(?P<folder>(?:[A-Za-z]:)?[\w./\\@+~$\[\]()=,%#-]{0,400}[/\\])(?=[^/\\])[\w.@+~$\[\]()=,%#-]{1,255}+/?"
+)
+_BARE = re.compile(rf"(?P<lead>){_PATH}")
+# A size, a checksum or a status may stand before the path.
+_DESCRIBED = re.compile(rf"(?P<lead>[ \t]{{0,12}}+(?:[^\s/\\]{{1,128}}+[ \t]{{1,12}}+){{0,2}}){_PATH}")
+_SEPARATOR = re.compile(r"[/\\]")
+_DEEPEST = 16
+# In characters, beyond its own. Without it, headings would save a token or two and split up every list.
+_HEADING_COST = 24
+
+
+class Listed(NamedTuple):
+    """A line of a listing, as it is shown below the heading of `folder`, which may be empty."""
+
+    folder: str
+    text: str
+
+
+def states_folder(line: str) -> bool:
+    return line.endswith(("/:", "\\:")) and " " not in line
+
+
+def is_described_path(line: str) -> bool:
+    return _DESCRIBED.fullmatch(line) is not None
+
+
+def under_folders(lines: list[str], *, described: bool = False) -> Iterator[Listed]:
+    """Each line, in order. A path is never more than its heading and one piece."""
+    match = (_DESCRIBED if described else _BARE).fullmatch
+    entries = [None if isinstance(line, Bound) else match(line) for line in lines]
+    for at in reversed(range(len(lines) - 1)):
+        if not entries[at + 1] and lines[at + 1].startswith((" ", START)):
+            entries[at] = None  # or the next line would seem to be in its folder
+    folders = (entry["folder"] if entry else "" for entry in entries)
+    runs = [(folder, sum(1 for _ in run)) for folder, run in groupby(folders)]
+    headings = (
+        heading for heading, (_, count) in zip(_headings(runs), runs, strict=True) for _ in range(count)
+    )
+    is_below_heading = False
+    for line, entry, folder in zip(lines, entries, headings, strict=True):
+        is_below_heading = bool(entry) and (is_below_heading or bool(folder))
+        if entry and folder:
+            yield Listed(folder, f" {entry['lead'].lstrip(' ')}{line[entry.end('lead') + len(folder) :]}")
+        else:
+            yield Listed("", line.lstrip(" ") if is_below_heading else line)
+
+
+def state_folders_once(lines: list[str], *, described: bool = False) -> list[str]:
+    if any(map(states_folder, lines)):
+        return lines
+    shown: list[str] = []
+    for folder, run in groupby(under_folders(lines, described=described), key=lambda each: each.folder):
+        if folder:
+            shown += map(Bound, [f"{folder}:", *(each.text for each in run)])
+        else:
+            shown += (each.text for each in run)
+    return shown
+
+
+def _headings(runs: list[tuple[str, int]]) -> list[str]:
+    """For each run of paths in one folder, the heading that makes the whole listing shortest."""
+    costs = {"": 0}  # of all runs so far, by the heading that the last one stands under
+    steps: list[tuple[str, set[str]]] = []
+    for folder, count in runs:
+        best = min(costs, key=costs.__getitem__)
+        ends = [found.end() for found in _SEPARATOR.finditer(folder, 1)][-_DEEPEST:]
+        new, continued = {"": costs[best]}, set()
+        for end in ends:
+            heading, cost = folder[:end], costs[best] + end + _HEADING_COST
+            if costs.get(heading, cost + 1) <= cost:
+                cost = costs[heading]
+                continued.add(heading)
+            new[heading] = cost - count * end
+        steps.append((best, continued))
+        costs = new
+    chosen, heading = [], min(costs, key=costs.__getitem__)
+    for best, continued in reversed(steps):
+        chosen.append(heading)
+        heading = heading if heading in continued else best
+    return chosen[::-1]

@@ -1,0 +1,50 @@
+"""Progress frames that a terminal would have overwritten.
+
+CR also ends the lines of some files. So a frame goes only if the next one is plainly its later state.
+"""
+
+import re
+from itertools import pairwise
+
+_RETURN = re.compile(r"(?:\r|\x1b\[[01]?G|\x08)++")
+_NUMBER = re.compile(r"[0-9]{1,18}(?:\.[0-9]{1,9})?")
+_MEASURE = re.compile(
+    r"(?<![\d./])(\d{1,9}(?:\.\d{1,9})?) ?(?:%|(?:[kKMG]i?B?)? ?(?:/| of ) ?\d{1,12}+(?![/\d]))"
+    r"|^ *(\d{1,3}) +\d[\d.]{0,9}[kMGT]?(?: +\d[\d.]{0,9}[kMGT]?){6} "  # a meter of bare figures, as curl's
+)
+_LABEL = re.compile(r"[\W_]*([^\W\d_]*)")
+_FIELDS = re.compile(r"\t|[,;](?! |\d{3}\b)")
+_DRAWING = re.compile(r"[\s|/\\#=>.*\u2500-\u25ff\u2800-\u28ff-]+")
+_LONGEST_FRAME = 1000
+
+
+def last_frames(text: str) -> str:
+    """Leave only the last state of each progress display, on a line of its own."""
+    if "\r" not in text and "\x08" not in text and "\x1b[" not in text:
+        return text
+    lines = text.split("\n")
+    return "\n".join(_settled(line, is_ended=at < len(lines)) for at, line in enumerate(lines, 1))
+
+
+def _settled(line: str, *, is_ended: bool) -> str:
+    frames = [frame for frame in _RETURN.split(line) if frame.strip()]
+    kept = [frame for frame, later in pairwise(frames) if not _is_earlier(frame, later, is_ended)]
+    if len(kept) + 1 >= len(frames):
+        return line
+    return "\n".join(frame.rstrip(" ") for frame in [*kept, frames[-1]])
+
+
+def _is_earlier(frame: str, later: str, is_ended: bool) -> bool:
+    if max(len(frame), len(later)) > _LONGEST_FRAME or _FIELDS.search(frame):
+        return False
+    done, now_done = _MEASURE.search(frame), _MEASURE.search(later)
+    if done and now_done:
+        is_alike = _LABEL.findall(frame)[0] == _LABEL.findall(later)[0]
+        return is_alike and float(done[1] or done[2]) <= float(now_done[1] or now_done[2])
+    # A spinner or a counter. Only the LF after the last frame tells it from a file's lines.
+    words, later_words = (_DRAWING.sub("", _NUMBER.sub("0", each)) for each in (frame, later))
+    if not is_ended or words != later_words or words.isdigit():
+        return False
+    numbers = zip(_NUMBER.findall(frame), _NUMBER.findall(later), strict=False)
+    changes = [float(new) - float(old) for old, new in numbers if old != new]
+    return len(changes) <= 1 and sum(changes) >= 0

@@ -1,0 +1,52 @@
+"""Spaces that only line numbers up."""
+
+import re
+from itertools import pairwise
+
+_FEWEST_LINES = 3
+_PADDED = re.compile(r"\n +[0-9]")
+_NUMBERED_LINES = re.compile(rf"(?:^ {{0,8}}[0-9]{{1,8}}(?:[\t→ ].*|\r)?$\n?){{{_FEWEST_LINES},}}+", re.M)
+_NUMBER = re.compile(r"^( *[0-9]+)([\t→]?)", re.M)
+_PADDING = re.compile(r"^ +", re.M)
+_NARROWEST_COLUMN = 6  # as `cat -n` has it. Less may be an indent.
+_GUTTER_LINES = re.compile(r"(?:^(?:[ >]{1,12}(?:[0-9]{1,8} |\+\+\+ )?|[0-9]{1,8} )\|.*\n?){2,}+", re.M)
+_QUOTED_LINE = re.compile(r"(?: +\|\n)?[ >]*[0-9]+ \|")
+_MARKED_LINE = re.compile(r"^ +\|[ |_]*[-^~]", re.M)
+_POSITION_LINE = re.compile(r"^ +([0-9]{1,7}:[0-9]{1,5}) +(\w+) {2,}(?=\S)(.*)", re.M)
+_WIDE_GAP = re.compile(r"(?<! ) {3,}+(?=\S+$)")
+
+
+def unpadded(text: str) -> str:
+    """Drop the spaces before the numbers of numbered lines. All that follows a number stays as it is."""
+    return _NUMBERED_LINES.sub(_unpadded_run, text) if _PADDED.search(text) else text
+
+
+def _unpadded_run(run: re.Match[str]) -> str:
+    fields = _NUMBER.findall(run[0])
+    widths = {len(number) for number, _ in fields}
+    if len(widths) > 1:
+        return run[0]
+    counts_up = all(int(one) + 1 == int(other) for (one, _), (other, _) in pairwise(fields))
+    is_column = widths.pop() >= _NARROWEST_COLUMN or (counts_up and any(after for _, after in fields))
+    return _PADDING.sub("", run[0]) if is_column else run[0]
+
+
+def unpadded_diagnostics(text: str) -> str:
+    """Drop the padding of a linter's `line:column`, and of the gutter beside code that a compiler quotes."""
+    if " |" in text:
+        text = _GUTTER_LINES.sub(_narrowed, text)
+    return _POSITION_LINE.sub(_unpadded_message, text) if _PADDED.search(text) else text
+
+
+def _unpadded_message(line: re.Match[str]) -> str:
+    return f"{line[1]} {line[2]} {_WIDE_GAP.sub('  ', line[3])}"
+
+
+def _narrowed(excerpt: re.Match[str]) -> str:
+    """All lines lose the same width, so that each ^ stays under what it marks."""
+    text = excerpt[0]
+    if not (_QUOTED_LINE.match(text) and _MARKED_LINE.search(text)):
+        return text
+    lines = [line for line in text.removesuffix("\n").split("\n") if line.strip(" ") != "|"]
+    width = min(len(line) - len(line.lstrip(" ")) for line in lines)
+    return "\n".join(line[width:] for line in lines) + "\n" * text.endswith("\n")

@@ -1,7 +1,6 @@
 """Make what an LLM has to read smaller without taking away what it needs."""
 
 from importlib import import_module
-from typing import TYPE_CHECKING
 
 from tersely._errors import (
     ConfigError,
@@ -13,6 +12,7 @@ from tersely._errors import (
     UnknownRefError,
 )
 
+TYPE_CHECKING = False  # importing typing would take half as long as starting Python
 if TYPE_CHECKING:
     from tersely._report import Report
     from tersely._tokens import count_tokens

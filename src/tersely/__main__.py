@@ -1,3 +1,3 @@
-from tersely.cli import main
+from tersely.cli import start
 
-main(prog_name="tersely")
+start()

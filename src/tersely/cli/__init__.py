@@ -1,13 +1,14 @@
-"""The `tersely` command."""
+"""The `tersely` command. `main` is its click group, which loads on first use."""
 
-from importlib import import_module
-from typing import Any
+import sys
 
-import click
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    import click
 
-from tersely._errors import TerselyError
+    main: click.Group
 
-__all__ = ["main"]
+__all__ = ["main", "start"]
 
 # Each is the function of that name in the module `_<name>`.
 _COMMANDS = [
@@ -25,26 +26,24 @@ _COMMANDS = [
 ]
 
 
-class _Commands(click.Group):
-    """Loads a command when it is called, and shows our errors without a traceback."""
+def start() -> None:
+    """The entry point. An agent may put `run --quiet` before every command, so that does not load click."""
+    if sys.argv[1:2] == ["run"]:
+        from tersely.cli._running import run_if_quiet
 
-    def list_commands(self, ctx: click.Context) -> list[str]:
-        return _COMMANDS
-
-    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in _COMMANDS:
-            return None
-        command: click.Command = getattr(import_module(f"tersely.cli._{cmd_name}"), cmd_name)
-        return command
-
-    def invoke(self, ctx: click.Context) -> Any:
-        try:
-            return super().invoke(ctx)
-        except TerselyError as error:
-            raise click.ClickException(str(error)) from error
+        run_if_quiet(sys.argv[2:])
+    _main()(prog_name="tersely")
 
 
-@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
-@click.version_option(package_name="tersely")
-def main() -> None:
-    """Make what an LLM has to read smaller without taking away what it needs."""
+def _main() -> "click.Group":
+    from tersely.cli._group import group_of
+
+    return group_of(_COMMANDS)
+
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        if name != "main":
+            raise AttributeError(f"module 'tersely.cli' has no attribute {name!r}")
+        return globals().setdefault(name, _main())

@@ -5,6 +5,7 @@ import click
 import tersely
 from tersely.cli._io import write_text
 from tersely.cli._options import store_options
+from tersely.integrations import stats
 from tersely.store import Store
 
 
@@ -19,4 +20,6 @@ from tersely.store import Store
 @store_options
 def expand(ref: str, store: Store, **options: Any) -> None:
     """Show the original of a text that was cut, a page at a time."""
-    write_text(tersely.expand(store, ref, **{name: value for name, value in options.items() if value}))
+    text = tersely.expand(store, ref, **{name: value for name, value in options.items() if value})
+    write_text(text)
+    stats.record_expansion(ref, tersely.count_tokens(text))

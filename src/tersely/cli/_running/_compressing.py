@@ -1,0 +1,97 @@
+"""Compresses what a command printed, after any first lines that have been shown."""
+
+import shlex
+import shutil
+import sys
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from urllib.parse import urlsplit
+
+from tersely import _markers
+from tersely._errors import TerselyError
+from tersely._report import Step
+from tersely._tokens import count_tokens
+from tersely.cli._io import decode, write_result
+from tersely.cli._options import _open_store
+from tersely.cli._running._job import Job
+from tersely.cli._running._output import is_utf8, warn_left_alone, write
+from tersely.content import Compressed, shrink
+from tersely.integrations import stats
+from tersely.store import DEFAULT_NAMESPACE, SQLiteStore, Store
+
+_FROM_THE_START = _markers.marker("the whole output, from its first line") + "\n"
+_READ_BY_LINE = ("log", "text")  # kinds whose later lines can be compressed without the first
+
+
+def _recovery(options: str, ref: str) -> str:
+    program = "tersely" if shutil.which("tersely") else shlex.join([sys.executable, "-m", "tersely"])
+    command = f"{program} expand {ref}{options}"
+    if _markers.MARKER.fullmatch(marker := _markers.marker(f"full text: {command}")):
+        return marker
+    return _markers.marker(f"full text: expand {ref} with the command below") + "\n" + command
+
+
+def show(job: Job, data: bytes, shown: int) -> None:
+    text, first = decode(data), decode(data[:shown])
+    try:
+        if is_utf8(data) and not job.is_excluded:
+            result = _compress(job, text, first)
+        elif job.as_json:
+            result = _counted(
+                Compressed(text=text, kind="text" if is_utf8(data) else "binary"), "unchanged", text, ""
+            )
+        else:
+            raise TerselyError("It is not UTF-8.")
+    except TerselyError as error:
+        write(data[shown:])
+        warn_left_alone(str(error))
+        return
+    if not job.is_excluded:
+        saving = result.compression_summary
+        stats.record_result("run", job.tool, saving.input_tokens, saving.output_tokens, result.ref)
+    details = {"kind": result.kind, "lossless": result.lossless, "ref": result.ref}
+    write_result(result.text, result, as_json=job.as_json, quiet=job.quiet, **details)
+
+
+def _compress(job: Job, text: str, first: str) -> Compressed:
+    store = _open_store(job.store, job.namespace or DEFAULT_NAMESPACE)
+    compress: Callable[..., Compressed] = partial(
+        shrink, query=job.query, store=store, recovery=partial(_recovery, _store_options(job, store))
+    )
+    whole = compress(text, budget=job.budget, kind=job.kind)
+    if whole.text.startswith(first):
+        return replace(whole, text=whole.text[len(first) :])
+    rest = text[len(first) :]
+    if whole.kind in _READ_BY_LINE:
+        result = compress(rest, budget=job.budget and job.budget - count_tokens(first), kind=whole.kind)
+    else:
+        # Rows need their header, and JSON its opening.
+        start = _FROM_THE_START if first.endswith("\n") else "\n" + _FROM_THE_START
+        if job.budget:
+            whole = compress(text, budget=job.budget - count_tokens(first + start), kind=job.kind)
+        result = replace(whole, text=start + whole.text)
+        if count_tokens(result.text) >= count_tokens(rest):
+            result = Compressed(text=rest, kind=whole.kind)
+    method = "unchanged" if result.text == rest else "lossless" if result.lossless else "cut"
+    return _counted(result, method, text, first)
+
+
+def _counted(result: Compressed, method: str, text: str, first: str) -> Compressed:
+    before, after = count_tokens(text), count_tokens(first + result.text)
+    return replace(result, compression=(Step(method=method, input_tokens=before, output_tokens=after),))
+
+
+def _store_options(job: Job, store: Store) -> str:
+    """What `tersely expand` needs to find this store from any folder."""
+    options = ""
+    if isinstance(store, SQLiteStore):
+        if job.store and store.path != SQLiteStore().path:
+            options = f" --store {shlex.quote(str(store.path))}"
+    elif job.store:
+        url = urlsplit(job.store)
+        is_secret = "@" in url.netloc or "password" in url.query  # the model must not be shown a password
+        options = " --store " + ('"$TERSELY_STORE"' if is_secret else shlex.quote(job.store))
+    if store.namespace != DEFAULT_NAMESPACE:
+        options += f" --namespace {shlex.quote(store.namespace)}"
+    return options

@@ -1,5 +1,6 @@
 """What recorded conversations would have cost under each way of shrinking them."""
 
+from tersely.replay._bill import message_tokens
 from tersely.replay._page import Page
 from tersely.replay._prices import choose_prices
 from tersely.replay._recordings import Recordings
@@ -16,4 +17,5 @@ __all__ = [
     "as_table",
     "choose_prices",
     "choose_strategies",
+    "message_tokens",
 ]

@@ -1,7 +1,7 @@
 """The bill for one conversation, request by request."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -9,6 +9,7 @@ from tersely._tokens import MESSAGE_TOKENS, Tokenizer
 from tersely.conversation import (
     EXPAND_TOOL_DESCRIPTION,
     EXPAND_TOOL_NAME,
+    View,
     as_json,
     expand_tool_schema,
     read_message,
@@ -70,11 +71,7 @@ class Meter:
 
     def _measure(self, message: Any) -> tuple[int, frozenset[str]]:
         view, _ = read_message(message)
-        texts = [view.text, view.thinking, *view.result_texts]
-        texts += [part for call in view.calls for part in (call.name, call.arguments)]
-        if view.role == "unknown":
-            texts.append(as_json(message))
-        return MESSAGE_TOKENS + sum(map(self.count, texts)), self._facts.shown_by(view)
+        return message_tokens(message, view, self.count), self._facts.shown_by(view)
 
     def _preamble_tokens(self, offers_expand: bool) -> int:
         conversation = self._conversation
@@ -83,3 +80,12 @@ class Meter:
             wire, schema = conversation.transcript.wire, expand_tool_schema()
             texts.append(as_json(wire.tool_definition(EXPAND_TOOL_NAME, EXPAND_TOOL_DESCRIPTION, schema)))
         return sum(map(self.count, texts))
+
+
+def message_tokens(message: Any, view: View, count: Callable[[str], int]) -> int:
+    texts = [view.text, view.thinking, *view.result_texts]
+    texts += [part for call in view.calls for part in (call.name, call.arguments)]
+    texts += [as_json(change.entries) for change in view.tool_changes]
+    if view.role == "unknown":
+        texts.append(as_json(message))
+    return MESSAGE_TOKENS + sum(map(count, texts))

@@ -50,7 +50,7 @@ class Prices:
 
 
 def choose_prices(
-    model: str | None, *, dollars: float | None, read: float | None, write: float | None
+    model: str | None, *, dollars: float | None = None, read: float | None = None, write: float | None = None
 ) -> Prices:
     """The model's prices or the default ones, with each figure that is given in place of theirs."""
     source, rates = ("default", [Rate()]) if model is None else _look_up(model)

@@ -14,8 +14,8 @@ from tersely._report import Step
 from tersely._tokens import count_tokens
 from tersely.cli._io import decode, write_result
 from tersely.cli._options import _open_store
+from tersely.cli._running._bytes import is_utf8, warn_left_alone, write
 from tersely.cli._running._job import Job
-from tersely.cli._running._output import is_utf8, warn_left_alone, write
 from tersely.content import Compressed, shrink
 from tersely.integrations import stats
 from tersely.store import DEFAULT_NAMESPACE, SQLiteStore, Store

@@ -1,10 +1,8 @@
 """Holds a command's output until it ends, except for the first lines of one that goes on."""
 
-import os
-import select
-import sys
 import time
 
+from tersely.cli._running._bytes import is_utf8, warn_left_alone, write
 from tersely.cli._running._job import Job
 from tersely.integrations import stats
 
@@ -83,24 +81,3 @@ class Output:
             write(self._held[self._shown :])
             self._held.clear()
             self._is_passing = True
-
-
-def write(data: bytes | bytearray) -> None:
-    rest = memoryview(data)
-    while rest:
-        try:
-            rest = rest[os.write(1, rest) :]
-        except BlockingIOError:  # the caller's pipe does not block
-            select.select([], [1], [])
-
-
-def warn_left_alone(cause: str) -> None:
-    sys.stderr.write(f"warning: The output was left as it is. {cause}\n")
-
-
-def is_utf8(data: bytes) -> bool:
-    try:
-        data.decode()
-    except UnicodeDecodeError:
-        return False
-    return True

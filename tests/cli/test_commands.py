@@ -54,3 +54,10 @@ def test_bad_input_gets_a_message_and_no_traceback(tersely, arguments, stdin, me
     assert done.returncode != 0
     assert message in done.stderr
     assert b"Traceback" not in done.stderr
+
+
+def test_the_off_variable_lets_a_text_through(tersely, place):
+    place["env"]["TERSELY_OFF"] = "1"
+    assert (
+        tersely("compress", "--budget", "100", stdin=samples.log().encode()).stdout.decode() == samples.log()
+    )

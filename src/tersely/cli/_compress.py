@@ -3,8 +3,9 @@ from typing import BinaryIO
 import click
 
 import tersely
-from tersely.cli._io import file_argument, json_option, read_text, write_result
+from tersely.cli._io import file_argument, json_option, left_alone, read_text, write_result
 from tersely.cli._options import budget_option, kind_option, query_option, store_options
+from tersely.integrations import settings
 from tersely.store import Store
 
 
@@ -22,7 +23,11 @@ def compress(
 
     The text goes to standard output and the saving to standard error.
     """
-    result = tersely.compress(read_text(file), query=query, budget=budget, kind=kind, store=store)
+    text = read_text(file)
+    if settings.is_off():
+        result = left_alone(text, "text")
+    else:
+        result = tersely.compress(text, query=query, budget=budget, kind=kind, store=store)
     write_result(
         result.text, result, as_json=as_json, kind=result.kind, lossless=result.lossless, ref=result.ref
     )

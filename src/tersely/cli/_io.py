@@ -3,12 +3,15 @@
 import json
 import os
 import sys
-from typing import Any, BinaryIO
+from typing import TYPE_CHECKING, Any, BinaryIO
 
 import click
 
 from tersely._errors import InputError
-from tersely._report import Report
+from tersely._report import Report, Step
+
+if TYPE_CHECKING:
+    from tersely.content import Compressed
 
 file_argument = click.argument("file", type=click.File("rb"), default="-")
 json_option = click.option("--json", "as_json", is_flag=True, help="Print the result and its saving as JSON.")
@@ -28,6 +31,15 @@ def read_text(file: BinaryIO) -> str:
     if is_binary(text):
         raise InputError("The input is binary, not UTF-8 text. If it is UTF-16, convert it first.")
     return text
+
+
+def left_alone(text: str, kind: str) -> "Compressed":
+    from tersely._tokens import count_tokens
+    from tersely.content import Compressed
+
+    size = count_tokens(text)
+    step = Step(method="unchanged", input_tokens=size, output_tokens=size)
+    return Compressed(text=text, kind=kind, compression=(step,))
 
 
 def write_text(text: str) -> None:

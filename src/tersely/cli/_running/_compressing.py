@@ -12,13 +12,12 @@ from tersely import _markers
 from tersely._errors import TerselyError
 from tersely._report import Step
 from tersely._tokens import count_tokens
-from tersely.cli._io import decode, write_result
-from tersely.cli._options import _open_store
+from tersely.cli._io import decode, left_alone, write_result
 from tersely.cli._running._bytes import is_utf8, warn_left_alone, write
 from tersely.cli._running._job import Job
 from tersely.content import Compressed, shrink
 from tersely.integrations import stats
-from tersely.store import DEFAULT_NAMESPACE, SQLiteStore, Store
+from tersely.store import DEFAULT_NAMESPACE, RedisStore, SQLiteStore, Store
 
 _FROM_THE_START = _markers.marker("the whole output, from its first line") + "\n"
 _READ_BY_LINE = ("log", "text")  # kinds whose later lines can be compressed without the first
@@ -38,9 +37,7 @@ def show(job: Job, data: bytes, shown: int) -> None:
         if is_utf8(data) and not job.is_excluded:
             result = _compress(job, text, first)
         elif job.as_json:
-            result = _counted(
-                Compressed(text=text, kind="text" if is_utf8(data) else "binary"), "unchanged", text, ""
-            )
+            result = left_alone(text, "text" if is_utf8(data) else "binary")
         else:
             raise TerselyError("It is not UTF-8.")
     except TerselyError as error:
@@ -55,7 +52,11 @@ def show(job: Job, data: bytes, shown: int) -> None:
 
 
 def _compress(job: Job, text: str, first: str) -> Compressed:
-    store = _open_store(job.store, job.namespace or DEFAULT_NAMESPACE)
+    namespace = job.namespace or DEFAULT_NAMESPACE
+    if job.store and "://" in job.store:
+        store: Store = RedisStore(job.store, namespace=namespace)
+    else:
+        store = SQLiteStore(job.store or None, namespace=namespace)
     compress: Callable[..., Compressed] = partial(
         shrink, query=job.query, store=store, recovery=partial(_recovery, _store_options(job, store))
     )

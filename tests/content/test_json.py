@@ -7,7 +7,7 @@ from inline_snapshot import snapshot
 from support import samples
 
 from tersely import InputError, compress, count_tokens, to_json
-from tersely.content._records._table_writer import write_table_form
+from tersely.content._records import write_table_form
 from tersely.content._records._values import Parser
 
 quick = settings(max_examples=400, derandomize=True, deadline=None, database=None)
@@ -185,8 +185,10 @@ def test_the_cheapest_form_wins():
     assert compress("[\n  1,\n  2\n]").text == "[1,2]"
 
 
-@pytest.mark.parametrize("broken", [samples.json_text()[:-20], samples.json_text().replace("60", "NaN", 1)])
-def test_broken_json_is_text_and_is_not_repaired(broken):
+@pytest.mark.parametrize(
+    "broken", [samples.json_text().replace("]\n}", "],\n}"), samples.json_text().replace("60", "NaN", 1)]
+)
+def test_faulty_json_is_text_and_is_not_repaired(broken):
     result = compress(broken)
     assert (result.text, result.kind) == (broken, "text")
     assert compress(broken, kind="json").warnings[0].code == "treated-as-text"

@@ -1,12 +1,19 @@
 """One module or folder for each kind of content, and the order in which they are tried."""
 
-from tersely.content._engine import Catalogue
+from tersely.content._kinds._catalogue import KINDS
 from tersely.content._kinds._code import CODE, Compacted, compact_code, language_of_file
 from tersely.content._kinds._csv import CSV
 from tersely.content._kinds._diff import DIFF
 from tersely.content._kinds._grep import GREP
 from tersely.content._kinds._html import HTML
-from tersely.content._kinds._json import BROKEN_JSON, JSON, parse_document, to_json
+from tersely.content._kinds._json import (
+    BROKEN_JSON,
+    INCOMPLETE_JSON,
+    JSON,
+    parse_document,
+    to_json,
+    unescaped,
+)
 from tersely.content._kinds._listing import LISTING
 from tersely.content._kinds._log import LOG
 from tersely.content._kinds._mixed import Unwrapper
@@ -23,12 +30,14 @@ __all__ = [
     "split_prose",
     "structured_spans",
     "to_json",
+    "unescaped",
 ]
 
-KINDS = Catalogue(aliases={"jsonl": JSON, "tsv": CSV, "markdown": PROSE})
+KINDS.aliases |= {"jsonl": JSON, "tsv": CSV, "markdown": PROSE}
 MIXED = Unwrapper(KINDS)
 KINDS.order += [
     JSON,
+    INCOMPLETE_JSON,
     HTML,
     MIXED.kind,
     BROKEN_JSON,

@@ -1,13 +1,27 @@
 """The record model: values, columns, the table form, and cutting by row and column."""
 
-from tersely.content._records._columns import Column
+from tersely.content._records._columns import Column, as_records
+from tersely.content._records._held import may_hold_json, open_strings
 from tersely.content._records._path import look_up
 from tersely.content._records._rows import record_units
+from tersely.content._records._table_document import Layout, ShowText, as_it_is, write_table_form
 from tersely.content._records._table_reader import read_table_form
-from tersely.content._records._table_syntax import COLUMNS, EVERY_ROW, NUMBER, TABLE, holds_table_form
-from tersely.content._records._table_writer import write_table_form
+from tersely.content._records._table_syntax import (
+    COLUMNS,
+    EVERY_ROW,
+    FIRST,
+    FURTHER,
+    HOLDS_JSON,
+    NUMBER,
+    TABLE,
+    Path,
+    fence_for,
+    holds_table_form,
+    labelled,
+)
 from tersely.content._records._tree import json_units
 from tersely.content._records._values import (
+    MAX_DEPTH,
     Number,
     Parser,
     Spelled,
@@ -22,18 +36,31 @@ from tersely.content._records._worth import rate_records
 __all__ = [
     "COLUMNS",
     "EVERY_ROW",
+    "FIRST",
+    "FURTHER",
+    "HOLDS_JSON",
+    "MAX_DEPTH",
     "NUMBER",
     "TABLE",
     "Column",
+    "Layout",
     "Number",
     "Parser",
+    "Path",
+    "ShowText",
     "Spelled",
     "TooDeepError",
     "Value",
+    "as_it_is",
+    "as_records",
     "dump",
+    "fence_for",
     "holds_table_form",
     "json_units",
+    "labelled",
     "look_up",
+    "may_hold_json",
+    "open_strings",
     "quote",
     "rate_records",
     "read_table_form",

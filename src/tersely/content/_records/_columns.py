@@ -2,16 +2,23 @@
 
 import operator
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
+from graphlib import CycleError, TopologicalSorter
 
+from tersely.content._records._held import Parsed, is_opened
 from tersely.content._records._table_syntax import ROW_VALUE, Path, write_cell, write_key, write_path
-from tersely.content._records._values import Value
+from tersely.content._records._values import Number, Value
 
 MAX_COLUMNS = 20  # models lose their place in wider tables
 _LONGEST_FLATTENED_LIST = 16
 _MANY_KEYS = 1000
+_DEEPEST_INNER_TABLE = 2
+_INNER_TABLE_SHARE = 0.7  # of the lists' size otherwise: a reader must match its rows to their parents
+_INNER_TABLE_SIZE = 200  # its title and header, and the attention that they take
+_USUAL_SHARE = 0.75
 _IDENTIFYING = re.compile(
     r"(?:^|[_ -])(?i:id|name|key|title|login|path|slug|sku|number|uid|pid)$|[a-z](?:Id|ID|Name|Number|Key)$"
 )
@@ -26,6 +33,7 @@ class Column:
     path: Path
     values: dict[int, Value]  # by row; a row that lacks the field has no entry
     rows: int
+    inner: list["Column"] = field(default_factory=list)  # if its lists of records form a table of their own
 
     @cached_property
     def name(self) -> str:
@@ -33,9 +41,13 @@ class Column:
 
     @cached_property
     def cells(self) -> dict[int, str]:
-        cells = list(map(write_cell, self.values.values()))
+        cells = _write_cells(self.values.values())
         is_as_written = all(map(operator.is_, cells, self.values.values()))
         return self.values if is_as_written else dict(zip(self.values, cells, strict=True))
+
+    @cached_property
+    def size(self) -> int:
+        return sum(map(len, self.cells.values()))
 
     @cached_property
     def distinct(self) -> int:
@@ -53,6 +65,42 @@ class Column:
             bool(self.path) and (filled - 1) * (len(self.name) + 1) < (self.rows - filled) * _EMPTY_CELL_SIZE
         )
 
+    @cached_property
+    def usual_row(self) -> int:
+        """A row that has the most common value."""
+        cell = Counter(self.cells.values()).most_common(1)[0][0]
+        return operator.indexOf(self.cells.values(), cell)
+
+    def unusual(self) -> "Column":
+        usual = self.cells[self.usual_row]
+        return Column(self.path, {r: self.values[r] for r, c in self.cells.items() if c != usual}, self.rows)
+
+    @cached_property
+    def usual_saving(self) -> int:
+        """What is saved by stating the most common value once, and naming the field in the other rows."""
+        if (
+            not self.path
+            or len(self.values) < self.rows
+            or self.distinct > 1 + (1 - _USUAL_SHARE) * self.rows
+        ):
+            return 0
+        if dict in map(type, self.values.values()):
+            return 0  # a row's own object would seem to add to the usual one, not to replace it
+        usual = self.cells[self.usual_row]
+        times = operator.countOf(self.cells.values(), usual)
+        saving = (times - 1) * (len(usual) + _SEPARATOR_SIZE) - (self.rows - times) * (len(self.name) + 2)
+        return saving if times >= _USUAL_SHARE * self.rows else 0
+
+
+def _write_cells(values: Iterable[Value]) -> list[str]:
+    """Most columns hold values of one type, and many hold few different ones."""
+    kinds = set(map(type, values))
+    if kinds == {Number}:
+        return list(values)
+    if kinds == {str}:
+        return list(map({text: write_cell(text) for text in set(values)}.__getitem__, values))
+    return list(map(write_cell, values))
+
 
 def as_records(value: Value) -> list[Value] | None:
     """The records of a list of objects, or of an object that maps keys to objects of like shape."""
@@ -61,6 +109,8 @@ def as_records(value: Value) -> list[Value] | None:
             value if len(value) > 1 and sum(type(item) is dict for item in value) > len(value) / 2 else None
         )
     if isinstance(value, dict) and len(value) > 1 and all(type(item) is dict for item in value.values()):
+        if is_opened(value):
+            return None
         keys = {key for item in value.values() for key in item}
         if 0 < 1.5 * len(keys) <= sum(map(len, value.values())):
             return list(value.values())
@@ -77,21 +127,45 @@ def leaf_columns(records: Sequence[Value]) -> list[Column]:
     return flatten(Column((), dict(enumerate(records)), len(records)))
 
 
-def cheapest_columns(records: Sequence[Value]) -> list[Column]:
-    """Flatten each nested value only where that is shorter than leaving it whole in its cell."""
-    return _cheapest(Column((), dict(enumerate(records)), len(records)))[0]
+def cheapest_columns(records: Sequence[Value], *, keeps_order: bool = False) -> list[Column]:
+    """Flatten each nested value only where that is shorter than leaving it whole in its cell.
+
+    With `keeps_order`, and within a string that must come back, no record has its fields in another order.
+    """
+    return _cheapest(Column((), dict(enumerate(records)), len(records)), keeps_order, 0)[0]
 
 
-def _cheapest(column: Column) -> tuple[list[Column], int, int]:
+def _cheapest(column: Column, keeps_order: bool, depth: int) -> tuple[list[Column], int, int]:
     """Return the columns, their size, and the size of the values if they stayed whole."""
-    rest, children = _open(column)
+    step = column.path[-1] if column.path else None
+    keeps_order = keeps_order or (type(step) is Parsed and step.is_exact)
+    columns, size, whole = _flattened(column, keeps_order, depth)
+    if column.path and depth < _DEEPEST_INNER_TABLE and _INNER_TABLE_SHARE * size > _INNER_TABLE_SIZE:
+        lists = {r: v for r, v in column.values.items() if type(v) is list and set(map(type, v)) == {dict}}
+        items = [item for value in lists.values() for item in value]
+        if len(items) > len(lists) > 1:
+            inner, cost, _ = _cheapest(Column((), dict(enumerate(items)), len(items)), keeps_order, depth + 1)
+            rest = Column(
+                column.path, {r: v for r, v in column.values.items() if r not in lists}, column.rows
+            )
+            cost += _INNER_TABLE_SIZE + (len(items) + column.rows) * 2 * _SEPARATOR_SIZE + rest.size
+            if cost < _INNER_TABLE_SHARE * size:
+                return (
+                    [*[rest] * bool(rest.values), Column(column.path, lists, column.rows, inner)],
+                    cost,
+                    whole,
+                )
+    return columns, size, whole
+
+
+def _flattened(column: Column, keeps_order: bool, depth: int) -> tuple[list[Column], int, int]:
+    rest, children = _open(column, keeps_order)
     if not children:
-        whole = sum(map(len, column.cells.values()))
-        return [column], _size(column, whole, column.is_constant), whole
+        return [column], _size(column, column.size, column.is_constant), column.size
     columns: list[Column] = []
     size = whole = 0
     for child in (*rest, *children):
-        child_columns, child_size, child_whole = _cheapest(child)
+        child_columns, child_size, child_whole = _cheapest(child, keeps_order, depth)
         columns += child_columns
         size += child_size
         step = child.path[-1] if child.path else 0
@@ -109,7 +183,7 @@ def _size(column: Column, cells: int, constant: bool) -> int:
     return len(column.name) + label + cells + filled * _SEPARATOR_SIZE
 
 
-def _open(column: Column) -> tuple[list[Column], list[Column]]:
+def _open(column: Column, keeps_order: bool = False) -> tuple[list[Column], list[Column]]:
     """Split a column into one for the values that have no fields, if any, and one for each field."""
     kinds = set(map(type, column.values.values()))
     if (dict not in kinds and list not in kinds) or _has_keys_as_data(column):
@@ -128,8 +202,24 @@ def _open(column: Column) -> tuple[list[Column], list[Column]]:
                 fields.setdefault(index, {})[row] = item
         else:
             rest[row] = value
+    if keeps_order:
+        if (order := _common_order(column.values.values())) is None:
+            return [], []
+        fields = {key: fields[key] for key in order} | fields
     children = [Column((*column.path, step), values, column.rows) for step, values in fields.items()]
     return [Column(column.path, rest, column.rows)] if rest else [], children
+
+
+def _common_order(values: Iterable[Value]) -> list[str | int] | None:
+    """An order of all the keys that each object keeps to, if there is one."""
+    sorter: TopologicalSorter[str | int] = TopologicalSorter()
+    for keys in dict.fromkeys(tuple(value) for value in values if type(value) is dict):
+        for at, key in enumerate(keys):
+            sorter.add(key, *keys[max(at - 1, 0) : at])
+    try:
+        return list(sorter.static_order())
+    except CycleError:
+        return None
 
 
 def _has_keys_as_data(column: Column) -> bool:

@@ -1,58 +1,72 @@
 """The words, paths and values of the table form, as they are written. docs/formats.md describes it."""
 
-import json
 import re
-from collections.abc import Callable, Iterable
-from functools import partial
+from collections.abc import Iterable
+from functools import lru_cache
 
-from tersely.content._records._values import LITERALS, Number, Spelled, Value, dump, quote
+from tersely.content._records._held import Step
+from tersely.content._records._values import LITERALS, Number, Spelled, Value, quote
 
 Path = tuple[str | int, ...]
 
 SEPARATOR = "|"
 SAME_AS = "="  # joins the names of columns that hold the same values
 EVERY_ROW = "every row: "
+MOST_ROWS = "unless a row says otherwise: "
+KEY_ORDER = "order of keys: "
 COLUMNS = "columns: "
 MORE_COLUMNS = "more columns: "
 ROW_NUMBER = "#"
 ROW_KEY = "(key)"
 ROW_GROUP = "(group)"
+ROW_PARENT = "(parent row)"
 ROW_VALUE = "(value)"
 OTHER_FIELDS = "(other fields)"
 TEXT_FENCE = '"""'
 HOLDS_JSON = "string holding JSON"
 END_OF_JSON = "end of string"
+EACH = Step("[*]")  # every row of the table above
+WHOLE_VALUE = Step(ROW_VALUE)  # labels a document that is one string
+FIRST, FURTHER = "the first {}", "{} further"  # how much of a list is known, where it is not all
+MAX_EQUAL_ROWS = 100_000  # in a table that has no line for each row
 
 LIST_ROWS, KEYED_ROWS, GROUPED_ROWS, JSON_LINES = "rows", "keyed rows", "grouped rows", "JSON lines"
 TABLE = re.compile(rf"table of ([1-9][0-9]{{0,8}}) ({LIST_ROWS}|{KEYED_ROWS}|{GROUPED_ROWS}|{JSON_LINES})")
 NUMBER = re.compile(r"-?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?(?:[eE][-+]?[0-9]+)?")
 
-# The ways in which programs commonly write JSON, so that JSON held in a string can come back exactly.
-_ascii = json.encoder.encode_basestring_ascii
-JSON_STYLES: dict[str, Callable[[Value], str]] = {
-    "": dump,
-    " (spaced)": partial(dump, comma=", ", colon=": "),
-    " (indented)": partial(dump, colon=": ", indent="  "),
-    " (indented by 4)": partial(dump, colon=": ", indent="    "),
-    " (ASCII)": partial(dump, quote=_ascii),
-    " (spaced, ASCII)": partial(dump, comma=", ", colon=": ", quote=_ascii),
-    " (indented, ASCII)": partial(dump, colon=": ", indent="  ", quote=_ascii),
-}
-
 _NOT_A_STRING = rf"(?:{NUMBER.pattern}|[0-9]+|true|false|null)\Z"
 _BARE_CELL = re.compile(rf'(?!{_NOT_A_STRING}|table of |{HOLDS_JSON})[^ "\[{{|][^|]*(?<! )')
 _BARE_INNER = re.compile(rf'(?!{_NOT_A_STRING})[^ "\[\]{{}},|][^\[\]{{}},|]*(?<! )')
-_BARE_KEY = re.compile(r'(?!more columns\Z|table of )[^ #("\[\]{},|.:=][^"\[\]{},|.:=]*(?<! )')
-_TABLE_FORM = re.compile(rf"{TABLE.pattern}\n(?:every row|columns): |: {TEXT_FENCE}\n|\n{END_OF_JSON}\b")
+_BARE_KEY = re.compile(
+    r'(?!(?:more )?columns\Z|unless a row says otherwise\Z|table of )[^ #("\[\]{},|.:=][^"\[\]{},|.:=]*(?<! )'
+)
+_TABLE_HEAD = re.compile(rf"{TABLE.pattern}\n(?:{EVERY_ROW}|{MOST_ROWS}|{KEY_ORDER}|{COLUMNS})")
+_BLOCK = re.compile(rf': {TEXT_FENCE}"*+\n')
+_OPENED = re.compile(r"\(parsed(?<=[.{,]\(parsed)[\w ,]{0,40}\)[:.]")
+_QUOTES_ALONE = re.compile(rf'^{TEXT_FENCE}"*+$', re.M)
 
 
 def holds_table_form(text: str) -> bool:
-    is_possible = "table of " in text or TEXT_FENCE in text or END_OF_JSON in text
-    return is_possible and _TABLE_FORM.search(text) is not None
+    return bool(
+        ("table of " in text and _TABLE_HEAD.search(text))
+        or (TEXT_FENCE in text and _BLOCK.search(text))
+        or ("(parsed" in text and _OPENED.search(text))
+        or "\n" + END_OF_JSON in text
+    )
 
 
-def table_title(rows: int, noun: str) -> str:
-    return f"table of {rows} {noun}"
+def table_title(rows: int, noun: str, extent: str = "") -> str:
+    return f"table of {extent.format(rows) or rows} {noun}"
+
+
+def list_title(items: int, extent: str) -> str:
+    return f"list of {extent.format(items) or items} items"
+
+
+def fence_for(text: str) -> str:
+    """A line of more quotes than any such line of the text has."""
+    lines = _QUOTES_ALONE.findall(text) if TEXT_FENCE in text else []
+    return max(lines, key=len) + '"' if lines else TEXT_FENCE
 
 
 def labelled(path: Path, text: str) -> str:
@@ -60,12 +74,22 @@ def labelled(path: Path, text: str) -> str:
 
 
 def write_key(key: str) -> str:
+    return _short_key(key) if type(key) is str and len(key) < 100 else _key(key)
+
+
+def _key(key: str) -> str:
     is_bare = isinstance(key, Spelled) or (_BARE_KEY.fullmatch(key) and key.isprintable())
     return str(key) if is_bare else quote(key)
 
 
+_short_key = lru_cache(maxsize=4096)(_key)
+
+
 def write_path(path: Path) -> str:
-    steps = (f"[{step}]" if isinstance(step, int) else "." + write_key(step) for step in path)
+    steps = [
+        f"[{step}]" if isinstance(step, int) else EACH if step is EACH else "." + write_key(step)
+        for step in path
+    ]
     return "".join(steps).removeprefix(".")
 
 

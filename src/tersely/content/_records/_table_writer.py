@@ -1,143 +1,145 @@
-"""Writes JSON in the table form."""
+"""Writes one list of records as a table."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
 
 from tersely.content._records import _table_syntax as syntax
-from tersely.content._records._columns import MAX_COLUMNS, Column, as_records, cheapest_columns, identifying
-from tersely.content._records._table_reader import read_table_form
-from tersely.content._records._table_syntax import Path, labelled, write_cell, write_fields, write_inner
-from tersely.content._records._values import Parser, Value
+from tersely.content._records._columns import MAX_COLUMNS, Column, cheapest_columns, identifying
+from tersely.content._records._held import Parsed
+from tersely.content._records._table_syntax import Path, labelled, write_cell, write_fields
+from tersely.content._records._values import Value
 
-_SHORTEST_BLOCK_STRING = 200
-_FEW_ITEMS = 4
 _MAX_NAMES_PER_COLUMN = 4
-_LARGE_ITEM = 2000
 _LONGEST_REPEATED_ID = 12
+_LARGE_CELL = 1000
+_FEWEST_FOR_USUAL = 8  # rows
+_USUAL_SAVING = 0.2  # of the table: a reader must look in two places for such a field
 
 Cells = tuple[str, dict[int, str]]  # a column's name, and its cells by row
 
 
-def write_table_form(value: Value, *, as_lines: bool = False, in_string: bool = False) -> str | None:
-    """Return the table form, or None for a value that it has nothing to offer."""
-    if as_lines:
-        return "\n".join(_table((), value, syntax.JSON_LINES)) if as_records(value) else None
-    lines = _Writer(in_string).block((), value)
-    return "\n".join(lines) if lines else None
+@dataclass
+class Table:
+    path: Path
+    title: str
+    rows: int
+    columns: list[Column]
+    keeps_order: bool  # whether each record must read back with its keys in their order
+    keys: Cells | None = None  # what names each row
+    groups: list[Cells] = field(default_factory=list)  # what each row belongs to
 
+    @staticmethod
+    def of(path: Path, value: Value, noun: str, extent: str, *, keeps_order: bool) -> "Table":
+        records, keys, groups = value, None, []
+        if isinstance(value, dict):
+            records, keys = list(value.values()), (syntax.ROW_KEY, dict(enumerate(map(write_cell, value))))
+        elif noun == syntax.GROUPED_ROWS:
+            records = [record for group in value for record in group]
+            numbers = (str(number) for number, group in enumerate(value, 1) for _ in group)
+            groups = [(syntax.ROW_GROUP, dict(enumerate(numbers)))]
+        columns = cheapest_columns(records, keeps_order=keeps_order)
+        title = syntax.table_title(len(records), noun, extent)
+        return Table(path, title, len(records), columns, keeps_order, keys, groups)
 
-class _Writer:
-    def __init__(self, in_string: bool) -> None:
-        self._in_string = in_string
+    @property
+    def is_crammed(self) -> bool:
+        """Whether it is mostly cells that are documents of their own."""
+        large = sum(self._large_cells(column) for column in self.columns)
+        return large > sum(map(len, self.lines)) / 3
 
-    def block(self, path: Path, value: Value) -> list[str]:
-        """The lines for a value, or none if it is best written on one."""
-        if type(value) is str:
-            return self._string(path, value) if path and len(value) >= _SHORTEST_BLOCK_STRING else []
-        if not isinstance(value, dict | list):
+    def _large_cells(self, column: Column) -> int:
+        if column.inner:
+            return sum(map(self._large_cells, column.inner))
+        if column.size < _LARGE_CELL or column.is_constant:
+            return 0
+        return sum(size for size in map(len, column.cells.values()) if size >= _LARGE_CELL)
+
+    @cached_property
+    def lines(self) -> list[str]:
+        if not (self.keeps_order or any(map(_is_in_exact_string, self.columns))):
+            return self._rearranged()
+        ways = [self._rearranged(syntax.KEY_ORDER + syntax.SEPARATOR.join(c.name for c in self.columns))]
+        if not any(column.inner for column in self.columns):
+            ways.append([self._title(), *self._grids([(c.name, c.cells) for c in self.columns], None)])
+        return min(ways, key=lambda lines: sum(map(len, lines)))
+
+    def _title(self) -> str:
+        return labelled(self.path, self.title)
+
+    def _rearranged(self, *order: str) -> list[str]:
+        nested = [column for column in self.columns if column.inner]
+        flat = [column for column in self.columns if not column.inner]
+        constant = [column for column in flat if column.is_constant]
+        varying = [column for column in flat if not column.is_constant]
+        usual = self._with_usual_values(varying)
+        sparse = [column for column in varying if column.is_sparse]
+        if len(sparse) < 2 and not usual:
+            sparse = []
+        apart = set(map(id, sparse + usual))
+        regular = [column for column in varying if id(column) not in apart]
+
+        lines = [self._title(), *order]
+        if constant:
+            lines.append(syntax.EVERY_ROW + write_fields((c.path, c.values[0]) for c in constant))
+        if usual:
+            lines.append(syntax.MOST_ROWS + write_fields((c.path, c.values[c.usual_row]) for c in usual))
+        cells = _merge_equal(regular)
+        if sparse or usual:
+            cells.append((syntax.OTHER_FIELDS, fields_by_row([*(c.unusual() for c in usual), *sparse])))
+        if (
+            constant
+            and not (cells or nested or self.keys or self.groups)
+            and self.rows <= syntax.MAX_EQUAL_ROWS
+        ):
+            return lines
+        label = self.keys
+        if not label and (nested or len(cells + self.groups) > MAX_COLUMNS):
+            short_id = _short_id(regular)
+            label = next((cell for cell in cells if short_id and cell[1] == short_id.cells), self._numbers())
+            cells = [cell for cell in cells if cell is not label]
+        lines += self._grids(cells, label)
+        for column in nested:
+            lines += self._inner_table(column, (label or self._numbers())[1]).lines
+        return lines
+
+    def _with_usual_values(self, columns: list[Column]) -> list[Column]:
+        if self.rows < _FEWEST_FOR_USUAL:
             return []
-        if _is_groups(value):
-            table = _table(path, value, syntax.GROUPED_ROWS, keep_order=self._in_string)
-            return min(filter(None, [table, self._members(path, value)]), key=_size)
-        if not as_records(value):
-            return self._members(path, value)
-        noun = syntax.KEYED_ROWS if isinstance(value, dict) else syntax.LIST_ROWS
-        table = _table(path, value, noun, keep_order=self._in_string)
-        size = _size(table)
-        if len(value) > _FEW_ITEMS:
-            return table
-        # A few large records are containers more than rows: their own lists may make better tables.
-        members = self._members(path, value) if size > _LARGE_ITEM * len(value) else []
-        layouts = [table, members, [] if not path else [labelled(path, write_inner(value))]]
-        return min(filter(None, layouts), key=_size)
+        usual = [column for column in columns if column.usual_saving > 0]
+        whole = sum(column.size + self.rows for column in columns)
+        return usual if sum(column.usual_saving for column in usual) > _USUAL_SAVING * whole + 100 else []
 
-    def _members(self, path: Path, value: Value) -> list[str]:
-        steps = value if isinstance(value, dict) else range(len(value))
-        blocks = {step: block for step in steps if (block := self.block((*path, step), value[step]))}
-        if not any(len(block) > 1 for block in blocks.values()) and (path or isinstance(value, list)):
-            return []
-        return [
-            line
-            for step in steps
-            for line in blocks.get(step) or [labelled((*path, step), write_cell(value[step]))]
-        ]
+    def _numbers(self) -> Cells:
+        return syntax.ROW_NUMBER, {row: str(row + 1) for row in range(self.rows)}
 
-    def _string(self, path: Path, text: str) -> list[str]:
-        if self._in_string:
-            return []
-        if text[0] in "[{" and (held := _held_json(path, text)):
-            return held
-        lines = text.split("\n")
-        readable = all(line.replace("\t", "").isprintable() and line != syntax.TEXT_FENCE for line in lines)
-        return (
-            [labelled(path, syntax.TEXT_FENCE), *lines, syntax.TEXT_FENCE] if readable and lines[1:] else []
+    def _grids(self, cells: list[Cells], label: Cells | None) -> list[str]:
+        """A wide table is split, and each part starts with the label."""
+        cells, label, rows = self.groups + cells, label or self.keys, range(self.rows)
+        if not label and 2 <= len(cells) <= MAX_COLUMNS:
+            return grid(syntax.COLUMNS, cells, rows)
+        label = label or self._numbers()
+        lines = []
+        tables = max(1, -(-len(cells) // (MAX_COLUMNS - 1)))
+        for number in range(tables):
+            part = cells[number * len(cells) // tables : (number + 1) * len(cells) // tables]
+            lines += grid(syntax.MORE_COLUMNS if number else syntax.COLUMNS, [label, *part], rows)
+        return lines
+
+    def _inner_table(self, column: Column, labels: dict[int, str]) -> "Table":
+        parents = [labels[row] for row, items in column.values.items() for _ in items]
+        return Table(
+            (*self.path, syntax.EACH, *column.path),
+            syntax.table_title(len(parents), syntax.LIST_ROWS),
+            len(parents),
+            column.inner,
+            self.keeps_order or _is_in_exact_string(column),
+            groups=[(syntax.ROW_PARENT, dict(enumerate(parents)))],
         )
 
 
-def _is_groups(value: Value) -> bool:
-    """Whether it is a list of lists of records, such as journeys of several legs."""
-    return (
-        isinstance(value, list)
-        and len(value) > 1
-        and all(type(group) is list and set(map(type, group)) == {dict} for group in value)
-    )
-
-
-def _held_json(path: Path, text: str) -> list[str]:
-    """JSON in a string as a table, provided that the very same string can be written from it again."""
-    parser = Parser()
-    try:
-        value = parser.parse(text)
-    except ValueError:
-        return []
-    style = next((name for name, write in syntax.JSON_STYLES.items() if write(value) == text), None)
-    if style is None or parser.has_repeated_keys or not (form := write_table_form(value, in_string=True)):
-        return []
-    lines = form.split("\n")
-    if syntax.END_OF_JSON in lines or syntax.JSON_STYLES[style](read_table_form(form)[0]) != text:
-        return []
-    return [labelled(path, syntax.HOLDS_JSON + style), *lines, syntax.END_OF_JSON]
-
-
-def _size(lines: list[str]) -> int:
-    return sum(map(len, lines))
-
-
-def _table(path: Path, value: Value, noun: str, *, keep_order: bool = False) -> list[str]:
-    records = list(value.values()) if isinstance(value, dict) else value
-    if noun == syntax.GROUPED_ROWS:
-        records = [record for group in value for record in group]
-    rows = range(len(records))
-    columns = cheapest_columns(records)
-    constant = [column for column in columns if column.is_constant and not keep_order]
-    sparse = [column for column in columns if column.is_sparse]
-    if len(sparse) < 2:
-        sparse = []
-    apart = set(map(id, constant + sparse))
-    regular = [column for column in columns if id(column) not in apart]
-
-    lines = [labelled(path, syntax.table_title(len(records), noun))]
-    if constant:
-        lines.append(syntax.EVERY_ROW + write_fields((column.path, column.values[0]) for column in constant))
-    cells = [(column.name, column.cells) for column in regular] if keep_order else _merge_equal(regular)
-    if noun == syntax.GROUPED_ROWS:
-        numbers = (str(number) for number, group in enumerate(value, 1) for _ in group)
-        cells.insert(0, (syntax.ROW_GROUP, dict(enumerate(numbers))))
-    if sparse:
-        cells.append((syntax.OTHER_FIELDS, fields_by_row(sparse)))
-    label: Cells = (syntax.ROW_NUMBER, {row: str(row + 1) for row in rows})
-    if isinstance(value, dict):
-        label = (syntax.ROW_KEY, dict(enumerate(map(write_cell, value))))
-    elif 2 <= len(cells) <= MAX_COLUMNS:
-        return lines + grid(syntax.COLUMNS, cells, rows)
-    elif len(cells) > MAX_COLUMNS and not keep_order and (short_id := _short_id(regular)):
-        label = next(cell for cell in cells if cell[1] == short_id.cells and cell[0] != syntax.ROW_GROUP)
-        cells.remove(label)
-
-    tables = max(1, -(-len(cells) // (MAX_COLUMNS - 1)))
-    for number in range(tables):
-        part = cells[number * len(cells) // tables : (number + 1) * len(cells) // tables]
-        lines += grid(syntax.MORE_COLUMNS if number else syntax.COLUMNS, [label, *part], rows)
-    return lines
+def _is_in_exact_string(column: Column) -> bool:
+    return any(type(step) is Parsed and step.is_exact for step in column.path)
 
 
 def _merge_equal(columns: list[Column]) -> list[Cells]:
@@ -145,7 +147,7 @@ def _merge_equal(columns: list[Column]) -> list[Cells]:
     merged: list[list[Column]] = []
     latest: dict[object, list[Column]] = {}
     for column in columns:
-        key = tuple(column.cells.items()) if column.path else None
+        key = (tuple(column.cells), tuple(column.cells.values())) if column.path else None
         if key not in latest or len(latest[key]) == _MAX_NAMES_PER_COLUMN:
             latest[key] = []
             merged.append(latest[key])

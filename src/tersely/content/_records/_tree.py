@@ -14,9 +14,9 @@ _SMALL = 160  # characters; a value this short is one unit
 _TOP_LEVEL_WORTH = 1.3  # totals, cursors and statuses live at the top
 
 
-def json_units(value: Value, goal: Goal, *, as_lines: bool = False) -> list[Unit]:
+def json_units(value: Value, goal: Goal, *, as_lines: bool = False, at: Path = ()) -> list[Unit]:
     splitter = _TreeSplitter(goal, syntax.JSON_LINES if as_lines else syntax.LIST_ROWS)
-    splitter.add((), value, ())
+    splitter.add(at, value, ())
     return splitter.units
 
 

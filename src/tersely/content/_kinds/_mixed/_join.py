@@ -1,12 +1,13 @@
 """Treats each part of a wrapped text by its own kind, and joins them again."""
 
 from collections.abc import Iterator
+from functools import partial
 from typing import NamedTuple
 
 from tersely.content._engine import ESSENTIAL, IMPORTANT, Catalogue, Goal, Kind, Unit, append_units
 from tersely.content._kinds._diff import DIFF
 from tersely.content._kinds._html import HTML
-from tersely.content._kinds._json import JSON
+from tersely.content._kinds._json import INCOMPLETE_JSON, JSON, shortest_form
 from tersely.content._kinds._mixed._spans import SMALLEST_PART, inner_spans
 from tersely.content._kinds._plain import TEXT
 from tersely.content._text import clean, parsed_once
@@ -32,7 +33,15 @@ class Unwrapper:
     def __init__(self, kinds: Catalogue) -> None:
         self._kinds = kinds
         self.parts = parsed_once(self._parts)
-        self.kind = Kind("mixed", self._detect, self._split, self._joined, self._is_exact, is_wrapper=True)
+        self.kind = Kind(
+            "mixed",
+            self._detect,
+            self._split,
+            partial(self._joined, for_model=False),
+            self._is_exact,
+            forms_for_model=partial(self._joined, for_model=True),
+            is_wrapper=True,
+        )
 
     def _parts(self, text: str) -> list[Part]:
         return list(self._unwrap(text, _MAX_WRAPPINGS))
@@ -43,7 +52,7 @@ class Unwrapper:
             if start > position:
                 yield self._wrapping(text[position:start])
             inner = Part(*self._kinds.inner(text[start:end]))
-            can_wrap = levels > 1 and inner.kind not in (JSON, HTML, DIFF)
+            can_wrap = levels > 1 and inner.kind not in (JSON, INCOMPLETE_JSON, HTML, DIFF)
             nested = list(self._unwrap(text[start:end], levels - 1)) if can_wrap else []
             yield from nested if _is_worth_unwrapping(nested, inner) else [inner]
             position = end
@@ -60,11 +69,11 @@ class Unwrapper:
     def _is_exact(self, text: str) -> bool:
         return sum(len(part.text) for part in self.parts(text) if part.is_exact) > len(text) / 2
 
-    def _joined(self, text: str) -> Iterator[str]:
+    def _joined(self, text: str, *, for_model: bool) -> Iterator[str]:
         joined: list[str] = []
         after_table = False
         for part in self.parts(text):
-            form = min([part.text, *part.kind.lossless_forms(part.text)], key=len)
+            form = shortest_form(part.kind, part.text, for_model=for_model)
             if part.text.endswith("\n") and not form.endswith("\n"):
                 form += "\n"
             # A table that was inline JSON gets lines of its own.

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from tersely.content._kinds._json import read_cut_off
 from tersely.content._records import Parser
 
 Span = tuple[int, int]
@@ -50,6 +51,8 @@ def _fenced(text: str) -> Iterator[Span]:
     while fence := _FENCE.search(text, position):
         end = text.find("\n" + fence[1], fence.end() - 1)
         if end < 0:
+            if fence[0].strip() != fence[1]:  # it names a language, so it opens a block that was cut off
+                yield fence.end(), len(text)
             return
         yield fence.end(), end + 1
         position = end + 2
@@ -73,16 +76,28 @@ def _json_values(text: str) -> Iterator[Span]:
         except ValueError as error:
             # What lies inside broken JSON is not a document of its own.
             position, failures = max(start + 1, getattr(error, "pos", len(text))), failures + 1
-            if position - start > SMALLEST_PART:
+            if position - start <= SMALLEST_PART and not _is_unterminated(text, position):
+                continue
+            if not read_cut_off(text[start:]):
                 return
-            continue
+            spans.append((spans.pop()[0] if _is_next_line(spans, start) else start, len(text)))
+            break
         position = end
         if _JSON_END.match(text, end):
-            is_next_line = spans and start - spans[-1][1] <= 2 and text.find("\n", start, end) < 0
+            is_next_line = _is_next_line(spans, start) and text.find("\n", start, end) < 0
             spans.append((spans.pop()[0] if is_next_line else start, end))
     spans = [(start, end) for start, end in spans if end - start >= SMALLEST_PART]
     if _cover(spans, text):
         yield from spans
+
+
+def _is_next_line(spans: list[Span], start: int) -> bool:
+    return bool(spans) and start - spans[-1][1] <= 2
+
+
+def _is_unterminated(text: str, fault: int) -> bool:
+    """The fault of a long string that never ends is reported at its start."""
+    return len(text) - fault > SMALLEST_PART and text[fault] == '"' and text.find("\n", fault) < 0
 
 
 def _cover(spans: list[Span], text: str) -> bool:

@@ -1,0 +1,147 @@
+"""JSON that was already cut off, as a kind."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+
+from tersely import _markers
+from tersely.content._engine import ESSENTIAL, IMPORTANT, Goal, Kind, Unit, append_units, split_oversize
+from tersely.content._kinds._json._cut_off import LONGEST_BROKEN_RECORD, NOTICE, read_cut_off
+from tersely.content._kinds._json._document import parse_document
+from tersely.content._kinds._json._inner import in_short, kind_of, own_lines
+from tersely.content._kinds._json._pieces import AsItCame, Break, Data, Inner, Opening, Piece, pieces_of
+from tersely.content._kinds._plain import TEXT
+from tersely.content._records import (
+    Layout,
+    ShowText,
+    as_records,
+    json_units,
+    may_hold_json,
+    open_strings,
+    write_table_form,
+)
+
+_SURE_OPENING = re.compile(r'\s*+(?:\[\s*+)?[\[{]\s*+"')
+_COUNT = re.compile(r"(?<= of )[0-9]+(?= [\w ]+$)")
+_MOSTLY = 0.8  # of an envelope is the text that it holds
+_FEW_NOTICES = 4  # more are the data's own words
+
+
+def write_pieces(pieces: Iterable[Piece], show_text: ShowText, *, opens_json: bool) -> str:
+    layout, lines = Layout(show_text), []
+    for piece in pieces:
+        if isinstance(piece, Data):
+            value = open_strings(piece.value, exactly=False) if opens_json else piece.value
+            lines += layout.part(piece.path, value, piece.extent, as_lines=piece.is_lines)
+        else:
+            lines.append((isinstance(piece, Inner) and show_text(piece.text)) or piece.text)
+    return "\n".join(lines)
+
+
+def _forms(text: str) -> Iterator[str]:
+    if cut := read_cut_off(text):
+        yield write_pieces(pieces_of(cut), in_short, opens_json=may_hold_json(text))
+
+
+def unescaped(text: str) -> str | None:
+    """An envelope with each text that it holds in its own lines, exactly. None if it is no envelope."""
+    shown: list[str] = []
+
+    def show(inner: str) -> str | None:
+        shown.append(own_lines(inner) or "")
+        return shown[-1] or None
+
+    form = None
+    if (document := parse_document(text)) and not document.has_repeated_keys:
+        form = write_table_form(document.value, as_lines=document.is_lines, show_text=show)
+    elif (cut := read_cut_off(text)) and cut.string:
+        form = write_pieces(pieces_of(cut, opens_json=False), show, opens_json=False)
+    return (
+        form
+        if form
+        and sum(map(len, shown)) > _MOSTLY * (len(form) - 2 * LONGEST_BROKEN_RECORD * (not document)) > 0
+        else None
+    )
+
+
+def _split(text: str, goal: Goal) -> list[Unit]:
+    if not (cut := read_cut_off(text)):
+        return TEXT.split(text, goal)
+    units: list[Unit] = []
+    within: tuple[int, ...] = ()
+    for piece in pieces_of(cut):
+        if isinstance(piece, Opening):
+            units.append(Unit(piece.text, 0.3, within, count=0))
+            within = (len(units) - 1,)
+        elif isinstance(piece, Break):
+            units.append(Unit(piece.text, ESSENTIAL + 1, count=0))
+            within = (len(units) - 1,)
+        elif more := _units_of(piece, goal):
+            more[0].lead = "\n"
+            append_units(units, more, needs=within)
+    return units
+
+
+def _units_of(piece: Data | Inner | AsItCame, goal: Goal) -> list[Unit]:
+    if isinstance(piece, AsItCame):
+        return _rest_units(piece.text, goal)
+    if isinstance(piece, Inner):
+        kind, text = kind_of(piece.text)
+        return kind.split(text, goal)
+    path, value = piece.path, piece.value
+    if type(value) is dict and not as_records(value):
+        return _field_units(piece, goal)
+    units = json_units(value, goal, as_lines=piece.is_lines, at=path)
+    if len(units) == 1:
+        units[0].text = write_pieces([piece], own_lines, opens_json=False)
+    else:
+        units[0].text = _COUNT.sub(lambda count: piece.extent.format(count[0]), units[0].text)
+    return units
+
+
+def _field_units(piece: Data, goal: Goal) -> list[Unit]:
+    units = json_units(piece.value, goal, at=piece.path)
+    if len(units) == 1:  # so few fields were written in brackets, as if they were all
+        units[0].text, units[0].count = write_pieces([piece], own_lines, opens_json=False), len(piece.value)
+    return units
+
+
+def _rest_units(text: str, goal: Goal) -> list[Unit]:
+    """The notice outranks all data: it often says how to get the rest."""
+    units: list[Unit] = []
+    notices = 0
+    for part in _PARAGRAPHS.split(text, 2 * _FEW_NOTICES):
+        if len(part) > 2 * LONGEST_BROKEN_RECORD:
+            append_units(units, TEXT.split(part, goal))
+            continue
+        found = NOTICE.search(part)
+        start = len(part) if not found else _start_of_notice(part, found.start())
+        record, notice = part[:start], part[start:]
+        if record.strip():
+            units.append(
+                Unit(record.removesuffix("\n"), IMPORTANT, count=record.rstrip("\n").count("\n") + 1)
+            )
+        if notice:
+            notices += 1
+            lead = "" if record.strip() and not record.endswith("\n") else "\n"
+            units.append(Unit(notice, ESSENTIAL, count=notice.count("\n") + 1, lead=lead))
+    return split_oversize(units, goal)
+
+
+_PARAGRAPHS = re.compile(r"\n\n+")
+
+
+def _start_of_notice(text: str, word: int) -> int:
+    """The start of its line, unless data stands there."""
+    start = text.rfind("\n", 0, word) + 1
+    return max(start, *(text.rfind(sign, start, word) + 1 for sign in '"{}'))
+
+
+INCOMPLETE_JSON = Kind(
+    "truncated-json",
+    lambda text: read_cut_off(text) is not None,
+    _split,
+    _forms,
+    is_final=_markers.has_marker,
+)
+BROKEN_JSON = replace(TEXT, detect=lambda text: _SURE_OPENING.match(text) is not None, if_coloured=None)

@@ -1,0 +1,66 @@
+"""Valid JSON as a kind."""
+
+from collections.abc import Iterator
+
+from tersely._errors import InputError
+from tersely.content._engine import Goal, Kind, Unit
+from tersely.content._kinds._json._document import Document, parse_document
+from tersely.content._kinds._json._inner import in_short
+from tersely.content._kinds._plain import TEXT
+from tersely.content._records import (
+    ShowText,
+    as_it_is,
+    holds_table_form,
+    json_units,
+    may_hold_json,
+    open_strings,
+    read_table_form,
+    write_table_form,
+)
+from tersely.content._text import parsed_once
+
+_SURELY_SHORTER = 0.65  # of the characters that are not white space: the minified form need not be counted
+
+
+@parsed_once
+def _parse_either_form(text: str) -> Document | None:
+    if (document := parse_document(text)) or not holds_table_form(text):
+        return document
+    try:
+        return Document(*read_table_form(text))
+    except InputError:
+        return None
+
+
+def _forms(text: str, show_text: ShowText) -> Iterator[str]:
+    if not (document := parse_document(text)):
+        return
+    value, form = document.value, None
+    if not document.has_repeated_keys:
+        if may_hold_json(text):
+            value = open_strings(value, exactly=show_text is as_it_is)
+        form = write_table_form(value, as_lines=document.is_lines, show_text=show_text)
+    solid = len(text) - text.count(" ") - text.count("\n") - text.count("\t") - 5 * text.count("\\u")
+    if not form or len(form) > _SURELY_SHORTER * solid:
+        yield document.minified()
+    if form:
+        yield form
+
+
+def _split(text: str, goal: Goal) -> list[Unit]:
+    document = _parse_either_form(text)
+    return (
+        json_units(document.value, goal, as_lines=document.is_lines) if document else TEXT.split(text, goal)
+    )
+
+
+JSON = Kind(
+    "json",
+    lambda text: _parse_either_form(text) is not None,
+    _split,
+    lambda text: _forms(text, as_it_is),
+    is_strict=lambda text: parse_document(text) is not None,
+    is_final=lambda form: form.startswith(("{", '["', "[{")) or holds_table_form(form),
+    mismatch="The input is not a valid JSON object or list.",
+    forms_for_model=lambda text: _forms(text, in_short),
+)

@@ -10,9 +10,13 @@ from tersely.content._kinds._json import (
     BROKEN_JSON,
     INCOMPLETE_JSON,
     JSON,
+    CutOff,
+    in_short,
     parse_document,
+    read_complete_part,
     to_json,
     unescaped,
+    write_cut_off,
 )
 from tersely.content._kinds._listing import LISTING
 from tersely.content._kinds._log import LOG
@@ -24,13 +28,17 @@ __all__ = [
     "KINDS",
     "MIXED",
     "Compacted",
+    "CutOff",
     "compact_code",
+    "in_short",
     "language_of_file",
     "parse_document",
+    "read_complete_part",
     "split_prose",
     "structured_spans",
     "to_json",
     "unescaped",
+    "write_cut_off",
 ]
 
 KINDS.aliases |= {"jsonl": JSON, "tsv": CSV, "markdown": PROSE}

@@ -2,9 +2,10 @@
 
 from tersely.content._records._columns import Column, as_records
 from tersely.content._records._held import may_hold_json, open_strings
-from tersely.content._records._path import look_up
+from tersely.content._records._path import NothingAtPathError, look_up
 from tersely.content._records._rows import record_units
 from tersely.content._records._table_document import Layout, ShowText, as_it_is, write_table_form
+from tersely.content._records._table_heads import TableHeads
 from tersely.content._records._table_reader import read_table_form
 from tersely.content._records._table_syntax import (
     COLUMNS,
@@ -22,6 +23,7 @@ from tersely.content._records._table_syntax import (
 from tersely.content._records._tree import json_units
 from tersely.content._records._values import (
     MAX_DEPTH,
+    STRING_BODY,
     Number,
     Parser,
     Spelled,
@@ -41,14 +43,17 @@ __all__ = [
     "HOLDS_JSON",
     "MAX_DEPTH",
     "NUMBER",
+    "STRING_BODY",
     "TABLE",
     "Column",
     "Layout",
+    "NothingAtPathError",
     "Number",
     "Parser",
     "Path",
     "ShowText",
     "Spelled",
+    "TableHeads",
     "TooDeepError",
     "Value",
     "as_it_is",

@@ -2,26 +2,38 @@
 
 import json
 import re
+from collections.abc import Callable
 
 from tersely._errors import ConfigError, InputError
-from tersely.content._records._values import Parser, Value
+from tersely.content._records._values import Value
 
 _STEP = re.compile(
     r"""\.?(?:(?P<quoted>"(?:[^"\\]|\\.)*+")|\[(?P<bracketed>"(?:[^"\\]|\\.)*+")\]|\['(?P<single>[^']*+)'\]"""
     r"""|\[(?P<index>-?\d{1,9})\]|\[(?:\*?|(?P<start>-?\d{1,9})?:(?P<stop>-?\d{1,9})?)\]|(?P<key>[^.\[\]"]+))"""
 )
+_INTO_STRING = re.compile(
+    r"\(parsed[\w ,]*\)|\(value\)"
+)  # as the table form writes it; a path needs no such step
 _LISTED_KEYS = 30
 
 Step = str | int | slice
 
 
-def look_up(value: Value, path: str) -> Value:
+class NothingAtPathError(InputError):
+    steps = 0  # how many were followed
+
+
+def look_up(value: Value, path: str, document_in: Callable[[str], Value]) -> Value:
+    """`document_in` gives what a string holds, or None, where the path leads into one."""
     steps = _parse(path)
     matches, is_many = [value], False
-    for step in steps:
+    for number, step in enumerate(steps):
+        matches = [document_in(match) if type(match) is str else match for match in matches]
         found = [item for match in matches for item in _follow(match, step)]
         if not found and not isinstance(step, slice):
-            raise InputError(f"The JSON has nothing at {path!r}: {_describe(matches, step)}.")
+            error = NothingAtPathError(f"The JSON has nothing at {path!r}: {_describe(matches, step)}.")
+            error.steps = number
+            raise error
         matches, is_many = found, is_many or isinstance(step, slice)
     return matches if is_many else matches[0]
 
@@ -43,18 +55,13 @@ def _parse(path: str) -> list[Step]:
         elif match["index"]:
             steps.append(int(match["index"]))
         elif (key := match["key"] or match["single"]) is not None and key != "*":
-            steps.append(key)
+            steps += [] if match["key"] and _INTO_STRING.fullmatch(key) else [key]
         else:
             steps.append(slice(*(int(end) if end else None for end in (match["start"], match["stop"]))))
     return steps
 
 
 def _follow(value: Value, step: Step) -> list[Value]:
-    if type(value) is str and value.startswith(("{", "[")):
-        try:
-            value = Parser().parse(value)
-        except ValueError:
-            return []
     if isinstance(step, slice):
         return (
             list(value.values()) if isinstance(value, dict) else value if isinstance(value, list) else []

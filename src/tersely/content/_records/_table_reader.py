@@ -67,7 +67,8 @@ class _Reader:
         """Return the records, and the key, group or parent of each."""
         order = self._order() if self._starts(syntax.KEY_ORDER) else None
         shared, usual = self._fields_after(syntax.EVERY_ROW), self._fields_after(syntax.MOST_ROWS)
-        if shared and not usual and not self._starts(syntax.COLUMNS):
+        has_grid = not self._starts(label + syntax.EACH)
+        if shared and not usual and has_grid and not self._starts(syntax.COLUMNS):
             self._unwritten_rows += count
             if count > syntax.MAX_EQUAL_ROWS or self._unwritten_rows > _MAX_UNWRITTEN_ROWS:
                 raise ValueError("the table has too many rows")
@@ -77,11 +78,13 @@ class _Reader:
         rows: list[Fields] = [[] for _ in range(count)]
         keys: list[Value] = []
         first_line = self.number + 1
-        self._grid(syntax.COLUMNS, rows, keys)
+        if has_grid:
+            self._grid(syntax.COLUMNS, rows, keys)
         while self._starts(syntax.MORE_COLUMNS):
             self._grid(syntax.MORE_COLUMNS, rows, keys)
         while self._starts(label + syntax.EACH):
-            self._inner_table(label, dict(zip(self._labels(first_line, count), rows, strict=True)))
+            labels = self._labels(first_line, count) if has_grid else map(str, range(1, count + 1))
+            self._inner_table(label, dict(zip(labels, rows, strict=True)))
         for row in rows if usual else ():
             row += _unsaid(usual, row)
         return [_record(row + shared, order) for row in rows], keys

@@ -34,13 +34,15 @@ LIST_ROWS, KEYED_ROWS, GROUPED_ROWS, JSON_LINES = "rows", "keyed rows", "grouped
 TABLE = re.compile(rf"table of ([1-9][0-9]{{0,8}}) ({LIST_ROWS}|{KEYED_ROWS}|{GROUPED_ROWS}|{JSON_LINES})")
 NUMBER = re.compile(r"-?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?(?:[eE][-+]?[0-9]+)?")
 
-_NOT_A_STRING = rf"(?:{NUMBER.pattern}|[0-9]+|true|false|null)\Z"
+_NOT_A_STRING = rf"(?:{NUMBER.pattern}|[0-9]+|true|false|null|NaN|-?Infinity)\Z"
 _BARE_CELL = re.compile(rf'(?!{_NOT_A_STRING}|table of |{HOLDS_JSON})[^ "\[{{|][^|]*(?<! )')
 _BARE_INNER = re.compile(rf'(?!{_NOT_A_STRING})[^ "\[\]{{}},|][^\[\]{{}},|]*(?<! )')
 _BARE_KEY = re.compile(
     r'(?!(?:more )?columns\Z|unless a row says otherwise\Z|table of )[^ #("\[\]{},|.:=][^"\[\]{},|.:=]*(?<! )'
 )
-_TABLE_HEAD = re.compile(rf"{TABLE.pattern}\n(?:{EVERY_ROW}|{MOST_ROWS}|{KEY_ORDER}|{COLUMNS})")
+_TABLE_HEAD = re.compile(
+    rf"{TABLE.pattern}\n(?:{EVERY_ROW}|{MOST_ROWS}|{KEY_ORDER}|{COLUMNS}|[^\n]{{0,300}}?\[\*\])"
+)
 _BLOCK = re.compile(rf': {TEXT_FENCE}"*+\n')
 _OPENED = re.compile(r"\(parsed(?<=[.{,]\(parsed)[\w ,]{0,40}\)[:.]")
 _QUOTES_ALONE = re.compile(rf'^{TEXT_FENCE}"*+$', re.M)

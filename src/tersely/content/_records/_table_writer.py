@@ -98,10 +98,14 @@ class Table:
             short_id = _short_id(regular)
             label = next((cell for cell in cells if short_id and cell[1] == short_id.cells), self._numbers())
             cells = [cell for cell in cells if cell is not label]
-        lines += self._grids(cells, label)
+        if cells or self.groups or not label or label[0] != syntax.ROW_NUMBER or not self._all_have(nested):
+            lines += self._grids(cells, label)
         for column in nested:
             lines += self._inner_table(column, (label or self._numbers())[1]).lines
         return lines
+
+    def _all_have(self, nested: list[Column]) -> bool:
+        return any(len(column.values) == self.rows for column in nested)
 
     def _with_usual_values(self, columns: list[Column]) -> list[Column]:
         if self.rows < _FEWEST_FOR_USUAL:

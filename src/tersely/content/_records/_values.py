@@ -9,6 +9,7 @@ from tersely._errors import InputError
 from tersely._tokens import SURROGATE
 
 MAX_DEPTH = 100
+STRING_BODY = r'(?:[^"\\\x00-\x1f]++|\\["\\/bfnrt]|\\u[0-9a-fA-F]{4})*+'  # what may stand between quotes
 
 Value = Any  # None, bool, Number, Spelled, str, or a list or dict of values
 
@@ -46,13 +47,16 @@ class TooDeepError(InputError):
 
 
 class Parser:
-    """Raises ValueError for anything but strict JSON."""
+    """Raises ValueError for anything but strict JSON. `takes_nan` also allows NaN and Infinity."""
 
-    def __init__(self) -> None:
+    def __init__(self, *, takes_nan: bool = False) -> None:
         self.has_repeated_keys = False
         number = sharing(Number)
         self._decoder = json.JSONDecoder(
-            object_pairs_hook=self._object, parse_int=number, parse_float=number, parse_constant=_refuse
+            object_pairs_hook=self._object,
+            parse_int=number,
+            parse_float=number,
+            parse_constant=Spelled if takes_nan else _refuse,
         )
 
     def parse(self, text: str) -> Value:

@@ -1,18 +1,22 @@
 """JSON and JSON Lines: valid, wrapped in envelopes, or cut off before it reached us."""
 
-from tersely.content._kinds._json._cut_off import read_cut_off
+from tersely.content._kinds._json._cut_off import CutOff, read_complete_part, read_cut_off
 from tersely.content._kinds._json._document import parse_document, to_json
-from tersely.content._kinds._json._incomplete import BROKEN_JSON, INCOMPLETE_JSON, unescaped
-from tersely.content._kinds._json._inner import shortest_form
+from tersely.content._kinds._json._incomplete import BROKEN_JSON, INCOMPLETE_JSON, unescaped, write_cut_off
+from tersely.content._kinds._json._inner import in_short, shortest_form
 from tersely.content._kinds._json._valid import JSON
 
 __all__ = [
     "BROKEN_JSON",
     "INCOMPLETE_JSON",
     "JSON",
+    "CutOff",
+    "in_short",
     "parse_document",
+    "read_complete_part",
     "read_cut_off",
     "shortest_form",
     "to_json",
     "unescaped",
+    "write_cut_off",
 ]

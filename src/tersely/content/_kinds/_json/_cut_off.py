@@ -6,30 +6,23 @@ the broken record on is kept, so the notice is kept too, whatever it says.
 
 import json
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from tersely.content._kinds._json._document import parse_document
-from tersely.content._records import MAX_DEPTH, Parser, Path, TooDeepError, Value
+from tersely.content._kinds._json._evidence import NOTICE, ends_unclosed, has_notice_at, last_inline_notice
+from tersely.content._kinds._json._faulty import with_quotes_escaped
+from tersely.content._records import MAX_DEPTH, STRING_BODY, Parser, Path, TooDeepError, Value
 from tersely.content._text import parsed_once
 
 LONGEST_BROKEN_RECORD = 1000  # characters. Of a longer one, the complete fields are read too.
 _SHORTEST = 200
-_NEAR = 300  # how far from the break a notice may begin
 _LONGEST_NOTICE = 1000
 
 _OPENING = re.compile(r'\s*+(?=\{\s*+"|\[\s*+(?:\[\s*+)*+(?:\{\s*+"|"|-?[0-9][-+.eE0-9]*+\s*+,))')
 _SPACE = re.compile(r"[ \t\r\n]*+")
-_BODY = re.compile(r'(?:[^"\\\x00-\x1f]++|\\["\\/bfnrt]|\\u[0-9a-fA-F]{4})*+')
-_KEY = re.compile(rf'("{_BODY.pattern}")[ \t\r\n]*+:[ \t\r\n]*+')
+_BODY = re.compile(STRING_BODY)
+_KEY = re.compile(rf'("{STRING_BODY}")[ \t\r\n]*+:[ \t\r\n]*+')
 _COMMA = re.compile(r"[ \t\r\n]*+,")
-_STRING = re.compile(r'"(?:[^"\\\n]++|\\.)*+"?')
-_WORDS = r"truncat|omitt|elided|snip|clipped|skipp|cut off|too (?:long|large)|exceed"
-NOTICE = re.compile(rf"\.\.\.|…|{_WORDS}|\bmore (?:char|byte|line|token|row|item|result|record)", re.I)
-_COUNTED_NOTICE = re.compile(
-    r"(?:\.\.\.|…)[ \[(<]{0,3}(?:[0-9][\w ,.]{0,20} )?(?:truncated|omitted|elided)", re.I
-)
-_LINE_OF_WORDS = re.compile(r'^(?![ \t]*+(?://|/?\*|#))[^"\'{}\n]*?[^\W\d_]{2}[^"\'{}\n]*+$', re.M)
-_LITERAL = re.compile(r"[ \t]*+(?:[\w$]++: *+)?[-\w.]++,?[ \t]*+")
 
 
 @dataclass
@@ -47,6 +40,7 @@ class CutOff:
     rest: str  # all that follows what was read, as it came
     is_lines: bool = False
     string: tuple[Path, str] | None = None  # a long string that the cut fell in
+    has_unescaped_quotes: bool = False
 
 
 @parsed_once
@@ -60,20 +54,27 @@ def read_cut_off(text: str) -> CutOff | None:
 def read_complete_part(text: str, *, is_known_to_be_cut: bool) -> CutOff | None:
     if not (opening := _OPENING.match(text)):
         return None
-    parser, start = Parser(), opening.end()
+    start = opening.end()
+    if (fault := _fault(text, start)) is None:
+        return _read_lines(text, start, is_known_to_be_cut)
+    if text.find("\n", fault, len(text) - _LONGEST_NOTICE) > 0 and (mended := with_quotes_escaped(text)):
+        if (fault := _fault(mended, start)) is None:
+            return None
+        cut = _read_document(mended, start, fault, is_known_to_be_cut)
+        return cut and replace(cut, has_unescaped_quotes=True)
+    return _read_document(text, start, fault, is_known_to_be_cut)
+
+
+def _fault(text: str, start: int) -> int | None:
     try:
-        parser.parse_at(text, start)
-    except TooDeepError:
-        raise
-    except ValueError as error:
-        cut = _read_document(text, start, getattr(error, "pos", None), is_known_to_be_cut)
-    else:
-        cut = _read_lines(text, start, is_known_to_be_cut)
-    return cut
+        Parser(takes_nan=True).parse_at(text, start)
+    except json.JSONDecodeError as error:
+        return error.pos
+    return None
 
 
 def _read_lines(text: str, start: int, is_known_to_be_cut: bool) -> CutOff | None:
-    parser, records = Parser(), []
+    parser, records = Parser(takes_nan=True), []
     while (end := text.find("\n", start)) >= 0:
         try:
             records.append(parser.parse(text[start:end]))
@@ -89,24 +90,20 @@ def _read_lines(text: str, start: int, is_known_to_be_cut: bool) -> CutOff | Non
     return CutOff([Level((), records, start)], text[start:], is_lines=True)
 
 
-def _read_document(text: str, start: int, fault: int | None, is_known_to_be_cut: bool) -> CutOff | None:
-    if fault is None:
-        return None
-    parser = Parser()
+def _read_document(text: str, start: int, fault: int, is_known_to_be_cut: bool) -> CutOff | None:
+    parser = Parser(takes_nan=True)
     levels, path, at = _descend(parser, text, start)
     body_end = _end_of_body(text, at + 1) if text.startswith('"', at) else at
     end = max(fault, body_end)
-    has_notice = NOTICE.search(text, max(start, end - _NEAR), end + _NEAR)
-    if not (is_known_to_be_cut or has_notice or _ends_unclosed(text, levels) or _has_words_at(text, end)):
-        return None
+    if not has_notice_at(text, at, end) and len(text) - end > _SHORTEST * is_known_to_be_cut:
+        if (joint := last_inline_notice(text, end)) and text[end:].strip():
+            # The two ends met inside strings, so what follows parsed for a while, in the wrong place.
+            levels, path, at = _descend(parser, text[:joint], start)
+            end = body_end = joint
+        elif not is_known_to_be_cut and not ends_unclosed(text[levels[-1].start :], len(levels)):
+            return None
     if parser.has_repeated_keys:
         return None
-    if splice := _COUNTED_NOTICE.search(
-        text, max(start, levels[-1].start - LONGEST_BROKEN_RECORD), levels[-1].start
-    ):
-        # The two ends met inside strings, so what follows parsed for a while, in the wrong place.
-        levels, path, at = _descend(parser, text[: splice.start()], start)
-        end = body_end = splice.start()
     for depth, level in enumerate(levels):
         if end - level.start <= LONGEST_BROKEN_RECORD:
             return CutOff(levels[: depth + 1], text[level.start :])
@@ -174,20 +171,6 @@ def _broken_string(text: str, start: int) -> tuple[str, int]:
             return string + text[end:at] + json.loads(f'"{resumed}"'), at + len(resumed)
         at += len(resumed) + 1
     return string, end
-
-
-def _ends_unclosed(text: str, levels: list[Level]) -> bool:
-    bare = _STRING.sub("", text[levels[-1].start :])
-    is_open = bare.count("{") + bare.count("[") + len(levels) > bare.count("}") + bare.count("]")
-    # A forgotten bracket in a text that goes on to its end is a fault, not a cut.
-    return is_open and not (len(bare) > _NEAR and bare.rstrip().endswith(("}", "]")))
-
-
-def _has_words_at(text: str, at: int) -> bool:
-    """Whether a line of its own, in any language, stands at the break."""
-    lines = text[max(0, at - 1) : at + _NEAR].split("\n")[1:-1]
-    line = next((line for line in lines if line.strip()), "")
-    return bool(_LINE_OF_WORDS.match(line)) and not _LITERAL.fullmatch(line)
 
 
 def _end_of_body(text: str, start: int) -> int:

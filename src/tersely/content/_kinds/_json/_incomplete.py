@@ -6,8 +6,10 @@ from dataclasses import replace
 
 from tersely import _markers
 from tersely.content._engine import ESSENTIAL, IMPORTANT, Goal, Kind, Unit, append_units, split_oversize
-from tersely.content._kinds._json._cut_off import LONGEST_BROKEN_RECORD, NOTICE, read_cut_off
+from tersely.content._kinds._json._cut_off import LONGEST_BROKEN_RECORD, CutOff, read_cut_off
 from tersely.content._kinds._json._document import parse_document
+from tersely.content._kinds._json._evidence import NOTICE
+from tersely.content._kinds._json._faulty import forms_of_faulty
 from tersely.content._kinds._json._inner import in_short, kind_of, own_lines
 from tersely.content._kinds._json._pieces import AsItCame, Break, Data, Inner, Opening, Piece, pieces_of
 from tersely.content._kinds._plain import TEXT
@@ -38,9 +40,13 @@ def write_pieces(pieces: Iterable[Piece], show_text: ShowText, *, opens_json: bo
     return "\n".join(lines)
 
 
+def write_cut_off(cut: CutOff, *, opens_json: bool = True) -> str:
+    return write_pieces(pieces_of(cut), in_short, opens_json=opens_json)
+
+
 def _forms(text: str) -> Iterator[str]:
     if cut := read_cut_off(text):
-        yield write_pieces(pieces_of(cut), in_short, opens_json=may_hold_json(text))
+        yield write_cut_off(cut, opens_json=may_hold_json(text))
 
 
 def unescaped(text: str) -> str | None:
@@ -144,4 +150,9 @@ INCOMPLETE_JSON = Kind(
     _forms,
     is_final=_markers.has_marker,
 )
-BROKEN_JSON = replace(TEXT, detect=lambda text: _SURE_OPENING.match(text) is not None, if_coloured=None)
+BROKEN_JSON = replace(
+    TEXT,
+    detect=lambda text: _SURE_OPENING.match(text) is not None,
+    if_coloured=None,
+    forms_for_model=forms_of_faulty,
+)

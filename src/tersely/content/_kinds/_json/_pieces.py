@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from tersely import _markers
 from tersely.content._kinds._json._cut_off import LONGEST_BROKEN_RECORD, CutOff, read_complete_part
+from tersely.content._kinds._json._faulty import UNESCAPED_QUOTES, not_valid
 from tersely.content._kinds._json._inner import is_sendable
 from tersely.content._records import (
     FIRST,
@@ -48,7 +49,7 @@ class Data(NamedTuple):
 
 
 class Opening(NamedTuple):
-    """The line that starts a string, which nothing closes."""
+    """A line that all that follows stands under."""
 
     text: str
 
@@ -71,6 +72,8 @@ Piece = Data | Opening | Inner | Break | AsItCame
 
 
 def pieces_of(cut: CutOff, *, opens_json: bool = True, depth: int = 0) -> Iterator[Piece]:
+    if cut.has_unescaped_quotes:
+        yield Opening(not_valid(UNESCAPED_QUOTES))
     for level in cut.levels:
         if level.complete:
             yield Data(level.path, level.complete, FIRST, cut.is_lines)
@@ -125,7 +128,7 @@ def _after_the_break(text: str) -> Iterator[Piece]:
 
 
 def _run_at(text: str, start: int) -> tuple[list[Value], int]:
-    parser, records, end = Parser(), [], start
+    parser, records, end = Parser(takes_nan=True), [], start
     while True:
         try:
             record, record_end = parser.parse_at(text, start)

@@ -1,4 +1,4 @@
-"""expand(): reads back what was cut, a page at a time."""
+"""expand(), and what it gives for lines, a pattern and a query."""
 
 import re
 from collections.abc import Callable
@@ -8,16 +8,15 @@ from tersely import _markers
 from tersely._errors import ConfigError, InputError, require_int
 from tersely._tokens import Tokenizer
 from tersely.content._engine import BEST_MATCH, Query, Unit, pieces, render, select
-from tersely.content._kinds import MIXED, parse_document
-from tersely.content._records import dump, look_up
+from tersely.content._expand._at_path import at_path
+from tersely.content._expand._pages import FOOTER_TOKENS, page_of, refuse_page
 from tersely.content._source import Source
 from tersely.content._text import clean, lines_of
 from tersely.store import Store, require_store
 
-DEFAULT_PAGE_TOKENS = 2000
+_PAGE_TOKENS = 2000
+_PAGE_OF_RECORDS = 10_000  # whoever names a list wants its rows, and each further call costs a request
 _SMALLEST_PAGE = 30
-_FOOTER_TOKENS = 20
-_CHARACTERS_PER_TOKEN = 16  # how far ahead to look for a page's end
 _RANGE = re.compile(r"\s*([0-9]{1,12})\s*(?:([-–:])\s*([0-9]{1,12})?\s*)?")
 _MAX_PATTERN = 1000
 _LONG_LINE = 2000  # characters
@@ -32,16 +31,18 @@ def expand(
     path: str | None = None,
     query: str | None = None,
     page: int = 1,
-    budget: int = DEFAULT_PAGE_TOKENS,
+    budget: int | None = None,
 ) -> str:
     """Return one page, of at most `budget` tokens, of the original that `ref` names.
 
     Narrow it with one of: `lines` ("120-180"), `grep` (a regular expression), `path` (into JSON, such as
-    "items[3].name") or `query` (the parts that answer it best).
+    "items[3].name") or `query` (the parts that answer it best). Records come in the table form.
+    A page is 2,000 tokens unless `budget` is given, and 10,000 for the records that a path names.
     """
     require_store(store)
     require_int("page", page)
-    require_int("budget", budget, _SMALLEST_PAGE)
+    if budget is not None:
+        require_int("budget", budget, _SMALLEST_PAGE)
     asked = {"lines": lines, "grep": grep, "path": path, "query": query}
     given = [name for name, value in asked.items() if value not in (None, "")]
     if len(given) > 1:
@@ -51,14 +52,16 @@ def expand(
 
     text = store.get(ref)
     if query:
-        return _best_parts(text, query, page, budget)
+        return _best_parts(text, query, page, budget or _PAGE_TOKENS)
     if lines:
         text = _line_ranges(text, lines)
     elif grep:
         text = _grep(text, grep)
     elif path:
-        text = _at_path(text, path)
-    return _page_of(text, page, budget)
+        text, is_table_form = at_path(text, path)
+        if is_table_form:
+            return page_of(text, page, budget or _PAGE_OF_RECORDS, is_table_form=True)
+    return page_of(text, page, budget or _PAGE_TOKENS)
 
 
 def _line_ranges(text: str, ranges: str) -> str:
@@ -122,42 +125,11 @@ def _around_matches(line: str, matches: Callable[[str], bool]) -> str:
     return render(parts, sorted({*found, *(at + 1 for at in found)})) if found else line
 
 
-def _at_path(text: str, path: str) -> str:
-    text = clean(text)
-    document = parse_document(text) or next(
-        filter(None, (parse_document(p.text) for p in MIXED.parts(text))), None
-    )
-    if not document:
-        raise InputError("The stored text is not JSON. Use lines, grep or query instead of path.")
-    value = look_up(document.value, path)
-    return value if type(value) is str else dump(value)
-
-
-def _page_of(text: str, page: int, budget: int) -> str:
-    """The pages without their last line, the marker, join up to exactly `text`."""
-    tokenizer = Tokenizer()
-    if page == 1 and len(text) <= budget * 128 and tokenizer.count(text) <= budget:
-        return text
-    room = budget - _FOOTER_TOKENS
-    starts = [0]
-    while starts[-1] < len(text):
-        window = text[starts[-1] : starts[-1] + room * _CHARACTERS_PER_TOKEN]
-        head = tokenizer.head(window, room)
-        line_end = head.rfind("\n") + 1
-        is_last = starts[-1] + len(head) == len(text)
-        starts.append(starts[-1] + (line_end if line_end > len(head) / 2 and not is_last else len(head) or 1))
-    pages = list(pairwise(starts))
-    if page > len(pages) or (page > 1 and len(text) <= budget * 128 and tokenizer.count(text) <= budget):
-        _refuse_page(page, len(pages) if page > len(pages) else 1)
-    start, end = pages[page - 1]
-    return f"{text[start:end]}\n{_markers.page(page, len(pages))}"
-
-
 def _best_parts(text: str, query: str, page: int, budget: int) -> str:
     """Each page holds the best of what the pages before it did not show."""
     tokenizer = Tokenizer()
     asked = Query(query)
-    units = Source(text).split(asked, budget - _FOOTER_TOKENS, tokenizer)
+    units = Source(text).split(asked, budget - FOOTER_TOKENS, tokenizer)
     matches = asked.relevance(units)
     # Rows that were narrowed to a few columns carry their match in their worth.
     scores = [
@@ -166,16 +138,12 @@ def _best_parts(text: str, query: str, page: int, budget: int) -> str:
     ]
     if not any(matches):
         scores = [unit.worth for unit in units]
-    too_large = [cost > budget - 2 * _FOOTER_TOKENS for cost in tokenizer.count_each([u.text for u in units])]
+    too_large = [cost > budget - 2 * FOOTER_TOKENS for cost in tokenizer.count_each([u.text for u in units])]
     for number in range(1, page + 1):
-        output, shown = select(units, scores, budget - _FOOTER_TOKENS // 2, tokenizer)
+        output, shown = select(units, scores, budget - FOOTER_TOKENS // 2, tokenizer)
         if number > 1 and not any(scores[at] >= 0 for at in shown):
-            _refuse_page(page, number - 1)
+            refuse_page(page, number - 1)
         for at in shown:
             scores[at] = -1.0
     has_more = shown and any(value >= 0 and not skip for value, skip in zip(scores, too_large, strict=True))
     return f"{output}\n{_markers.next_page(page)}" if has_more else output
-
-
-def _refuse_page(page: int, pages: int) -> None:
-    raise InputError(f"There is no page {page}: the last page is {max(1, pages)}.")

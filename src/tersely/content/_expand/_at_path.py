@@ -1,0 +1,123 @@
+"""The answer to a path: through envelopes and strings, and into the complete part of what was cut off."""
+
+import re
+from collections import deque
+from collections.abc import Iterator
+from dataclasses import replace
+
+from tersely import _markers
+from tersely._errors import InputError
+from tersely.content._kinds import MIXED, CutOff, in_short, parse_document, read_complete_part, write_cut_off
+from tersely.content._records import (
+    NothingAtPathError,
+    Value,
+    dump,
+    holds_table_form,
+    look_up,
+    open_strings,
+    write_table_form,
+)
+from tersely.content._text import clean
+
+
+def may_be_more() -> str:
+    return _markers.marker("already incomplete when received: the data may have had more than this")
+
+
+_SHORTEST_TABLE = 400  # characters; a shorter answer stays plain JSON
+_SHORTEST_INNER = 40
+_ENVELOPE_MEMBERS = 50  # what has more is data, not an envelope
+_MAX_LOOKS = 500
+_UP_TO_THE_END = re.compile(r"\*|\[(?:-|\]|[0-9]*:)|\.-[0-9]")
+
+
+def at_path(text: str, path: str) -> tuple[str, bool]:
+    """Return the answer, and whether it is in the table form."""
+    reader = _Reader()
+    roots = list(reader.documents_in(clean(text)))
+    if not roots:
+        raise InputError("The stored text is not JSON. Use lines, grep or query instead of path.")
+    value = reader.find(roots, path)
+    if cut := reader.cut_from(value):
+        return write_cut_off(cut), True
+    answer, is_form = _written(value)
+    is_open_ended = reader.is_incomplete and _UP_TO_THE_END.search(path)
+    return f"{answer}\n{may_be_more()}" if is_open_ended else answer, is_form
+
+
+def _written(value: Value) -> tuple[str, bool]:
+    plain = value if type(value) is str else dump(value)
+    if len(plain) < _SHORTEST_TABLE:
+        return plain, False
+    if type(value) is str:
+        form = in_short(value) or ""
+        is_better = "table of " in form
+    else:
+        form = write_table_form(open_strings(value, exactly=False), show_text=in_short) or ""
+        is_better = holds_table_form(form)
+    return (form, True) if is_better and len(form) < len(plain) else (plain, False)
+
+
+class _Reader:
+    def __init__(self) -> None:
+        self.is_incomplete = False
+        self._cuts: dict[int, tuple[Value, CutOff]] = {}  # by the identity of what was never closed
+
+    def find(self, roots: list[Value], path: str) -> Value:
+        """A path is tried on the result, and then on each document that its envelope holds."""
+        faults = []
+        for document in self._with_inner(roots):
+            try:
+                return look_up(document, path, self.document_in)
+            except NothingAtPathError as error:
+                faults.append(error)
+        # The furthest that the path got says most about what is there.
+        fault = max(reversed(faults), key=lambda error: error.steps)
+        raise InputError(f"{fault} It was already incomplete when received.") if self.is_incomplete else fault
+
+    def cut_from(self, value: Value) -> CutOff | None:
+        return self._cuts[id(value)][1] if id(value) in self._cuts else None
+
+    def document_in(self, text: str) -> Value:
+        return next(self.documents_in(text), None)
+
+    def documents_in(self, text: str) -> Iterator[Value]:
+        if (whole := self._whole_document(text)) is not None:
+            yield whole
+        else:
+            parts = (self._whole_document(part.text) for part in MIXED.parts(text))
+            yield from (part for part in parts if part is not None)
+
+    def _whole_document(self, text: str) -> Value:
+        if document := parse_document(text):
+            return self.document_in(document.value) if type(document.value) is str else document.value
+        cut = read_complete_part(text, is_known_to_be_cut=self.is_incomplete)
+        return self._joined(cut) if cut else None
+
+    def _joined(self, cut: CutOff) -> Value:
+        """What is complete as one value, in which what was never closed is remembered as such."""
+        self.is_incomplete = True
+        inner_path, inner = cut.string or ((), None)
+        if inner_path:
+            self._cuts[id(inner)] = inner, replace(cut, levels=[])
+        for depth, level in reversed(list(enumerate(cut.levels))):
+            value = level.complete
+            if inner_path:
+                value = value | {inner_path[-1]: inner} if type(value) is dict else [*value, inner]
+            self._cuts[id(value)] = value, replace(cut, levels=cut.levels[depth:])
+            inner_path, inner = level.path, value
+        return inner
+
+    def _with_inner(self, roots: list[Value]) -> Iterator[Value]:
+        yield from roots
+        pending = deque(roots)
+        for _ in range(_MAX_LOOKS):
+            if not pending:
+                return
+            value = pending.popleft()
+            if type(value) is str and len(value) >= _SHORTEST_INNER:
+                for document in self.documents_in(value):
+                    yield document
+                    pending.append(document)
+            elif isinstance(value, dict | list) and len(value) <= _ENVELOPE_MEMBERS:
+                pending += value.values() if isinstance(value, dict) else value

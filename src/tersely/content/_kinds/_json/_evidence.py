@@ -1,0 +1,37 @@
+"""Tells JSON that was cut from JSON that was written wrongly, which must not be called incomplete."""
+
+import re
+
+_NEAR = 300  # characters from the break within which a notice begins
+_WORDS = r"truncat|omitt|elided|snip|clipped|skipp|cut off|too (?:long|large)|exceed"
+NOTICE = re.compile(rf"\.\.\.|…|{_WORDS}|\bmore (?:char|byte|line|token|row|item|result|record)", re.I)
+# Set off by dots or a bracket, it is hardly the data's own words.
+_INLINE_NOTICE = re.compile(r"(?:\.\.\.|[…\[<(])[\w ,.]{0,30}?(?i:truncated|omitted|elided|clipped)")
+_UP_TO_DATA = re.compile(rf"""\s*+(?!//|/\*|#)[^"'{{}}]{{0,{_NEAR}}}+""")
+_LINE_OF_WORDS = re.compile(r"""\n[ \t]*+(?!//|/?\*|#)([^"'{}\n]*?[^\W\d_]{2}[^"'{}\n]*+)\n""")
+_CODE = re.compile(r"(?:[\w$]++: *+)?-?[A-Za-z0-9_.]++,?[ \t]*+")  # undefined, or a key without quotes
+_STRING = re.compile(r'"(?:[^"\\\n]++|\\.)*+"?')
+
+
+def has_notice_at(text: str, start: int, end: int) -> bool:
+    """Whether one stands in or after the broken value: in known words, or as a line in any language."""
+    after = found[0] if (found := _UP_TO_DATA.match(text, end)) else ""
+    if has_inline_notice(text[start:end]) or NOTICE.search(after):
+        return True
+    line = _LINE_OF_WORDS.search(text, max(0, end - 1), end + len(after) + 1)
+    return line is not None and not _CODE.fullmatch(line[1])
+
+
+def has_inline_notice(text: str) -> bool:
+    return _INLINE_NOTICE.search(text) is not None
+
+
+def last_inline_notice(text: str, end: int) -> int | None:
+    return max((found.start() for found in _INLINE_NOTICE.finditer(text, 0, end)), default=None)
+
+
+def ends_unclosed(rest: str, open_brackets: int) -> bool:
+    bare = _STRING.sub("", rest)
+    is_open = bare.count("{") + bare.count("[") + open_brackets > bare.count("}") + bare.count("]")
+    # A forgotten bracket in a text that goes on to its end is a fault, not a cut.
+    return is_open and not (len(bare) > _NEAR and rest.rstrip().endswith(("}", "]")))

@@ -1,0 +1,6 @@
+"""Readers of data in other notations than JSON. None evaluates its input."""
+
+from tersely.content._kinds._data._python import PYTHON
+from tersely.content._kinds._data._yaml import YAML
+
+__all__ = ["PYTHON", "YAML"]

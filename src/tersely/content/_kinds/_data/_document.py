@@ -1,0 +1,89 @@
+"""What a reader yields, and the kind of content that is made of a reader."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+from tersely import _markers
+from tersely.content._engine import ESSENTIAL, IMPORTANT, Goal, Kind, Unit, append_units
+from tersely.content._kinds._plain import TEXT
+from tersely.content._records import (
+    Spelled,
+    Value,
+    holds_table_form,
+    is_worth_reading,
+    json_units,
+    quote,
+    write_table_form,
+)
+
+
+def _opening(notation: str) -> str:
+    return _markers.marker(f"read from {notation}")
+
+
+def _closing() -> str:
+    return _markers.marker("end of that data")
+
+
+class UnreadableError(Exception):
+    """The text holds something that a value could not show, so it stays as it is."""
+
+
+@dataclass(frozen=True)
+class Document:
+    value: Value
+    notation: str
+    is_like_json: bool  # JSON with the same data would be spelled the same
+    before: str = ""  # whole lines of other text
+    after: str = ""
+
+
+class Speller:
+    """Keeps what is not a string, such as None or 2026-01-01, apart from the string with the same letters."""
+
+    def __init__(self) -> None:
+        self.is_like_json = True
+
+    def spelled(self, spelling: str) -> Spelled:
+        if "|" in spelling or not spelling.isprintable():
+            raise UnreadableError  # it would be written in quotes, as a string
+        self.is_like_json = False
+        return Spelled(spelling)
+
+    def quoted(self, text: str) -> str:
+        return text if "|" in text or not text.isprintable() else self.spelled(quote(text))
+
+
+def kind_of_reader(name: str, read: Callable[[str], Document | None], mismatch: str) -> Kind:
+    def forms(text: str) -> Iterator[str]:
+        if (document := read(text)) and (data := write_table_form(document.value)):
+            is_plain = document.is_like_json and holds_table_form(data) and not document.before
+            lines = [data] if is_plain else [_opening(document.notation), data]
+            if document.after:
+                # A table says how many rows it has, but nothing else shows where fields end.
+                lines += [document.after] if isinstance(document.value, list) else [_closing(), document.after]
+            if is_worth_reading(form := document.before + "\n".join(lines), text):
+                yield form
+
+    def split(text: str, goal: Goal) -> list[Unit]:
+        document = read(text)
+        if not document:
+            return TEXT.split(text, goal)
+        units = _surroundings(document.before, goal)
+        needs: tuple[int, ...] = ()
+        if document.before or not document.is_like_json:
+            needs = (len(units),)
+            units.append(Unit(_opening(document.notation), ESSENTIAL, count=0))
+        append_units(units, json_units(document.value, goal), needs=needs)
+        append_units(units, _surroundings(document.after, goal))
+        return units
+
+    return Kind(name, lambda text: read(text) is not None, split, forms, mismatch=mismatch)
+
+
+def _surroundings(text: str, goal: Goal) -> list[Unit]:
+    """Headings and closing lines say what the data is, and whether the command worked."""
+    units = TEXT.split(text, goal) if text else []
+    for unit in units[:2] + units[-4:]:
+        unit.worth = max(unit.worth, IMPORTANT)
+    return units

@@ -3,6 +3,7 @@
 from tersely.content._kinds._catalogue import KINDS
 from tersely.content._kinds._code import CODE, Compacted, compact_code, language_of_file
 from tersely.content._kinds._csv import CSV
+from tersely.content._kinds._data import PYTHON, YAML
 from tersely.content._kinds._diff import DIFF
 from tersely.content._kinds._grep import GREP
 from tersely.content._kinds._html import HTML
@@ -49,8 +50,10 @@ KINDS.order += [
     HTML,
     MIXED.kind,
     BROKEN_JSON,
+    PYTHON,
     DIFF,
     GREP,
+    YAML,
     CSV,
     CODE,
     LISTING,

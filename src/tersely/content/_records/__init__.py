@@ -1,6 +1,7 @@
 """The record model: values, columns, the table form, and cutting by row and column."""
 
-from tersely.content._records._columns import Column, as_records
+from tersely.content._records._columns import Column, as_records, leaf_columns
+from tersely.content._records._grid import constants_marker, is_worth_reading, write_columns
 from tersely.content._records._held import may_hold_json, open_strings
 from tersely.content._records._path import NothingAtPathError, look_up
 from tersely.content._records._rows import record_units
@@ -58,11 +59,14 @@ __all__ = [
     "Value",
     "as_it_is",
     "as_records",
+    "constants_marker",
     "dump",
     "fence_for",
     "holds_table_form",
+    "is_worth_reading",
     "json_units",
     "labelled",
+    "leaf_columns",
     "look_up",
     "may_hold_json",
     "open_strings",
@@ -71,5 +75,6 @@ __all__ = [
     "read_table_form",
     "record_units",
     "sharing",
+    "write_columns",
     "write_table_form",
 ]

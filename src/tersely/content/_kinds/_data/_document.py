@@ -61,7 +61,9 @@ def kind_of_reader(name: str, read: Callable[[str], Document | None], mismatch: 
             lines = [data] if is_plain else [_opening(document.notation), data]
             if document.after:
                 # A table says how many rows it has, but nothing else shows where fields end.
-                lines += [document.after] if isinstance(document.value, list) else [_closing(), document.after]
+                lines += (
+                    [document.after] if isinstance(document.value, list) else [_closing(), document.after]
+                )
             if is_worth_reading(form := document.before + "\n".join(lines), text):
                 yield form
 

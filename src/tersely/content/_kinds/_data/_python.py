@@ -18,6 +18,7 @@ _LINES_AFTER = 12
 _LABEL = r"(?:(?P<label>[^\W\d][\w #-]{0,40}): )?"
 _OPENING = r"""[\[{(](?:\s*+[\[{(]){0,3}+\s*+(?:['"\d<-]|None\b|True\b|False\b|[\w.]++\()"""
 _START = re.compile(rf"^{_LABEL}(?={_OPENING})", re.M)
+_PYTHON_ONLY = re.compile(r"""(?:[^'"(<NTF]++|"(?:[^"\\]++|\\.)*+"?)*+['(<NTF]""")  # not in JSON
 _LINE = re.compile(rf"{_LABEL}(?P<value>[\[{{(].*[\]}})])")
 _BETWEEN_ITEMS = re.compile(r"[\]})],(?=\s*+(?:[\[{(]|[\w.]++\())")
 _LINE_BREAK = re.compile(r"\n\s*")
@@ -25,7 +26,9 @@ _LINE_BREAK = re.compile(r"\n\s*")
 _ESCAPE = r"""\\[\\'"nrtxuU]"""
 _STRING = rf"""'(?:[^'\\\n]++|{_ESCAPE})*+'|"(?:[^"\\\n]++|{_ESCAPE})*+\""""
 # What follows is a comment, an odd string, a number that runs into a keyword or an object's <description>.
-_ORDINARY = re.compile(rf"""(?:[^'"<#\\\d]++|\d++(?!\.?(?:and|else|for|i[fns]|not|or))|(?!'{{3}}|"{{3}})(?:{_STRING}))*+""")
+_ORDINARY = re.compile(
+    rf"""(?:[^'"<#\\\d]++|\d++(?!\.?(?:and|else|for|i[fns]|not|or))|(?!'{{3}}|"{{3}})(?:{_STRING}))*+"""
+)
 _DESCRIPTION = re.compile(r"<[^\W\d](?:[^<>\n]|<[^<>\n]{0,200}>){0,300}+>")
 _DESCRIBED = "_"  # stands in for each byte of a description
 _NAMES = ("nan", "inf", "Ellipsis", "NaT")
@@ -81,7 +84,9 @@ class _Reader(Speller):
         if isinstance(node, ast.Dict):
             keys = list(map(self._key, node.keys))
             if len(set(keys) - {None}) == len(keys):
-                return {key: self._value(item, depth + 1) for key, item in zip(keys, node.values, strict=True)}
+                return {
+                    key: self._value(item, depth + 1) for key, item in zip(keys, node.values, strict=True)
+                }
         spelling = self._spelling(node)
         if NUMBER.fullmatch(spelling):
             return Number(spelling)
@@ -90,9 +95,7 @@ class _Reader(Speller):
         return self.spelled(spelling)
 
     def _items(self, nodes: list[ast.expr], depth: int) -> list[Value]:
-        return [self._record(node, depth) or self._value(node, depth) for node in nodes] if nodes[1:] else [
-            self._value(node, depth) for node in nodes
-        ]
+        return [(len(nodes) > 1 and self._record(node, depth)) or self._value(node, depth) for node in nodes]
 
     def _record(self, node: ast.expr, depth: int) -> dict[str, Value]:
         """The fields of a tuple, or of an object that prints as Name(field=value)."""
@@ -128,7 +131,8 @@ class _Reader(Speller):
 
 def _without_descriptions(text: str) -> str:
     """Put a name of the same size in the place of each <User: ada>, which is not Python."""
-    parts, position = [], 0
+    parts: list[str] = []
+    position = 0
     while (found := _ORDINARY.match(text, position)) and found.end() < len(text):
         if not (description := _DESCRIPTION.match(text, found.end())):
             raise UnreadableError
@@ -177,9 +181,9 @@ def _read_one(text: str, opening: re.Match[str]) -> Document | None:
     closing = {"[": "]", "{": "}"}.get(text[opening.end()])
     if not closing:
         return None
-    head, *last_lines = text.rsplit("\n", _LINES_AFTER)
+    head = text.rsplit("\n", _LINES_AFTER)[0]
     end = (text + "\n").rfind(closing + "\n", max(opening.end(), len(head) - 1)) + 1
-    if not end or len(last_lines) > _LINES_AFTER:
+    if not end:
         return None
     reader = _Reader()
     value = reader.read(text[opening.end() : end])
@@ -188,9 +192,9 @@ def _read_one(text: str, opening: re.Match[str]) -> Document | None:
 
 
 @parsed_once
-def _read(text: str) -> Document | None:
+def _read_python(text: str) -> Document | None:
     opening = _START.search(text, 0, _SAMPLE) if len(text) >= _SHORTEST else None
-    if not opening or not _is_not_json(text, opening.end()):
+    if not opening or not _PYTHON_ONLY.match(text, opening.end(), opening.end() + _SAMPLE):
         return None
     try:
         document = _read_lines(text, opening.start()) or _read_one(text, opening)
@@ -201,11 +205,4 @@ def _read(text: str) -> Document | None:
     return document if 2 * len(document.before + document.after) < len(text) else None
 
 
-_PYTHON_ONLY = re.compile(r"""(?:[^'"(<NTF]++|"(?:[^"\\]++|\\.)*+"?)*+['(<NTF]""")
-
-
-def _is_not_json(text: str, start: int) -> bool:
-    return _PYTHON_ONLY.match(text, start, start + _SAMPLE) is not None
-
-
-PYTHON = kind_of_reader("python-data", _read, "The input is not a list or dict as Python prints it.")
+PYTHON = kind_of_reader("python-data", _read_python, "The input is not a list or dict as Python prints it.")

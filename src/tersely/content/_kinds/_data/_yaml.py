@@ -21,7 +21,8 @@ _JSON_WORDS = {"true": True, "false": False, "null": None}
 # What is not a string in YAML 1.1 or 1.2, and a little more: quoting too much only costs a token.
 _TYPED = re.compile(
     r"(?i:~|null|true|false|yes|no|on|off|y|n|<<|=|[-+]?\.(?:inf|nan)|[-+]?0[xob][\da-f_]+"
-    r"|[-+]?\.?\d[\d_:]*+(?:\.[\d_]*+)?(?:e[-+]?\d+)?|\d{4}-\d\d?-\d\d?(?:(?:t|[ \t]+)\d[\d:.]*+ *(?:z|[-+][\d:]+)?)?)"
+    r"|[-+]?\.?\d[\d_:]*+(?:\.[\d_]*+)?(?:e[-+]?\d+)?"
+    r"|\d{4}-\d\d?-\d\d?(?:(?:t|[ \t]+)\d[\d:.]*+ *(?:z|[-+][\d:]+)?)?)"
 )
 _BLOCK_STYLES = ("|", ">")
 
@@ -35,7 +36,7 @@ class _Reader(Speller):
         super().__init__()
         self._yaml = yaml
         self._text = text
-        self._events: Iterator[Any] = yaml.parse(text, getattr(yaml, "CBaseLoader", yaml.BaseLoader))
+        self._events: Iterator[Any] = yaml.parse(text.encode(), getattr(yaml, "CBaseLoader", yaml.BaseLoader))
         self._has_comments = "#" in text
         self._end = 0  # of the last scalar
         self._last_field: tuple[dict[str, Value], str] | None = None
@@ -149,7 +150,7 @@ def _are_records(items: list[Value], fewest: int) -> bool:
 
 
 @parsed_once
-def _read(text: str) -> Document | None:
+def _read_yaml(text: str) -> Document | None:
     if not _START.match(text, 0, _SAMPLE) or len(_RECORD.findall(text, 0, _SAMPLE)) < 2:
         return None
     import yaml
@@ -162,4 +163,4 @@ def _read(text: str) -> Document | None:
     return document if 2 * reader.in_records > len(text) else None
 
 
-YAML = kind_of_reader("yaml", _read, "The input is not YAML that is mostly records.")
+YAML = kind_of_reader("yaml", _read_yaml, "The input is not YAML that is mostly records.")

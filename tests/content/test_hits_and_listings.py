@@ -40,7 +40,7 @@ src/shop/handlers/part_7.py:
 
 def test_paths_in_a_listing_stay_whole():
     text = samples.listing()
-    assert compress(text).text.startswith("./src/amber/:\n module_0.py\n module_1.py\n")
+    assert compress(text).text.startswith("./src/amber/:\n module_0.py module_1.py ")
     shown = compress(text, query="module_57", budget=80).text
     assert shown[: shown.index(" module_57.py")].rpartition("./src/")[2].startswith("fjord/:")
     assert compress("a.py\nb.py\nc.py\n").compression_summary.tokens_saved == 0

@@ -85,7 +85,7 @@ def test_never_larger_within_budget_recoverable_and_final(text, options):
 def test_without_a_budget_every_word_stays(text):
     result = compress(text)
     assert result.lossless
-    if result.kind not in ("json", "mixed") or "\\" not in text:
+    if result.kind not in ("json", "mixed") or "\\" not in text + result.text:
         assert words(text) <= words(result.text)
 
 

@@ -22,14 +22,16 @@ class Text(str):
 
 
 def parsed_once(parse: Callable[[str], T]) -> Callable[[str], T]:
+    name = f"{parse.__module__}.{parse.__qualname__}"
+
     @wraps(parse)
     def remembering(text: str) -> T:
         if not isinstance(text, Text):
             return parse(text)
         known = vars(text)
-        if parse.__qualname__ not in known:
-            known[parse.__qualname__] = parse(text)
-        return cast(T, known[parse.__qualname__])
+        if name not in known:
+            known[name] = parse(text)
+        return cast(T, known[name])
 
     return remembering
 

@@ -24,6 +24,7 @@ from tersely.content._kinds._log import LOG
 from tersely.content._kinds._mixed import Unwrapper
 from tersely.content._kinds._plain import TEXT
 from tersely.content._kinds._prose import PROSE, split_prose, structured_spans
+from tersely.content._kinds._snapshot import SNAPSHOT
 
 __all__ = [
     "KINDS",
@@ -52,6 +53,7 @@ KINDS.order += [
     BROKEN_JSON,
     PYTHON,
     DIFF,
+    SNAPSHOT,
     GREP,
     YAML,
     CSV,

@@ -4,6 +4,7 @@ import re
 from itertools import accumulate, groupby, islice
 
 from tersely.content._engine import ESSENTIAL, IMPORTANT, MANY_UNITS, Goal, Grain, Kind, Unit, split_oversize
+from tersely.content._line_forms import line_forms
 from tersely.content._text import lines_of
 
 # A file's name is ESSENTIAL, and a change is IMPORTANT times each of these that applies to it.
@@ -146,5 +147,5 @@ def _worth(block: list[str]) -> float:
     return IMPORTANT * (_ONLY_COMMENTS if all(line.startswith(_COMMENT) for line in code) else 1.0)
 
 
-# It has no lossless form: an uncut diff is still a patch.
-DIFF = Kind("diff", _detect, _split, is_bulk=_is_bulk)
+# The line forms leave a patch as it is, but shorten a log of commits that has none.
+DIFF = Kind("diff", _detect, _split, line_forms, is_bulk=_is_bulk)

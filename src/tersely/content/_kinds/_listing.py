@@ -3,16 +3,19 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
+from heapq import nlargest
+from itertools import groupby
 
-from tersely.content._engine import MANY_UNITS, USEFUL, Goal, Kind, Unit, line_units, split_oversize
+from tersely import _markers
+from tersely.content._engine import ESSENTIAL, IMPORTANT, USEFUL, Goal, Kind, Unit, grouped, split_oversize
 from tersely.content._kinds._paths import NOISE
 from tersely.content._line_forms import (
+    BRANCH,
     PATH,
+    entry_of,
     is_described_path,
-    is_entry,
-    is_heading,
     listing_forms,
-    short_entries,
+    states_folder,
     under_folders,
 )
 from tersely.content._text import lines_of, sample_lines
@@ -22,74 +25,115 @@ _DEPTH_PENALTY = 0.3  # for each level
 _FIRST_NAMES = 3  # of a folder, which show what it holds
 _LATER_NAME = 0.5  # times the worth of a first one
 _GENERATED = 0.1  # times the worth of a name that somebody chose
-_NO_NAME = -1.0  # `total`, `.` and `..`, and a heading by itself, are never worth their place
+_NO_NAME = -3.0  # blank lines and our own headings are shown only with a name, whatever the query
+_REMARK = IMPORTANT  # an error or a total among the names
+_LARGEST = 3  # entries. Whoever lists sizes wants these, so they are IMPORTANT.
+_ASKED_FOR = 0.7  # the relevance from which an entry of `ls -l` keeps its details
 
-_LISTED = re.compile(
-    rf"{PATH}[:*]?$|[-dlbcps][-rwxsStT]{{9}}[.+@]? |[│├└|` \xa0]*[├└|`+][─-]{{1,2}}[─┬-] "
-    r"|total [\d.,]+[KMG]?$"
-)
-# What `du`, `wc`, a checksum or `git status` puts before a path.
-_DESCRIPTION = re.compile(r"\s*(?:[\d.,]+[KMGT]?|[0-9a-f]{32,128}|[ACDMRTU?!]{1,2}|[a-z ]{3,16}:)\s|\t")
-_NAMELESS = re.compile(r"total [\d.,]+[KMG]?$|\s*$|.*\d \.\.?/?$")
-_BRANCH = re.compile(r"[│├└|` \xa0]*[├└|`+](?=[─-])")
+_TOTAL = r"total [\d.,]+[KMG]?$"
+_LISTED = re.compile(rf"{PATH}[:*]?$|[-dlbcps][-rwxsStT]{{9}}[.+@]? |{BRANCH}|{_TOTAL}")
+_SIZE = re.compile(r" *(\d{1,18}(?:\.\d{1,3})?)([KMGT]?)(?:\s|$)")
+_NAMELESS = re.compile(rf"{_TOTAL}|d.*\d \.\.?/?$")
+_IS_REMARK = re.compile(r"(?:find|ls|du|tree|wc): |\d+ director")
+_TREE_ENTRY = re.compile(BRANCH)
+
+
+def _names_only() -> str:
+    return _markers.marker("where only a name is shown, its details are omitted; so are totals, . and ..")
 
 
 def _is_listed(line: str) -> bool:
-    return bool(_LISTED.match(line) or (_DESCRIPTION.match(line) and is_described_path(line)))
+    return bool(_LISTED.match(line) or is_described_path(line))
 
 
 def _detect(text: str) -> bool:
     lines = sample_lines(text)
-    return len(lines) > 1 and sum(map(_is_listed, lines)) > 0.7 * len(lines)
+    is_stated = any(map(states_folder, lines))
+    listed = sum(_is_listed(line) or (is_stated and line.startswith(" ")) for line in lines)
+    return len(lines) > 1 and listed > 0.7 * len(lines)
 
 
 def _split(text: str, goal: Goal) -> list[Unit]:
     """A name stays under its folder, and is never shortened."""
-    units = line_units(text) if text.count("\n") >= MANY_UNITS else list(_units(lines_of(text)))
-    in_folder: Counter[str] = Counter()
-    parents: list[tuple[int, int]] = []  # the indent and index of each tree entry above this one
-    heading: tuple[int, ...] = ()
-    defaults: tuple[int, ...] = ()
-    for at, unit in enumerate(units):
-        line = unit.text
-        if not unit.count and not line.endswith(":"):
-            unit.worth, defaults = _NO_NAME, (at,)
-            continue
-        if line.endswith(":") and "\n" not in line and (is_heading(line) or not at or not units[at - 1].text):
-            unit.worth, heading = (0.0 if unit.count else _NO_NAME), (at,)
-            continue
-        if heading and not units[heading[0]].count and not line.startswith(" "):
-            heading = ()
-        indent = branch.end() if (branch := _BRANCH.match(line)) else -1
-        while parents and parents[-1][0] >= indent:
-            parents.pop()
-        unit.needs = defaults + ((parents[-1][1],) if parents else heading)
-        above = units[heading[0]].text.rstrip("/:") + "/" if heading else ""
-        path = above + line.strip().rpartition(" ")[2]
-        folder = str(parents[-1][1]) if parents else path.rstrip("/").rpartition("/")[0]
-        depth = folder.count("/") + len(parents)
-        if indent >= 0:
-            parents.append((indent, at))
-        if _NAMELESS.match(line):
-            unit.worth = _NO_NAME
-            continue
-        in_folder[folder] += 1
-        unit.worth = USEFUL / (1 + _DEPTH_PENALTY * depth)
-        unit.worth *= 1 if in_folder[folder] <= _FIRST_NAMES else _LATER_NAME
-        unit.worth *= _GENERATED if NOISE.search(path) else 1
+    lines = lines_of(text)
+    is_long = 2 * sum(map(bool, map(entry_of, sample := sample_lines(text)))) > len(sample)
+    units = list(_names_first(lines, goal) if is_long else _under_folders(lines))
+    _rate(units)
     return split_oversize(units, goal)
 
 
-def _units(lines: list[str]) -> Iterator[Unit]:
+def _under_folders(lines: list[str]) -> Iterator[Unit]:
     """The lines of the lossless form. A heading that we add stands for no line of the original."""
-    short = short_entries(lines)
-    added = next(at for at, line in enumerate(lines) if is_entry(line)) if len(short) > len(lines) else -1
-    above = ""
-    for at, (folder, line) in enumerate(under_folders(short, described=True)):
-        if folder and folder != above:
-            yield Unit(f"{folder}:", count=0)
-        above = folder
-        yield Unit(str(line), count=int(at != added))
+    largest = _largest(lines)
+    listed = enumerate(under_folders(lines, described=True))
+    for folder, run in groupby(listed, key=lambda each: each[1].folder):
+        if folder:
+            yield Unit(f"{folder}:", _NO_NAME, count=0)
+        units = (Unit(line, IMPORTANT * (at in largest)) for at, (_, line) in run)
+        yield from grouped(units, len(lines)) if folder else units
+
+
+def _names_first(lines: list[str], goal: Goal) -> Iterator[Unit]:
+    """Details stay for the largest entries, the first of each mode and owner, and those asked for."""
+    lines = [line for line in lines if not _NAMELESS.match(line)]
+    entries = list(map(entry_of, lines))
+    largest = _largest([entry["size"] if entry else "" for entry in entries])
+    asked = goal.query.relevance([Unit(line) for line in lines]) if goal.query else [0.0] * len(lines)
+    modes: set[tuple[str, ...]] = set()
+    yield Unit(_names_only(), ESSENTIAL, count=0)
+    for at, (line, entry) in enumerate(zip(lines, entries, strict=True)):
+        if not entry:
+            yield Unit(line)
+            continue
+        mode, _, *owner = entry["mode"].split()
+        if at in largest or (mode, *owner) not in modes:
+            yield Unit(line, IMPORTANT if at in largest else USEFUL)
+        elif asked[at] >= _ASKED_FOR:
+            yield Unit(line)
+        else:
+            yield Unit(entry["name"].removesuffix("/") + "/" * line.startswith("d"))
+        modes.add((mode, *owner))
+
+
+def _largest(lines: list[str]) -> set[int]:
+    sizes = (
+        (float(size[1]) * 1024 ** " KMGT".index(size[2] or " "), -at)
+        for at, line in enumerate(lines)
+        if (size := _SIZE.match(line))
+    )
+    return {-at for _, at in nlargest(_LARGEST, sizes)}
+
+
+def _rate(units: list[Unit]) -> None:
+    """Tie each name to the heading or the branch above it, and give it its worth."""
+    in_folder: Counter[str] = Counter()
+    branches: list[tuple[int, int]] = []  # the indent and index of each tree entry above this one
+    notice = (0,) if units[0].worth == ESSENTIAL else ()
+    heading: int | None = None
+    for at, unit in enumerate(units[len(notice) :], len(notice)):
+        line = unit.text
+        if line.endswith(":") or not line.strip():
+            unit.needs, heading = notice, at if line.strip() else None
+            unit.worth = unit.worth if line.strip() else _NO_NAME
+            continue
+        if heading is not None and not units[heading].count and not line.startswith(" "):
+            heading = None
+        indent = branch.end() if (branch := _TREE_ENTRY.match(line)) else -1
+        while branches and branches[-1][0] >= indent:
+            branches.pop()
+        owner = branches[-1][1] if branches else heading
+        unit.needs = notice if owner is None else (owner,)
+        path = line.rpartition(" ")[2].rpartition("\t")[2]
+        if heading is not None:
+            path = f"{units[heading].text.rstrip('/:')}/{path}"
+        folder = str(owner) if branches else path.rstrip("/").rpartition("/")[0]
+        in_folder[folder] += 1
+        worth = USEFUL / (1 + _DEPTH_PENALTY * (folder.count("/") + len(branches)))
+        worth *= 1 if in_folder[folder] <= _FIRST_NAMES else _LATER_NAME
+        worth *= _GENERATED if NOISE.search(path) else 1
+        unit.worth = max(unit.worth, _REMARK if _IS_REMARK.match(line) else worth)
+        if indent >= 0:
+            branches.append((indent, at))
 
 
 LISTING = Kind("listing", _detect, _split, listing_forms, is_bulk=lambda text: True)

@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterator
 
 from tersely.content._hunks import has_hunk
-from tersely.content._line_forms._entries import is_entry, short_entries, states_defaults
+from tersely.content._line_forms._entries import entry_of, short_entries
+from tersely.content._line_forms._fields import state_arrow_files_once, state_author_once
 from tersely.content._line_forms._files import (
     PATH,
     file_groups,
@@ -20,22 +21,23 @@ from tersely.content._line_forms._folders import (
     under_folders,
 )
 from tersely.content._line_forms._frames import last_frames
-from tersely.content._line_forms._padding import unpadded, unpadded_diagnostics
+from tersely.content._line_forms._padding import BRANCH, indented_tree, unpadded, unpadded_reports
 from tersely.content._line_forms._repeats import (
     count_equal_lines,
     is_worth_counting,
     point_to_repeats,
     points_above,
 )
-from tersely.content._line_forms._starts import state_starts_once, states_start
+from tersely.content._line_forms._starts import state_starts_once
 from tersely.content._text import join_like, lines_of
 
 __all__ = [
+    "BRANCH",
     "PATH",
+    "entry_of",
     "file_groups",
     "hit_forms",
     "is_described_path",
-    "is_entry",
     "is_heading",
     "is_worth_counting",
     "last_frames",
@@ -44,42 +46,65 @@ __all__ = [
     "path_of_hit",
     "points_above",
     "reads_as_hit",
-    "short_entries",
+    "states_folder",
     "under_folders",
     "unpadded",
 ]
 
-# In characters. In a log, a location is more often copied than in a list of hits.
-_LEAST_SAVING_OF_A_FILE = 16
+_LEAST_SAVING_OF_A_FILE = 16  # characters. In a log, a location is more often copied than in a list of hits.
 _SMALLEST_TEXT = 80
+_STATED_ONCE = re.compile(r"\[… (?:the next \d+ l|(?:entries|commits) that show no |every .* with a ref )")
+# Each is quick to look for, and spares a pass over the lines.
 _LOCATION = re.compile(r"\.\w{1,8}(?::\d+:|\(\d+,\d+\): )")
 _PATH_LINES = re.compile(r"\n[^\s/\\]*+[/\\]\S*+\n[^\s/\\]*+[/\\]\S*+\n")
+_LONG_ENTRY = re.compile(r"\n[-dl][-r][-w][-xs][-r]")
+_BEFORE_REST = re.compile(r":\n(?=(\d+[:-]|:|\(\d)| \S)")
 
 
 def is_heading(line: str) -> bool:
     """Whether it states something once for the lines below it, which cannot be read without it."""
-    return states_file(line) or states_folder(line) or states_start(line) or states_defaults(line)
+    return states_file(line) or states_folder(line) or _STATED_ONCE.match(line) is not None
 
 
 def line_forms(text: str) -> Iterator[str]:
     """For a program's output of no certain shape."""
+    if has_hunk(text) or "diff --git " in text or _has_headings(text):
+        return  # a patch must still apply, and a line must not stand under two headings
     text = last_frames(text)
-    if len(text) < _SMALLEST_TEXT or has_hunk(text):  # a patch must still apply
+    if len(text) < _SMALLEST_TEXT:
         yield text
         return
-    text = unpadded_diagnostics(unpadded(text))
+    text = unpadded_reports(unpadded(text))
     lines = state_starts_once(count_equal_lines(lines_of(text)), text)
+    if "\nAuthor: " in text:
+        lines = state_author_once(lines)
+    if "--> " in text:
+        lines = state_arrow_files_once(lines)
     if _LOCATION.search(text):
         lines = state_files_once(lines, _LEAST_SAVING_OF_A_FILE, located_only=True)
     if _PATH_LINES.search(text):
         lines = state_folders_once(lines)
-    yield join_like(text, point_to_repeats(short_entries(lines)))
+    if _LONG_ENTRY.search(text):
+        lines = short_entries(lines)
+    yield join_like(text, point_to_repeats(lines))
 
 
 def hit_forms(text: str) -> Iterator[str]:
     """For search results. Each hit shows its own text, since it may be quoted in an edit."""
-    yield join_like(text, state_files_once(lines_of(text), 1))
+    if not _has_headings(text):
+        yield join_like(text, state_files_once(lines_of(text), 1))
 
 
 def listing_forms(text: str) -> Iterator[str]:
-    yield join_like(text, state_folders_once(short_entries(lines_of(text)), described=True))
+    if (tree := indented_tree(text)) != text:
+        yield from line_forms(tree)
+    else:
+        yield join_like(text, state_folders_once(short_entries(lines_of(text)), described=True))
+
+
+def _has_headings(text: str) -> bool:
+    for found in _BEFORE_REST.finditer(text):
+        line = text[text.rfind("\n", 0, found.start()) + 1 : found.start() + 1]
+        if states_file(line) if found[1] else states_folder(line):
+            return True
+    return False

@@ -1,4 +1,4 @@
-"""The entries of `ls -l`: the mode, owner and date that most of them have are stated once."""
+"""The entries of `ls -l` and `tar tv`: the mode, owner and date that most of them have are stated once."""
 
 import re
 from collections import Counter
@@ -11,12 +11,11 @@ _DATE = (
     r"|\d{4}-\d\d-\d\d [\d:.]{5,18}(?: [+-]\d{4})?"
 )
 _ENTRY = re.compile(
-    r"(?P<mode>[-dlbcps][-rwxsStT]{9}[.+@]? +\d+ +\S+ +\S+) +(?P<size>\d[\d.,]*[BKMGT]?) +"
+    r"(?P<mode>[-dlbcps][-rwxsStT]{9}[.+@]? +(?:\d+ +\S+ +\S+|\S+/\S+)) +(?P<size>\d[\d.,]*[BKMGT]?) +"
     rf"(?P<date>{_DATE}) (?P<name>.+)"
 )
 _STARTS_WITH_DATE = re.compile(f"(?:{_DATE}) ")
 _STARTS_WITH_SIZE = re.compile(r"\d[\d.,]*[BKMGT]? ")
-_HEADING = re.compile(r"\[… entries that show no (?:mode|date) have ")
 _FEWEST_ENTRIES = 6  # that share a value, to pay for its place in the heading
 
 
@@ -26,17 +25,14 @@ def _heading(mode: str, date: str) -> str:
     return _markers.marker(f'entries that show no {"mode" if mode else "date"} have "{mode or date}"')
 
 
-def states_defaults(line: str) -> bool:
-    return _HEADING.match(line) is not None
-
-
-def is_entry(line: str) -> bool:
-    return _ENTRY.fullmatch(line) is not None
+def entry_of(line: str) -> re.Match[str] | None:
+    """The `mode` (with links, owner and group), `size`, `date` and `name` in a line of `ls -l`."""
+    return _ENTRY.fullmatch(line)
 
 
 def short_entries(lines: list[str]) -> list[str]:
     """The same lines, after at most one heading, which stands before the first entry."""
-    found = {at: entry for at, line in enumerate(lines) if (entry := _ENTRY.fullmatch(line))}
+    found = {at: entry for at, entry in enumerate(map(_ENTRY.fullmatch, lines)) if entry}
     entries = {at: entry for at, entry in found.items() if not isinstance(lines[at], Bound)}
     if len(entries) < _FEWEST_ENTRIES:
         return lines

@@ -1,7 +1,7 @@
 """The folder of several paths, stated once above them."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import groupby
 from typing import NamedTuple
 
@@ -12,8 +12,12 @@ _PATH = (
     r"(?P<folder>(?:[A-Za-z]:)?[\w./\\@+~$\[\]()=,%#-]{0,400}[/\\])(?=[^/\\])[\w.@+~$\[\]()=,%#-]{1,255}+/?"
 )
 _BARE = re.compile(rf"(?P<lead>){_PATH}")
-# A size, a checksum or a status may stand before the path.
-_DESCRIBED = re.compile(rf"(?P<lead>[ \t]{{0,12}}+(?:[^\s/\\]{{1,128}}+[ \t]{{1,12}}+){{0,2}}){_PATH}")
+# What `du`, `wc`, a checksum or `git status` puts before a path.
+_DESCRIPTION = r"(?:\d[\d.,]{0,18}[KMGT]?|[0-9a-f]{32,128}|[ACDMRTU?!]{1,2}|[a-z][a-z ]{2,15}:)"
+_DESCRIBED = re.compile(rf"(?P<lead>[ \t]{{0,12}}+(?:{_DESCRIPTION}[ \t]{{1,12}}+){{0,3}}){_PATH}")
+_ONE_NAME = re.compile(rf" (?!{_DESCRIPTION}$)\S+")
+_PADDING = re.compile(r"^ +(?=\d)")
+_LONGEST_LINE = 200  # of names side by side, as `ls` shows them
 _SEPARATOR = re.compile(r"[/\\]")
 _DEEPEST = 16
 # In characters, beyond its own. Without it, headings would save a token or two and split up every list.
@@ -32,12 +36,14 @@ def states_folder(line: str) -> bool:
 
 
 def is_described_path(line: str) -> bool:
-    return _DESCRIBED.fullmatch(line) is not None
+    return _DESCRIBED.fullmatch(line) is not None and not line.lstrip(" ").startswith(("//", "#"))
 
 
 def under_folders(lines: list[str], *, described: bool = False) -> Iterator[Listed]:
     """Each line, in order. A path is never more than its heading and one piece."""
     match = (_DESCRIBED if described else _BARE).fullmatch
+    if described:
+        lines = [_PADDING.sub("", line) if line.startswith(" ") else line for line in lines]
     entries = [None if isinstance(line, Bound) else match(line) for line in lines]
     for at in reversed(range(len(lines) - 1)):
         if not entries[at + 1] and lines[at + 1].startswith((" ", START)):
@@ -62,10 +68,21 @@ def state_folders_once(lines: list[str], *, described: bool = False) -> list[str
     shown: list[str] = []
     for folder, run in groupby(under_folders(lines, described=described), key=lambda each: each.folder):
         if folder:
-            shown += map(Bound, [f"{folder}:", *(each.text for each in run)])
+            shown += map(Bound, [f"{folder}:", *_side_by_side(each.text for each in run)])
         else:
             shown += (each.text for each in run)
     return shown
+
+
+def _side_by_side(entries: Iterable[str]) -> Iterator[str]:
+    for are_names, run in groupby(entries, key=lambda entry: bool(_ONE_NAME.fullmatch(entry))):
+        line = ""
+        for entry in run:
+            if line and (not are_names or len(line) + len(entry) > _LONGEST_LINE):
+                yield line
+                line = ""
+            line += entry
+        yield line
 
 
 def _headings(runs: list[tuple[str, int]]) -> list[str]:

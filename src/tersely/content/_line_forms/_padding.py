@@ -1,9 +1,10 @@
-"""Spaces that only line numbers up."""
+"""Spaces and rules that only line things up."""
 
 import re
 from itertools import pairwise
 
 _FEWEST_LINES = 3
+_FEWEST_BRANCHES = 10
 _PADDED = re.compile(r"\n +[0-9]")
 _NUMBERED_LINES = re.compile(rf"(?:^ {{0,8}}[0-9]{{1,8}}(?:[\t→ ].*|\r)?$\n?){{{_FEWEST_LINES},}}+", re.M)
 _NUMBER = re.compile(r"^( *[0-9]+)([\t→]?)", re.M)
@@ -14,6 +15,9 @@ _QUOTED_LINE = re.compile(r"(?: +\|\n)?[ >]*[0-9]+ \|")
 _MARKED_LINE = re.compile(r"^ +\|[ |_]*[-^~]", re.M)
 _POSITION_LINE = re.compile(r"^ +([0-9]{1,7}:[0-9]{1,5}) +(\w+) {2,}(?=\S)(.*)", re.M)
 _WIDE_GAP = re.compile(r"(?<! ) {3,}+(?=\S+$)")
+_CHANGED_FILE = re.compile(r"^( \S+(?: => \S+)?) +\| +(?=\d+(?: [-+]+)?$|Bin\b)", re.M)
+BRANCH = r"[│├└|` \xa0]{0,400}[├└|`+][─-][─┬-] (?=\S)"
+_BRANCHES = re.compile(f"^{BRANCH}", re.M)
 
 
 def unpadded(text: str) -> str:
@@ -31,10 +35,16 @@ def _unpadded_run(run: re.Match[str]) -> str:
     return _PADDING.sub("", run[0]) if is_column else run[0]
 
 
-def unpadded_diagnostics(text: str) -> str:
-    """Drop the padding of a linter's `line:column`, and of the gutter beside code that a compiler quotes."""
+def indented_tree(text: str) -> str:
+    """Draw a tree with indents alone, which say the same as its branches."""
+    indented, branches = _BRANCHES.subn(lambda branch: " " * (len(branch[0]) - 2), text)
+    return indented if branches >= _FEWEST_BRANCHES and "\n " not in _BRANCHES.sub("", text) else text
+
+
+def unpadded_reports(text: str) -> str:
+    """Drop the padding in a linter's messages, a diff's statistics, and the gutter beside quoted code."""
     if " |" in text:
-        text = _GUTTER_LINES.sub(_narrowed, text)
+        text = _CHANGED_FILE.sub(r"\1 | ", _GUTTER_LINES.sub(_narrowed, text))
     return _POSITION_LINE.sub(_unpadded_message, text) if _PADDED.search(text) else text
 
 

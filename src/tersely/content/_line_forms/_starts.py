@@ -1,4 +1,4 @@
-"""What a run of lines starts with, stated once: a date and time, or the file of passing tests."""
+"""What a run of lines starts with, stated once: a time, a label, the file of passing tests."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -14,10 +14,16 @@ _STAMP = re.compile(
     rf"((?:[^\t]{{1,100}}\t[^\t]{{1,200}}\t\ufeff?|[^\d]{{0,24}}?){_DATE})"
     r"(?:(\d\d:\d\d:)(?=\d\d[.,]\d)|(?=\d\d:\d\d:\d\d))"
 )
+_BLAME = re.compile(r"\^?[0-9a-f]{7,64} [^(]{0,200}\(.{1,100}? \d\d:\d\d:\d\d [-+]\d{4} +(?=\d+\))")
 _CLOCK = re.compile(r":\d\d:\d\d")
 # The name of a test that did not pass will be copied, so it stays whole.
 _PASSED_TEST = re.compile(r"[\w./-]{1,200}\.\w{1,5}::(?=\S.* PASSED\b)")
-_HEADING = re.compile(r'\[… the next \d+ lines each start with ".*"\]')
+# A label, such as `Deleted: ` or `[FILE] `. What reports trouble stays whole, to be seen and quoted.
+_LABEL = re.compile(
+    r"(?=[^:\]]{2,44}+[:\]] )(?![^:\]]*(?i:err|fail|fatal|panic|exception|denied|critical|warn))"
+    r"(?:[✓✔✅] )?(?:\[[A-Za-z]{2,12}+\]|[A-Za-z][A-Za-z -]{2,40}+:) (?=\S)"
+)
+_LONG_RUN = 20  # lines. A label is a few tokens, so it takes many to be worth a heading.
 # In characters. Digits are dear, so this is some 40 tokens, of which the heading's own words take 12.
 _LEAST_SAVING = 70
 
@@ -26,17 +32,20 @@ def _heading(lines: int, start: str) -> str:
     return _markers.marker(f'the next {lines} lines each start with "{start}"')
 
 
-def states_start(line: str) -> bool:
-    return _HEADING.fullmatch(line) is not None
-
-
 def state_starts_once(lines: list[str], text: str) -> list[str]:
     if _CLOCK.search(text):
-        lines = list(_state_times(lines))
+        lines = _state(_BLAME, lines) if _BLAME.match(lines[len(lines) // 2]) else list(_state_times(lines))
     if " PASSED" in text:
-        files = (found[0] if (found := _PASSED_TEST.match(line)) else "" for line in lines)
-        lines = [line for start, run in _runs(files, lines) for line in _under(start, run)]
+        lines = _state(_PASSED_TEST, lines)
+    # So long a run has some of these lines in it.
+    if any(map(_LABEL.match, lines[_LONG_RUN - 1 :: _LONG_RUN])):
+        lines = _state(_LABEL, lines, _LONG_RUN)
     return lines
+
+
+def _state(start: re.Pattern[str], lines: list[str], fewest: int = 1) -> list[str]:
+    starts = (found[0] if found else "" for found in map(start.match, lines))
+    return [line for each, run in _runs(starts, lines) for line in _under(each * (len(run) >= fewest), run)]
 
 
 def _state_times(lines: list[str]) -> Iterator[str]:

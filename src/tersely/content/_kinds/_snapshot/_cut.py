@@ -1,0 +1,122 @@
+"""A snapshot's units: a row or card is whole, and comes with its parents, heading and column names."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from itertools import accumulate
+
+from tersely.content._engine import IMPORTANT, ROW, USEFUL, Goal, Unit, split_oversize
+from tersely.content._kinds._snapshot._cursors import state_cursors_once
+from tersely.content._kinds._snapshot._form import lines, on_one_line, own_line
+from tersely.content._kinds._snapshot._tree import Node, read
+
+# What the page says has happened comes first, then how it is laid out, then what can be done on it.
+_ROLE_WORTH = {
+    **dict.fromkeys(["alert", "alertdialog", "dialog", "status"], 1.5 * IMPORTANT),
+    **dict.fromkeys(["heading", "columnheader"], IMPORTANT),
+    **dict.fromkeys(["textbox", "searchbox", "combobox", "checkbox", "radio", "button", "tab"], 0.9),
+    "link": USEFUL,
+}
+_TEXT_WORTH = 0.4
+_AROUND_THE_TREE = IMPORTANT  # the page's address and title
+# Of many records that are alike, the first few show what they are like, as does the first of each state.
+_FIRST_RECORD, _EARLY_RECORDS = 0.8, 4
+_NEW_STATE = IMPORTANT
+_RARE_STATE_BONUS = 0.3  # divided by how many have it
+_IN_MENU = 0.5  # times the worth elsewhere: menus are the same on every page
+_MENUS = ("navigation", "contentinfo")
+
+_RECORD_ROLES = ("listitem", "article", "generic", "group", "link", "option", "treeitem", "menuitem")
+_FEWEST_RECORDS = 4
+_MOST_STATES = 6
+_LARGEST_RECORD = 1.5  # characters for each token of the budget, so about half of it
+_NOT_STATE = re.compile(r"\[ref=\w+\]|[\d.,]+")
+
+
+def split(text: str, goal: Goal) -> list[Unit]:
+    top = read(text)
+    heading = state_cursors_once(top)
+    cutter = _Cutter(goal.budget)
+    at = next((at for at, node in enumerate(top) if node is heading), len(top))
+    cutter.add(top[:at], (), 1.0)
+    if heading:
+        cutter.units.append(Unit(heading.text, -1.0, count=0))
+        cutter.add(top[at + 1 :], (len(cutter.units) - 1,), 1.0)
+    return split_oversize(cutter.units, goal)
+
+
+class _Cutter:
+    def __init__(self, budget: int) -> None:
+        self.units: list[Unit] = []
+        self._largest_record = _LARGEST_RECORD * budget
+        self._header: tuple[int, ...] = ()  # the row of column names of the table that is open
+
+    def add(self, siblings: list[Node], owners: tuple[int, ...], weight: float) -> None:
+        alike = Counter(node.role for node in siblings)
+        records = [node for node in siblings if self._is_record(node, alike[node.role])]
+        worths = dict(zip(map(id, records), _record_worths(records), strict=True))
+        needs = owners
+        for node in siblings:
+            at, roles = len(self.units), {each.role for each in _first_nodes(node)}
+            if node.role == "heading":
+                needs = owners
+            share = weight * (_IN_MENU if node.role in _MENUS else 1)
+            if id(node) in worths or on_one_line(node):
+                worth = worths.get(id(node)) or max(map(_worth, node.walk()))
+                unit = Unit("\n".join(lines(node)), share * worth, needs, count=sum(1 for _ in node.walk()))
+                self.units.append(unit)
+                if "columnheader" in roles:
+                    unit.worth, self._header = _ROLE_WORTH["columnheader"], (at,)
+                elif node.role == "row":
+                    unit.needs += self._header
+                    unit.grain, unit.count = ROW, 1
+            else:
+                self.units.append(Unit(own_line(node), share * _worth(node), needs))
+                outer = self._header
+                is_table = node.role in ("table", "grid", "treegrid")
+                self._header = () if is_table else outer
+                self.add(node.children, (at,), share)
+                self._header = outer if is_table else self._header
+            if node.role == "heading":
+                needs = (at,)
+
+    def _is_record(self, node: Node, alike: int) -> bool:
+        if node.role != "row" and (alike < _FEWEST_RECORDS or node.role not in _RECORD_ROLES):
+            return False
+        sizes = accumulate(len(each.text) for each in node.walk())
+        return all(size <= self._largest_record for size in sizes)
+
+
+def _first_nodes(node: Node) -> list[Node]:
+    """Enough of a row, or of a group of rows, to tell whether it names the columns."""
+    if node.role == "rowgroup" and len(node.children) == 1:
+        node = node.children[0]
+    return node.children if node.role == "row" else []
+
+
+def _worth(node: Node) -> float:
+    if node.indent is None or node.text.startswith("Page "):
+        return _AROUND_THE_TREE if node.text.strip() else 0.0
+    says_something = '"' in node.text or ": " in node.text
+    return _ROLE_WORTH.get(node.role, _TEXT_WORTH if says_something else 0.0)
+
+
+def _record_worths(records: list[Node]) -> Iterator[float]:
+    fields = [[_NOT_STATE.sub("", each.text) for each in node.walk()] for node in records]
+    values: dict[tuple[int, int], Counter[str]] = defaultdict(Counter)
+    for record in fields:
+        for at, value in enumerate(record):
+            values[len(record), at][value] += 1
+    has_many_shapes = len(set(map(len, fields))) > _MOST_STATES
+    seen: set[tuple[int, int, str]] = set()
+    for position, (node, record) in enumerate(zip(records, fields, strict=True)):
+        states = {
+            (len(record), at, value)
+            for at, value in enumerate(record)
+            if len(values[len(record), at]) <= _MOST_STATES
+        }
+        worth = _FIRST_RECORD / (1 + position / _EARLY_RECORDS)
+        if not has_many_shapes and (new := states - seen):
+            worth = _NEW_STATE + _RARE_STATE_BONUS / min(values[size, at][value] for size, at, value in new)
+        seen |= states
+        yield max(worth, *(each for each in map(_worth, node.walk()) if each > IMPORTANT), 0.0)

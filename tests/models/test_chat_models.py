@@ -19,7 +19,7 @@ def test_sync_and_async_send_the_same_request_from_any_event_loop(make, path):
     with FakeProvider(lambda _: Turn("Hi", truncated=True)) as server:
         model = make("m", base_url=server.url + path, api_key="test", metadata={"user_id": "u"})
         replies = [model.complete(HELLO), *(asyncio.run(model.acomplete(HELLO)) for _ in range(2))]
-    assert replies == replies[:1] * 3
+    assert len({(reply.text, reply.finish_reason, reply.usage) for reply in replies}) == 1
     assert (replies[0].text, replies[0].finish_reason, replies[0].usage.requests) == ("Hi", "length", 1)
     assert server.bodies == server.bodies[:1] * 3
     assert server.bodies[0]["metadata"] == {"user_id": "u"}

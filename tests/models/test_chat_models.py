@@ -128,3 +128,9 @@ def test_a_newer_model_has_the_rules_of_its_family_and_a_stranger_has_none(
     name, sampling, reasons, takes_budget
 ):
     assert traits_of(name)[:3] == (sampling, reasons, takes_budget)
+
+
+def test_thinking_counts_as_bound_unless_the_model_is_known_not_to_bind_it():
+    free = ["claude-sonnet-4-5", "claude-opus-4-8", "claude-opus-5", "claude-sonnet-5-20260630"]
+    bound = ["claude-opus-5-5", "claude-fable-5-1", "claude-opus-6", "unheard-of"]
+    assert [name for name in free + bound if traits_of(name).binds_thinking] == bound

@@ -78,6 +78,27 @@ def test_neighbours_come_after_matches_and_before_the_rest():
         assert not {BEFORE, AFTER} <= set(sentences(kept(text, max_sentences=4, **options)))
 
 
+LIMIT = "This does not apply to hardware that was bought from a reseller or opened by anyone else at all."
+
+
+@pytest.mark.parametrize("options", [{"max_sentences": 2}, {"max_sentences": 10}, {}])
+def test_a_neighbour_stays_past_the_budget_while_there_are_slots(options):
+    text = f"{PROSE} {BEFORE} {FACT} {LIMIT} {PROSE}"
+    output = kept(text, min_tokens=20, target_reduction=1, **options)
+    assert f"{FACT} {LIMIT}" in output
+    assert len(sentences(output)) == min(3, options.get("max_sentences", 3))
+    assert LIMIT not in kept(text, min_tokens=20, target_reduction=1, preserve_neighbors=False, **options)
+
+
+def test_without_a_cap_many_matches_each_keep_their_neighbours_within_the_budget():
+    text = " ".join(f"Refunds of kind {n} are paid soon. {LIMIT} {' '.join(FILLER[:3])}" for n in range(40))
+    result = squeeze(text, target_reduction=0.8)
+    assert (
+        result.prompt_template.count("are paid soon.") == result.prompt_template.count(f"soon. {LIMIT}") > 5
+    )
+    assert result.compression_summary.reduction_ratio >= 0.8
+
+
 def test_a_rule_outranks_other_unmatched_sentences():
     rule = "Visitors must sign the book."
     assert rule in kept(f"{POLICY} {rule} {PROSE}", max_sentences=4)

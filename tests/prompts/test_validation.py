@@ -119,3 +119,28 @@ def test_an_empty_folder_does_not_pass(tmp_path):
 def test_defaults_may_hold_options_for_a_compressor_that_a_prompt_does_not_enable(tmp_path):
     files = {"defaults.md": "---\ncompression: {heuristic: {max_sentences: 3}}\n---\n", "a.md": source()}
     assert write(tmp_path, files).validate().warnings == ()
+
+
+@pytest.mark.parametrize(
+    ("regex", "errors"),
+    [
+        (r'"\bDROP\b"', ["POK013"]),
+        (r'{pattern: "DROP\b", flags: i}', ["POK013"]),
+        (r'"\P{L}"', ["POK013"]),
+        (r"'\bDROP\b'", []),
+        (r'"\\bDROP\\b"', []),
+        (r'"[\b\t]|\n"', []),
+    ],
+)
+def test_a_regex_whose_backslash_yaml_has_read_is_refused(regex, errors):
+    text = source(f"context: {{inputs: [{{name: x, deny_regex: {regex}}}]}}", "{{ x }}")
+    assert codes(PromptKit().validate(source=text).errors) == errors
+
+
+def test_text_under_an_unknown_heading_is_sent_with_a_warning():
+    text = source("", "Hi.\n## Tone\n```sh\n# a comment\n```\n# Internal\nMargins.\n# Notes\n# Other\nMore.")
+    result = PromptKit().render_prompt(source=text)
+    [warning] = result.warnings
+    assert (warning.code, warning.line) == ("unknown-heading", 12)
+    assert result.prompt_template.endswith("# Internal\nMargins.")
+    assert PromptKit().validate(source=text).warnings == (warning,)

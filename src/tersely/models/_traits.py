@@ -12,25 +12,28 @@ class Traits(NamedTuple):
     # When it takes temperature and top_p. "one" is "without reasoning", and then not both.
     sampling: Literal["always", "without reasoning", "one", "never"] = "always"
     reasons: Literal["unknown", "never", "if asked", "by default"] = "unknown"
-    # Anthropic's three controls: thinking.budget_tokens, thinking of type adaptive, output_config.effort.
-    takes_budget: bool = True
-    is_adaptive: bool = False
-    takes_effort: bool = False
+    takes_budget: bool = True  # Anthropic's thinking.budget_tokens; otherwise its thinking is adaptive
+    takes_effort: bool = False  # Anthropic's output_config.effort
+    binds_thinking: bool = True  # a signed thinking block is refused once anything before it has changed
     takes_max_tokens: bool = True  # in Chat Completions, where the newer field is max_completion_tokens
 
 
 _GPT = Traits("without reasoning", "by default", takes_max_tokens=False)
-_CLAUDE_4_5 = Traits("one", "if asked")
+_CLAUDE_3 = Traits("without reasoning", "if asked", binds_thinking=False)
+_CLAUDE_4_5 = _CLAUDE_3._replace(sampling="one")
+_CLAUDE = Traits("never", "if asked", takes_budget=False, takes_effort=True)
 _TABLE = {
     r"gpt-(3|4|35|4o)|chatgpt-4o": Traits(reasons="never"),
     r"gpt-5-chat": Traits(reasons="never", takes_max_tokens=False),
     r"gpt-5\.[1-4](?!\d|-(pro|chat|codex))": _GPT._replace(reasons="if asked"),
     r"gpt-\d+|o\d": _GPT,
-    r"claude-(instant|v?2|3)|claude-(opus|sonnet)-4(?![-.][1-9]\b)": Traits("without reasoning", "if asked"),
+    r"claude-(instant|v?2|3)|claude-(opus|sonnet)-4(?![-.][1-9]\b)": _CLAUDE_3,
     r"claude-opus-4[-.]1|claude-(haiku|sonnet)-4[-.]5": _CLAUDE_4_5,
-    r"claude-opus-4[-.]5": _CLAUDE_4_5._replace(takes_effort=True),
-    r"claude-(opus|sonnet)-4[-.]6": _CLAUDE_4_5._replace(is_adaptive=True, takes_effort=True),
-    r"claude-[a-z]+": Traits("never", "if asked", takes_budget=False, is_adaptive=True, takes_effort=True),
+    r"claude-opus-4[-.]5|claude-(opus|sonnet)-4[-.]6": _CLAUDE_4_5._replace(takes_effort=True),
+    r"claude-opus-4[-.][78]|claude-(opus|sonnet|fable|mythos)-5(?![-.][1-9]\b)": _CLAUDE._replace(
+        binds_thinking=False
+    ),
+    r"claude-[a-z]+": _CLAUDE,
 }
 # A host may put its own prefix first: ft:gpt-4o, openai/gpt-5, us.anthropic.claude-opus-4-7.
 _ROWS = [(re.compile(rf"(?:^|[/:.])(?:{names})\b"), traits) for names, traits in _TABLE.items()]

@@ -1,5 +1,6 @@
 """One prompt file: its front matter and its sections."""
 
+from bisect import bisect
 from dataclasses import dataclass, field
 
 from tersely.prompts._checker import Checker
@@ -66,6 +67,7 @@ def _split_sections(lines: list[str], start: Place, findings: Findings) -> list[
     first_line = start.line or 1
     fenced = fenced_lines(lines)
     headings: list[tuple[int, str]] = []
+    others: list[int] = []
     for index, line in enumerate(lines):
         if index in fenced or not line.lstrip().startswith("#"):
             continue
@@ -75,6 +77,8 @@ def _split_sections(lines: list[str], start: Place, findings: Findings) -> list[
         elif advice := _meant_heading(line, title):
             cause = f'"{line.rstrip()}" starts no section, so it is read as text.'
             findings.warnings.append(Place(start.file, first_line + index).problem(NOT_USED, cause, advice))
+        elif line[1:2].isspace() and line[0] == "#" and title:
+            others.append(index)
 
     opening_text = lines[: headings[0][0]] if headings else lines
     if all(title == _NOTES for _, title in headings):
@@ -82,6 +86,14 @@ def _split_sections(lines: list[str], start: Place, findings: Findings) -> list[
     elif stray := [index for index, line in enumerate(opening_text) if line.strip()]:
         place = Place(start.file, first_line + stray[0])
         findings.warnings.append(place.problem(NOT_USED, "Text above the first section is not sent."))
+    for index in others:
+        above = bisect(headings, (index, ""))
+        if above and (title := headings[above - 1][1]) != _NOTES:
+            cause = f'"{lines[index].rstrip()}" and the text under it are sent with the {title}.'
+            advice = 'Put private text under "# Notes", a subheading after "##", and code in a fence.'
+            findings.warnings.append(
+                Place(start.file, first_line + index).problem("unknown-heading", cause, advice)
+            )
     ends = [index for index, _ in headings[1:]] + [len(lines)]
     return [
         (title, first_line + index + 1, "\n".join(lines[index + 1 : end]))

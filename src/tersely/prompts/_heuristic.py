@@ -20,6 +20,7 @@ from tersely.content import (
     split_prose,
     structured_spans,
 )
+from tersely.prompts._neighbours import Neighbours
 from tersely.prompts._problems import Skipped
 from tersely.prompts._protected import Span, data_spans, loose_row_spans
 from tersely.prompts._schema import Settings
@@ -33,6 +34,7 @@ _SAMPLE = 8000  # characters
 _REPEAT = Grain("repeated sentence")
 _LONGEST_WRAPPED_SENTENCE = 600  # characters
 _SHORTEST_WRAPPED_LINE = 40
+_MAX_SENTENCES = 10
 
 # Three ranks, far enough apart that the selector's taste for short units cannot mix them.
 _MATCH, _NEIGHBOUR = 400.0, 20.0
@@ -55,7 +57,7 @@ class _Options:
             conservative=conservative,
             min_tokens=given.get("min_tokens", 80),
             # The default cap would overrule, on any long text, a reduction that the author asked for.
-            max_sentences=given.get("max_sentences", None if "target_reduction" in given else 10),
+            max_sentences=given.get("max_sentences", None if "target_reduction" in given else _MAX_SENTENCES),
             target_reduction=given.get("target_reduction", 0.45),
             preserve_neighbors=given.get("preserve_neighbors", conservative),
             fail_on_low_confidence=given.get("fail_on_low_confidence", conservative),
@@ -108,6 +110,20 @@ def keep_sentences(text: str, given: Settings, queries: Sequence[str], keep: Seq
     pinned = sorted({best, *units[best].needs, *protected})
     slots = None if options.max_sentences is None else options.max_sentences - 1
     kept, shown = select(units, scores, budget, tokenizer, pinned=pinned, max_units=slots)
+    if options.preserve_neighbors:
+        strong = {at for at in candidates if scores[at] > _NEIGHBOUR}
+        picks = sorted(strong.intersection(shown) | {best}, key=lambda at: (-scores[at], at))
+        neighbours = Neighbours(units, candidates, _CONSTRAINT)
+        if options.max_sentences is None:
+            whole = neighbours.within_tokens(picks, budget - fixed, _MAX_SENTENCES, tokenizer)
+        else:
+            whole = neighbours.within_slots(picks, options.max_sentences)
+            slots = options.max_sentences - len(whole)
+        if not whole.issubset(shown):
+            # A match that is not among these would come without its neighbours.
+            scores = [-1.0 if at in strong else score for at, score in enumerate(scores)]
+            pinned = sorted({*whole, *(need for at in whole for need in units[at].needs), *protected})
+            kept, shown = select(units, scores, budget, tokenizer, pinned=pinned, max_units=slots)
     if len(shown) < len(units) and tokenizer.count(kept) < tokens:
         return kept
     if tokens > budget:

@@ -16,6 +16,9 @@ _CLASSES = {r"\s": _SPACES, r"\d": "0-9", r"\w": "0-9A-Za-z_"}
 _ESCAPE = r"\\u\{[0-9a-fA-F]{1,5}\}|\\u[0-9a-fA-F]{4}|\\k<\w+>|\\."
 _PIECE = re.compile(rf"{_ESCAPE}|\[(?:\\.|[^\]\\])*+\]?|\(\?<(?=\w)|[$.]", re.DOTALL)
 _CLASS_PIECE = re.compile(rf"-?\\[sdw]-?|{_ESCAPE}|\[", re.DOTALL)
+# What YAML makes of \b and \P{…} in double quotes. In a class, \b is a backspace to JavaScript too.
+_READ_BY_YAML = re.compile("\b|\u2029\\{")
+_CLASS = re.compile(r"\\.|\[(?:\\.|[^\]\\])*+\]?", re.DOTALL)
 
 
 @dataclass(frozen=True)
@@ -39,6 +42,8 @@ def compile_regex(written: str | dict[str, str]) -> Regex:
         pattern, flags = written, ""
     if not set(flags) <= set(_FLAGS):
         raise ValueError(f'"{flags}" are not regular expression flags')
+    if _READ_BY_YAML.search(_CLASS.sub("", pattern)):
+        raise ValueError("in double quotes YAML takes a backslash for its own escape, so use single quotes")
 
     options = re2.Options()
     options.log_errors = False

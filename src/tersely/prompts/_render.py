@@ -9,6 +9,7 @@ from tersely.prompts._compression import Compressor
 from tersely.prompts._history import fold_history
 from tersely.prompts._inputs import admit, as_text
 from tersely.prompts._loader import Prompt
+from tersely.prompts._model_rules import changed, changes_for
 from tersely.prompts._options import RenderOptions, service_from
 from tersely.prompts._problems import NOT_USED, Place, RefusedError, did_you_mean
 from tersely.prompts._requests import BUILDERS, Draft
@@ -112,7 +113,7 @@ class Render:
                 resolved=self._settings, return_message=self._return_message, warnings=warnings
             )
         draft = Draft(
-            self._settings,
+            self._as_the_model_takes_them(),
             self._system,
             self._history,
             self.template,
@@ -138,6 +139,13 @@ class Render:
             compression=steps,
             warnings=warnings,
         )
+
+    def _as_the_model_takes_them(self) -> Settings:
+        settings = self._settings
+        for change in changes_for(self._provider, self._settings):
+            settings = changed(settings, change.path, change.value)
+            self._warnings.append(change.problem(self._prompt.file))
+        return settings
 
     def _report_gaps(self, draft: Draft, model: str | None) -> None:
         place, warn = self._prompt.file.place, self._warnings.append

@@ -5,14 +5,15 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from tersely.models import DEFAULT_MAX_TOKENS
+from tersely.models import DEFAULT_MAX_TOKENS, traits_of
 from tersely.prompts._history import Message
 from tersely.prompts._schema import Settings
 
 Body = dict[str, Any]
 
 _GEMINI_THINKING_BUDGETS = {"low": 1024, "medium": 4096, "high": 8192}
-_REFUSES_MAX_TOKENS = re.compile(r"(?:ft:)?(?:o\d|gpt-[5-9])")
+# Fields that only group other settings. What `raw` puts into one joins what the prompt's settings put there.
+_GROUPS = ("generationConfig", "thinkingConfig", "output_config", "reasoning", "text")
 
 
 @dataclass
@@ -63,6 +64,16 @@ def _present(**fields: Any) -> Body:
     return {key: value for key, value in fields.items() if value not in (None, "", [], {})}
 
 
+def _overlaid(body: Body, over: Body) -> Body:
+    merged = body | over
+    for key in _GROUPS:
+        if isinstance(body.get(key), dict) and isinstance(over.get(key), dict):
+            merged[key] = _overlaid(body[key], over[key])
+    if "thinkingLevel" in over and "thinkingBudget" not in over:
+        merged.pop("thinkingBudget", None)  # Gemini refuses the two together
+    return merged
+
+
 def _openai_format(draft: Draft) -> tuple[str | None, Body]:
     wants_json = draft.take("response", "format") == "json"
     if (schema := draft.take("response", "schema")) is None:
@@ -86,10 +97,14 @@ def _openai_shared(draft: Draft) -> Body:
     )
 
 
-def _chat(draft: Draft) -> Body:
+def _chat(draft: Draft, *, takes_max_tokens: bool = False) -> Body:
     model = draft.settings.get("model")
     system = [{"role": "system", "content": draft.system}] if draft.system else []
-    limit = "max_completion_tokens" if _REFUSES_MAX_TOKENS.match(model or "") else "max_tokens"
+    limit = (
+        "max_tokens"
+        if takes_max_tokens or traits_of(model or "").takes_max_tokens
+        else "max_completion_tokens"
+    )
     kind, json_schema = _openai_format(draft)
     return _present(
         model=model,
@@ -113,12 +128,13 @@ def _openai(draft: Draft) -> Body:
 
 def _openrouter(draft: Draft) -> Body:
     options: Body = draft.take("provider_options", "openrouter", {})
-    return _chat(draft) | options | draft.raw("openrouter")
+    is_routed = "/" in draft.settings.get("model", "")  # OpenRouter translates the limit for its own names
+    return _chat(draft, takes_max_tokens=is_routed) | options | draft.raw("openrouter")
 
 
 def _responses(draft: Draft) -> Body:
     kind, json_schema = _openai_format(draft)
-    return _present(
+    body = _present(
         model=draft.settings.get("model"),
         instructions=draft.system,
         input=draft.messages(),
@@ -129,7 +145,8 @@ def _responses(draft: Draft) -> Body:
         tools=list(
             draft.tools(lambda t, schema: {"type": "function", **t, "parameters": schema, "strict": False})
         ),
-    ) | draft.raw("openai-responses", "openai_responses")
+    )
+    return _overlaid(body, draft.raw("openai-responses", "openai_responses"))
 
 
 def _anthropic(draft: Draft) -> Body:
@@ -137,24 +154,31 @@ def _anthropic(draft: Draft) -> Body:
     schema = draft.take("response", "schema")
     if schema is not None or draft.settings.get("response", {}).get("format") != "json":
         draft.take("response", "format")  # JSON can only be asked for with a schema
-    thinking = draft.take("reasoning", "budget_tokens", 0)
+    traits = traits_of(draft.settings.get("model", ""))
+    budget = draft.take("reasoning", "budget_tokens", 0)
+    effort = draft.take("reasoning", "effort") if traits.takes_effort else None
+    if traits.takes_budget:
+        thinking = {"type": "enabled", "budget_tokens": budget} if budget else None
+    else:
+        thinking = {"type": "adaptive"} if budget or effort else None
     body = {"messages": turns} | _present(
         model=draft.settings.get("model"),
         system=system,
         # Thinking counts towards max_tokens, and the API refuses a budget that is not below it.
-        max_tokens=draft.take("sampling", "max_output_tokens", DEFAULT_MAX_TOKENS + thinking),
+        max_tokens=draft.take("sampling", "max_output_tokens", DEFAULT_MAX_TOKENS + budget),
         temperature=draft.take("sampling", "temperature"),
         top_p=draft.take("sampling", "top_p"),
         stop_sequences=draft.take("sampling", "stop"),
-        thinking={"type": "enabled", "budget_tokens": thinking} if thinking else None,
-        output_config=None if schema is None else {"format": {"type": "json_schema", "schema": schema}},
+        thinking=thinking,
+        output_config=_present(
+            format=None if schema is None else {"type": "json_schema", "schema": schema}, effort=effort
+        ),
         stream=draft.take("response", "stream"),
         tools=list(draft.tools(lambda tool, schema: tool | {"input_schema": schema})),
     )
     _mark_anthropic_cache(body, draft)
     options: Body = draft.take("provider_options", "anthropic", {})
-    output = body.get("output_config", {}) | options.get("output_config", {})  # the schema is in there too
-    return body | options | _present(output_config=output) | draft.raw("anthropic")
+    return _overlaid(_overlaid(body, options), draft.raw("anthropic"))
 
 
 def _mark_anthropic_cache(body: Body, draft: Draft) -> None:
@@ -217,7 +241,7 @@ def _gemini(draft: Draft) -> Body:
         tools=[{"functionDeclarations": tools}] if tools else None,
         cachedContent=cache.get("cached_content"),
     )
-    return body | draft.raw("gemini", "google")
+    return _overlaid(body, draft.raw("gemini", "google"))
 
 
 BUILDERS: dict[str, Callable[[Draft], Body]] = {

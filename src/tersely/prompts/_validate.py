@@ -7,6 +7,7 @@ from tersely.prompts._compression import method_for
 from tersely.prompts._file import PromptFile
 from tersely.prompts._inputs import Input
 from tersely.prompts._loader import Prompt
+from tersely.prompts._model_rules import changes_for
 from tersely.prompts._problems import NOT_USED, Place, Problem, did_you_mean
 from tersely.prompts._schema import Settings, merge, override_layers
 from tersely.prompts._template import placeholders
@@ -140,6 +141,7 @@ def _provider(file: PromptFile) -> Iterator[Problem]:
     provider = file.settings.get("provider")
     if provider and "model" not in file.settings:
         yield file.place(("provider",)).problem("POK044", f'Provider "{provider}" is set, but no model.')
+    yield from (change.problem(file) for change in changes_for(provider or "", file.settings))
     if provider in _UNPORTABLE_KEYWORDS:
         code, keywords = _UNPORTABLE_KEYWORDS[provider]
         if found := sorted(keywords.intersection(_keywords(file.settings.get("response", {}).get("schema")))):

@@ -18,10 +18,10 @@ def test_every_public_name_loads():
 
 def test_the_classes_show_only_their_documented_members(tmp_path):
     model = tersely.models.openai("m", api_key="test")
-    stage = {"process", "aprocess", "store"}
+    stage = {"process", "aprocess", "process_request", "aprocess_request", "store"}
     store = {"put", "get", "prune", "namespace"}
     for instance, members in [
-        (tersely.StableCompressor(), stage | {"process_request", "aprocess_request"}),
+        (tersely.StableCompressor(), stage),
         (tersely.CompressionManager(), stage),
         (tersely.ContextCompactor(9000), stage),
         (tersely.Pipeline(), stage - {"store"}),

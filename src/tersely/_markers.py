@@ -46,6 +46,10 @@ def every_row_has(fields: str) -> str:
     return marker(f"every row also has {fields}")
 
 
+def other_form() -> str:
+    return marker("the file's data in a shorter form; the file itself looks different")
+
+
 # How to get back what was cut.
 
 _FULL_TEXT = re.compile(r"\[… full text: expand ref (r[0-9]+)\]")
@@ -58,6 +62,10 @@ def full_text(ref: str) -> str:
 def ref_in(text: str) -> str | None:
     """The reference of the last marker that names an original."""
     return next(reversed(_FULL_TEXT.findall(text)), None)
+
+
+def ends_with_ref(text: str) -> bool:
+    return _FULL_TEXT.fullmatch(text, text.rfind("\n") + 1) is not None
 
 
 def page(number: int, pages: int) -> str:

@@ -19,10 +19,11 @@ from tersely import (
     StableCompressor,
     count_tokens,
 )
+from tersely.content import Draft
 from tersely.conversation._pointers._mend import in_full
 from tersely.conversation._pointers._seen import Seen
 from tersely.conversation._stages._stable import _compressor as _stable
-from tersely.conversation._stages._stable import _pass as _stable_pass
+from tersely.conversation._stages._stable import _shrink
 from tersely.conversation._transcript import Transcript
 
 
@@ -123,7 +124,7 @@ def test_the_way_from_a_pointer_to_its_lines_is_short():
     growing = [("log", {"until": n}, notes(20 * n)) for n in range(1, 12)]
     seen, hops = Seen(), []
     for answer in Transcript(StableCompressor().process(history(*growing)).messages).answers:
-        shown, _ = seen.show(answer.result.texts[0], answer.call)
+        shown = seen.show(answer.result.texts[0], answer.call)
         hops += map(shown.hops, range(len(shown.lines)))
     assert max(hops) == 3
 
@@ -281,7 +282,7 @@ def test_an_outage_of_the_store_changes_nothing_that_was_sent():
 def test_a_result_is_worked_on_once_and_the_cache_is_bounded(monkeypatch):
     worked_on = []
     monkeypatch.setattr(
-        _stable_pass, "compress", lambda text: worked_on.append(text) or tersely.compress(text)
+        _shrink, "Draft", lambda text, **options: worked_on.append(text) or Draft(text, **options)
     )
     monkeypatch.setattr(_stable, "_CACHE_BYTES", 30_000)
     stage, messages = StableCompressor(), history(*(("notes", {"n": n}, notes(5, n)) for n in range(5)))

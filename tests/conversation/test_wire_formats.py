@@ -92,7 +92,6 @@ def test_a_gemini_response_stays_an_object():
         {"messages": []},
         [None, 3, "text"],
         [{"speaker": "tool", "says": orders(30)}],
-        [{"role": "user", "content": [{"toolResult": {"content": [{"text": orders(30)}]}}]}],
         [{"role": "tool", "content": [{"type": "tool-result", "output": orders(30)}]}],
         [{"role": ["tool"], "content": 5}],
         [{"role": "tool", "tool_call_id": "a", "content": {"rows": orders(30)}}],

@@ -35,3 +35,11 @@ class UnreliableStore(MemoryStore):
         if self.is_down:
             raise StoreError("The disk is gone.")
         return super()._read(key)
+
+    def _read_records(self, keys):
+        self._read("")
+        return super()._read_records(keys)
+
+    def _write(self, originals, records):
+        self._read("")
+        return super()._write(originals, records)

@@ -1,14 +1,10 @@
 """Text in, text out: one module for each kind of content, and one selector for them all."""
 
-from tersely.content._compress import (
-    Compressed,
-    compress,
-    detect_kind,
-    is_source,
-    shrink,
-)
+from tersely.content._compress import compress, shrink
+from tersely.content._draft import EARLIEST_CUT, Compressed, Draft
 from tersely.content._engine import LINE, SENTENCE, Grain, Query, Unit, select
 from tersely.content._expand import expand
+from tersely.content._files import files_read, looks_like_file
 from tersely.content._headings import Headings
 from tersely.content._kinds import (
     Compacted,
@@ -20,15 +16,18 @@ from tersely.content._kinds import (
 )
 from tersely.content._line_numbers import line_number, renumbered, unnumbered
 from tersely.content._records import NUMBER, Number, Parser, dump
+from tersely.content._source import detect_kind, has_notation, is_source
 from tersely.content._text import MAX_INPUT_BYTES, is_binary, refuse_oversize
 
 __all__ = [
+    "EARLIEST_CUT",
     "LINE",
     "MAX_INPUT_BYTES",
     "NUMBER",
     "SENTENCE",
     "Compacted",
     "Compressed",
+    "Draft",
     "Grain",
     "Headings",
     "Number",
@@ -40,10 +39,13 @@ __all__ = [
     "detect_kind",
     "dump",
     "expand",
+    "files_read",
+    "has_notation",
     "is_binary",
     "is_source",
     "language_of_file",
     "line_number",
+    "looks_like_file",
     "refuse_oversize",
     "renumbered",
     "select",

@@ -9,9 +9,26 @@ from tersely._report import Notice
 from tersely._tokens import Tokenizer
 from tersely.content._engine import Goal, Kind, Query, Unit
 from tersely.content._kinds import KINDS
-from tersely.content._line_numbers import has_other_numbers
+from tersely.content._line_numbers import has_other_numbers, unnumbered
 from tersely.content._records import holds_table_form
 from tersely.content._text import BOM, Text, clean, is_coloured
+
+_SAMPLE_CHARACTERS = 20_000
+
+
+def detect_kind(text: str) -> str:
+    return Source(text).kind.name
+
+
+def is_source(text: str) -> bool:
+    """Whether the lines are those of a file that may be edited, even if a tool numbered or wrapped them."""
+    lines = text[:_SAMPLE_CHARACTERS].split("\n")
+    return len(lines) > 1 and Source("\n".join(map(unnumbered, lines))).is_exact
+
+
+def has_notation(text: str) -> bool:
+    """Whether a text holds a marker or a table form, as only our own output does."""
+    return _markers.has_marker(text) or holds_table_form(text)
 
 
 class Form(NamedTuple):
@@ -25,6 +42,7 @@ class Source:
         self._given = given
         self._chosen_kind = kind
         self._for_model = for_model
+        self._measured: list[Form] = []
         self._is_coloured = is_coloured(given)
         self._text = clean(given)
         try:
@@ -52,14 +70,30 @@ class Source:
                 return Form(str(form.text), form.tokens)
         return given
 
+    @property
+    def is_bulk(self) -> bool:
+        return self.kind.is_bulk(self._text)
+
+    def own_lines(self) -> str:
+        """The text, which is a read of a file, with each of the file's lines as it is there."""
+        return self._given
+
     def split(self, query: Query, budget: int, tokenizer: Tokenizer) -> list[Unit]:
-        goal = Goal(query, budget, tokenizer, KINDS)
+        return self._split(self.kind, self._text, Goal(query, budget, tokenizer, KINDS))
+
+    def split_own_lines(self, query: Query, budget: int, tokenizer: Tokenizer) -> list[Unit]:
+        goal = Goal(query, budget, tokenizer, KINDS, own_lines=True)
+        if self.kind.can_keep_lines and not self._is_coloured:
+            return self._split(self.kind, self._text, goal)
+        return self._split(KINDS.fallback, Text(self._given.lstrip(BOM)), goal)
+
+    def _split(self, kind: Kind, text: str, goal: Goal) -> list[Unit]:
         try:
-            units = self.kind.split(self._text, goal)
+            units = kind.split(text, goal)
         except InputError as error:
             self._fall_back(error)
             units = []
-        units = units or KINDS.fallback.split(self._text, goal)
+        units = units or KINDS.fallback.split(text, goal)
         if has_other_numbers(self._text):
             for unit in units:
                 unit.line = 0  # a range in a marker would be taken for the numbers on show
@@ -71,7 +105,8 @@ class Source:
         def measured(text: str) -> Form:
             return given if text == given.text else Form(text, tokenizer.count(text))
 
-        plain, *others = map(measured, dict.fromkeys([self._text, *self._offered()]))
+        self._measured = self._measured or list(map(measured, dict.fromkeys([self._text, *self._offered()])))
+        plain, *others = self._measured
         for form in sorted([plain, *others], key=lambda form: form.tokens):
             if form is plain and not self._is_coloured:
                 # Text that is otherwise unchanged keeps its line ends, unless they alone break the budget.
@@ -79,10 +114,9 @@ class Source:
                 form = kept if budget is None or kept.tokens <= budget else plain
             yield form
 
-    def _offered(self) -> Iterator[str]:
-        yield from self.kind.lossless_forms(self._text)
-        if self._for_model:
-            yield from self.kind.forms_for_model(self._text)
+    def _offered(self) -> list[str]:
+        for_model = list(self.kind.forms_for_model(self._text)) if self._for_model else []
+        return for_model or list(self.kind.lossless_forms(self._text))
 
     def _fall_back(self, error: InputError) -> None:
         self.kind = KINDS.fallback
@@ -90,8 +124,7 @@ class Source:
 
     def _is_our_output(self) -> bool:
         """Adding our notation to a text that already has some would leave no way to tell the two apart."""
-        has_notation = _markers.has_marker(self._text) or holds_table_form(self._text)
-        return has_notation and not self.kind.is_strict(self._text)
+        return has_notation(self._text) and not self.kind.is_strict(self._text)
 
     def _is_final(self, form: Form, tokenizer: Tokenizer) -> bool:
         if self.kind.is_final(form.text):

@@ -4,17 +4,26 @@ from tersely.conversation._expand_tool import (
     EXPAND_TOOL_DESCRIPTION,
     EXPAND_TOOL_NAME,
     ExpandTool,
+    expand_from,
     expand_tool_schema,
     is_expand_call,
 )
 from tersely.conversation._pipeline import Pipeline
 from tersely.conversation._pointers import mend
-from tersely.conversation._stage import Stage, StageResult, require_stage
+from tersely.conversation._request import Request, drops_results
+from tersely.conversation._stage import (
+    RequestResult,
+    RequestStage,
+    Stage,
+    StageResult,
+    as_stage,
+    require_stage,
+    stores_in,
+)
 from tersely.conversation._stages import (
     CompressionManager,
     ContextCompactor,
     ModelStage,
-    RequestResult,
     StableCompressor,
 )
 from tersely.conversation._transcript import Transcript
@@ -31,7 +40,9 @@ __all__ = [
     "ExpandTool",
     "ModelStage",
     "Pipeline",
+    "Request",
     "RequestResult",
+    "RequestStage",
     "StableCompressor",
     "Stage",
     "StageResult",
@@ -41,12 +52,16 @@ __all__ = [
     "Work",
     "arun_work",
     "as_json",
+    "as_stage",
     "catching",
+    "drops_results",
+    "expand_from",
     "expand_tool_schema",
     "is_expand_call",
     "mend",
     "read_message",
     "require_stage",
     "run_work",
+    "stores_in",
     "wire_named",
 ]

@@ -29,6 +29,11 @@ class Cache(Generic[Value]):
             self._entries.move_to_end(key)
             return entry[0]
 
+    def replace(self, key: bytes, value: Value, size: int = 0) -> None:
+        with self._lock:
+            self._size -= self._entries.pop(key, (None, 0))[1]
+        self.add(key, value, size)
+
     def add(self, key: bytes, value: Value, size: int = 0) -> Value:
         """Return what the cache holds for `key`: if two threads race, both get the first one's value."""
         with self._lock:

@@ -2,12 +2,13 @@
 
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from typing import Any
 
-from tersely._errors import TerselyError
+from tersely._errors import StoreError, TerselyError
 from tersely.content import expand
-from tersely.conversation._wire import WIRES, Call, field, string, wire_named
+from tersely.conversation._wire import Call, Tool, wire_named
 from tersely.store import Store, require_store
 
 # Users' caches and signatures cover this definition: a change to it invalidates them.
@@ -26,7 +27,8 @@ _PARAMETERS = {
 }
 # Hosts put their own prefix before a tool's name, as in mcp__files__tersely_expand.
 _NAME = re.compile(r"(?:^|[\W_])expand$")
-_REF_ARGUMENT = re.compile(r'"ref":\s*"r\d{15}')
+_REF = re.compile(r"r\d{15,78}")
+_REF_ARGUMENT = re.compile(r'(?:"ref"|expand\(\{\s*ref):\s*["\'](r\d{15,78})')
 
 
 def expand_tool_schema() -> dict[str, Any]:
@@ -44,7 +46,7 @@ class ExpandTool:
         self.store = store
 
     def definition(self, provider: str) -> dict[str, Any]:
-        """The entry for `tools`, for "openai", "openai-responses", "anthropic" or "gemini"."""
+        """The entry for `tools`, in a wire format such as "openai" or "anthropic"."""
         return wire_named(provider).tool_definition(self.name, EXPAND_TOOL_DESCRIPTION, expand_tool_schema())
 
     def handle(self, arguments: str | Mapping[str, Any]) -> str:
@@ -69,6 +71,16 @@ class ExpandTool:
             return f"Error: {error}"
 
 
+def expand_from(stores: Sequence[Store], arguments: str | Mapping[str, Any]) -> str:
+    """Answer a call from the first of these stores that holds its reference."""
+    found = _REF.search(str(arguments))
+    for store in stores[1:] if found else ():
+        with suppress(StoreError):
+            store.get(found[0] if found else "")
+            return ExpandTool(store).handle(arguments)
+    return ExpandTool(stores[0]).handle(arguments)
+
+
 def is_expand_call(call: Call | None) -> bool:
     if call is None:
         return False
@@ -77,15 +89,13 @@ def is_expand_call(call: Call | None) -> bool:
     )
 
 
-def offers_expand_tool(tools: object) -> bool:
-    """Whether a request's `tools`, in any wire format, hold the expand tool under any prefix."""
-    return any(_is_expand_tool(tool) for wire in WIRES.values() for tool in wire.declared_tools(tools))
+def ref_asked_for(call: Call | None) -> str:
+    found = _REF_ARGUMENT.search(call.arguments) if call else None
+    return found[1] if found else ""
 
 
-def _is_expand_tool(tool: object) -> bool:
-    schemas = (field(tool, key) for key in ("parameters", "input_schema", "parametersJsonSchema"))
-    takes_ref = any(field(field(schema, "properties"), "ref") is not None for schema in schemas)
-    return _is_ours(string(tool, "name"), takes_ref=takes_ref)
+def is_expand_tool(tool: Tool) -> bool:
+    return _is_ours(tool.name, takes_ref="ref" in tool.parameters)
 
 
 def _is_ours(name: str, *, takes_ref: bool) -> bool:

@@ -1,20 +1,20 @@
 """Stages in a row."""
 
-from collections.abc import Sequence
-from functools import partial
+from dataclasses import replace
 from typing import Any
 
-from tersely._errors import ConfigError
 from tersely._report import Notice, Step
 from tersely.conversation._pointers import mend
-from tersely.conversation._stage import Stage, StageResult, require_stage
-from tersely.conversation._stages import ModelStage, StableCompressor
+from tersely.conversation._request import Request
+from tersely.conversation._stage import RequestStage, Stage, StageResult, as_stage, require_stage
+from tersely.conversation._stages import StableCompressor
 from tersely.conversation._transcript import Transcript
-from tersely.conversation._work import Task, Work, arun_work, run_work
+from tersely.conversation._work import Work, task_of
 from tersely.models import Usage
+from tersely.store import Store
 
 
-class Pipeline:
+class Pipeline(RequestStage):
     """Runs stages in order. A pointer whose lines a later stage removes is written out again."""
 
     def __init__(self, *stages: Stage) -> None:
@@ -24,37 +24,23 @@ class Pipeline:
             part for stage in stages for part in (stage._stages if type(stage) is Pipeline else (stage,))
         )
 
-    def process(self, messages: Sequence[Any], *, tools: Any = None, system: Any = None) -> StageResult:
-        """`tools` and `system` go to the stages that count the whole request."""
-        return run_work(self._work(messages, {"tools": tools, "system": system}))
+    def _stores(self) -> list[Store]:
+        return [store for stage in self._stages for store in as_stage(stage)._stores()]
 
-    async def aprocess(
-        self, messages: Sequence[Any], *, tools: Any = None, system: Any = None
-    ) -> StageResult:
-        return await arun_work(self._work(messages, {"tools": tools, "system": system}))
-
-    def _work(self, messages: Any, request: dict[str, Any]) -> Work[StageResult]:
+    def _work(self, request: Request) -> Work[StageResult]:
         steps, warnings, usage = list[Step](), list[Notice](), Usage()
-        queue, stable = list(self._stages), list[Stage]()
+        queue, stable, messages = list(self._stages), list[Stage](), request.messages
         while queue:
-            stage, before = queue.pop(0), Transcript(messages)
-            options = (
-                {k: v for k, v in request.items() if v} if isinstance(stage, ModelStage | Pipeline) else {}
-            )
-            given = before.edited([])  # a copy, since a stage of the caller's own might change it
-            [result] = yield [
-                Task(partial(stage.process, given, **options), partial(stage.aprocess, given, **options))
-            ]
-            if not hasattr(result, "messages"):
-                name, kind = type(stage).__name__, type(result).__name__
-                raise ConfigError(f"{name}.process must return a StageResult, not {kind}.")
+            stage, request = queue.pop(0), replace(request, messages=messages)
+            runner, before = as_stage(stage), request.transcript
+            [result] = yield [task_of(runner._work(request), runner._max_concurrency)]
             messages, restored = mend(before, result.messages)
             # Each stage reports the expansions that it sees, but they were paid for once.
             is_counted = any(step.method == "expand" for step in steps)
-            steps += [s for s in getattr(result, "compression", ()) if s.method != "expand" or not is_counted]
+            steps += [step for step in result.compression if step.method != "expand" or not is_counted]
             steps += restored
-            warnings += getattr(result, "warnings", ())
-            usage += getattr(result, "usage", Usage())
+            warnings += result.warnings
+            usage += result.usage
             if isinstance(stage, StableCompressor):
                 stable += [stage] * (stage not in stable)
             elif restored or _has_changed(before, messages):

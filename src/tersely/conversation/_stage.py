@@ -1,12 +1,19 @@
-"""What every stage is: a message list in, a message list and a report out."""
+"""The one contract of stages: a request in, its new messages and a report out."""
 
+import asyncio
+import inspect
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any, Protocol, runtime_checkable
 
 from tersely._errors import ConfigError
-from tersely._report import Report
+from tersely._report import Notice, Report
+from tersely.conversation._request import Request, messages_key
+from tersely.conversation._work import Task, Work, arun_work, run_work
 from tersely.models import Usage
+from tersely.store import Store
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -17,6 +24,14 @@ class StageResult(Report):
     usage: Usage = field(default_factory=Usage)
 
 
+@dataclass(frozen=True, kw_only=True)
+class RequestResult(Report):
+    """`body` is the request to send: the very object that was given, if nothing changed."""
+
+    body: Any
+    usage: Usage = field(default_factory=Usage)
+
+
 @runtime_checkable
 class Stage(Protocol):
     def process(self, messages: Sequence[Any]) -> StageResult: ...
@@ -24,8 +39,98 @@ class Stage(Protocol):
     async def aprocess(self, messages: Sequence[Any]) -> StageResult: ...
 
 
+class RequestStage(ABC):
+    """A stage of ours. Its four methods only differ in how the request is given and the work is awaited."""
+
+    _max_concurrency = 1
+
+    def process(self, messages: Sequence[Any], *, tools: Any = None, system: Any = None) -> StageResult:
+        """`tools` and `system` are the rest of the request. Given `tools`, a cut needs the expand tool."""
+        return run_work(self._work(Request(messages, tools, system)), self._max_concurrency)
+
+    async def aprocess(
+        self, messages: Sequence[Any], *, tools: Any = None, system: Any = None
+    ) -> StageResult:
+        return await arun_work(self._work(Request(messages, tools, system)), self._max_concurrency)
+
+    def process_request(self, body: Any) -> RequestResult:
+        """Process a whole request in any wire format."""
+        return run_work(self._work_on_body(body), self._max_concurrency)
+
+    async def aprocess_request(self, body: Any) -> RequestResult:
+        return await arun_work(self._work_on_body(body), self._max_concurrency)
+
+    @abstractmethod
+    def _work(self, request: Request) -> Work[StageResult]: ...
+
+    def _stores(self) -> list[Store]:
+        return [store] if isinstance(store := getattr(self, "store", None), Store) else []
+
+    def _work_on_body(self, body: Any) -> Work[RequestResult]:
+        if (key := messages_key(body)) is None:
+            cause = "The request holds no messages, input or contents, and is left unchanged."
+            return RequestResult(body=body, warnings=(Notice("unknown-format", cause),))
+        given = body[key]
+        if isinstance(given, str):
+            return RequestResult(body=body)
+        result = yield from self._work(Request.of(body))
+        if isinstance(given, list | tuple) and list(map(id, given)) != list(map(id, result.messages)):
+            body = {**body, key: result.messages}
+        return RequestResult(
+            body=body, compression=result.compression, warnings=result.warnings, usage=result.usage
+        )
+
+
+class _OwnStage(RequestStage):
+    """A caller's stage. It needs only `process`, and gets `tools` and `system` if it takes them."""
+
+    def __init__(self, stage: Any) -> None:
+        self._stage = stage
+
+    def _stores(self) -> list[Store]:
+        return RequestStage._stores(self._stage)
+
+    def _work(self, request: Request) -> Work[StageResult]:
+        run = self._bound(self._stage.process, request)
+        aprocess = getattr(self._stage, "aprocess", None)
+        [result] = yield [
+            Task(run, self._bound(aprocess, request) if aprocess else partial(asyncio.to_thread, run))
+        ]
+        if not hasattr(result, "messages"):
+            name, kind = type(self._stage).__name__, type(result).__name__
+            raise ConfigError(f"{name}.process must return a StageResult, not {kind}.")
+        return StageResult(
+            messages=result.messages,
+            compression=tuple(getattr(result, "compression", ())),
+            warnings=tuple(getattr(result, "warnings", ())),
+            usage=getattr(result, "usage", Usage()),
+        )
+
+    def _bound(self, method: Any, request: Request) -> Any:
+        takes = inspect.signature(method).parameters
+        is_open = any(parameter.kind is parameter.VAR_KEYWORD for parameter in takes.values())
+        rest = {"tools": request.tools, "system": request.system}
+        given = {name: v for name, v in rest.items() if v is not None and (is_open or name in takes)}
+        # A copy, since it might change the list.
+        messages = list(request.messages) if isinstance(request.messages, list | tuple) else request.messages
+        return partial(method, messages, **given)
+
+
+def as_stage(stage: Any, name: str = "stage") -> RequestStage:
+    """Any stage, with all four methods."""
+    require_stage(name, stage)
+    # A subclass that overrides these expects them to be called.
+    is_ours = all(getattr(type(stage), n, None) is getattr(RequestStage, n) for n in ("process", "aprocess"))
+    return stage if is_ours else _OwnStage(stage)
+
+
+def stores_in(stage: Any) -> list[Store]:
+    """Where the stage keeps what it cuts."""
+    return list({id(store): store for store in as_stage(stage)._stores()}.values())
+
+
 def require_stage(name: str, stage: object) -> None:
-    if isinstance(stage, type) or not isinstance(stage, Stage):
+    if isinstance(stage, type) or not callable(getattr(stage, "process", None)):
         raise ConfigError(f"{name} must be a stage, such as StableCompressor(), not {stage!r}.")
 
 

@@ -1,11 +1,11 @@
 """A message list as the stages see it: each message read, and each result paired with its call."""
 
-from collections import defaultdict, deque
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 from tersely._report import Notice
-from tersely.conversation._wire import WIRES, Call, Path, Result, View, Wire, read_message
+from tersely.conversation._wire import WIRES, Call, Path, Result, View, Wire, common_wire, pairs, read_message
 
 
 class Answer(NamedTuple):
@@ -15,6 +15,11 @@ class Answer(NamedTuple):
     result: Result
     call: Call | None  # None if the list does not hold it
     called_at: int
+
+    @property
+    def is_for_code(self) -> bool:
+        """Whether a program that the model wrote will parse it."""
+        return self.result.by_code or bool(self.call and self.call.by_code)
 
 
 class Transcript:
@@ -34,14 +39,15 @@ class Transcript:
             view, wire = read_message(message)
             self.views.append(view)
             if wire:
-                self.wire = wires[wire.name] = wire
+                wires[wire.name] = wire
         unknown = next((i for i, view in enumerate(self.views) if view.role == "unknown"), None)
-        if len(wires) > 1:
+        if (common := common_wire(wires.values())) is None:
             self._warn(f"The messages mix the formats {' and '.join(wires)}.")
             return
+        self.wire = common
         if unknown is not None:
             self._warn(f"The message at index {unknown} is in none of the formats {', '.join(WIRES)}.")
-        self._pair()
+        self.answers = [Answer(*pair) for pair in pairs(self.views)]
 
     def edited(self, edits: Iterable[tuple[Answer, Sequence[str]]]) -> Any:
         """A new list in which the given results hold the given texts."""
@@ -62,22 +68,6 @@ class Transcript:
         roles = [view.role for view in self.views]
         past = [i for i in range(1, len(roles)) if roles[i] == "assistant" != roles[i - 1]]
         return [*past, len(roles)]
-
-    def _pair(self) -> None:
-        # An id may be used again later, by parallel calls that have none, or by several results of one call.
-        waiting: dict[str, deque[tuple[Call, int]]] = defaultdict(deque)
-        last: dict[str, tuple[Call, int]] = {}
-        for at, view in enumerate(self.views):
-            for call in view.calls:
-                if (queue := waiting[call.id]) and queue[-1][1] != at:
-                    queue.clear()
-                queue.append((call, at))
-            for result in view.results:
-                if result.call_id in waiting:
-                    last[result.call_id] = (queue := waiting[result.call_id]).popleft()
-                    if not queue:
-                        del waiting[result.call_id]  # even an empty deque outweighs a short result
-                self.answers.append(Answer(at, result, *last.get(result.call_id, (None, at))))
 
     def _warn(self, cause: str) -> None:
         self.warnings = (Notice("unknown-format", f"{cause} What is not understood is left unchanged."),)

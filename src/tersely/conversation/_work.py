@@ -7,6 +7,7 @@ import asyncio
 import contextvars
 from collections.abc import Awaitable, Callable, Generator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from typing import Any, NamedTuple, TypeVar
 
 Value = TypeVar("Value")
@@ -39,6 +40,11 @@ def catching(task: Task) -> Task:
             return error
 
     return Task(run, arun)
+
+
+def task_of(work: Work[Any], limit: int) -> Task:
+    """Work inside other work, with a limit of its own."""
+    return Task(partial(run_work, work, limit), partial(arun_work, work, limit))
 
 
 def run_work(work: Work[Value], limit: int = _DEFAULT_LIMIT) -> Value:

@@ -7,8 +7,8 @@ from typing import Any
 
 from tersely._errors import ConfigError
 from tersely._report import Notice, Report
-from tersely.conversation import RequestResult, StableCompressor
-from tersely.store import Store
+from tersely.conversation import RequestResult, StableCompressor, Stage, as_stage, expand_from, stores_in
+from tersely.store import MemoryStore, Store
 
 OnReport = Callable[[Report], object]
 
@@ -17,20 +17,47 @@ log.addHandler(logging.NullHandler())
 
 
 class Shrinker:
+    """Runs `stage`, or else a StableCompressor with the other options."""
+
     def __init__(
         self,
         store: Store | None,
-        result_budget: int,
+        result_budget: int | None,
         exclude_tools: Sequence[str],
         on_report: OnReport | None,
+        stage: Stage | None = None,
     ) -> None:
         if on_report is not None and (not callable(on_report) or inspect.iscoroutinefunction(on_report)):
             raise ConfigError(f"on_report must be a plain function that takes a report, not {on_report!r}.")
-        self._compressor = StableCompressor(store, result_budget=result_budget, exclude_tools=exclude_tools)
+        if stage is not None and (store is not None or result_budget is not None or exclude_tools):
+            raise ConfigError("With a stage, give store, result_budget and exclude_tools to that stage.")
+        self._stage = as_stage(
+            StableCompressor(store, result_budget=result_budget, exclude_tools=exclude_tools)
+            if stage is None
+            else stage
+        )
+        self.stores = stores_in(self._stage)
         self.store = store
         self.result_budget = result_budget
         self.exclude_tools = tuple(exclude_tools)
         self.on_report = on_report
+        self.stage = stage
+
+    @classmethod
+    def with_store(
+        cls,
+        store: Store | None,
+        result_budget: int | None,
+        exclude_tools: Sequence[str],
+        on_report: OnReport | None,
+        stage: Stage | None,
+    ) -> "Shrinker":
+        """For a framework, where we offer the expand tool ourselves and so can cut by default."""
+        store = MemoryStore() if store is None and stage is None else store
+        return cls(store, result_budget, exclude_tools, on_report, stage)
+
+    def expand(self, arguments: Any) -> str:
+        return expand_from(self.stores, arguments)
 
     def shrink(self, body: Any, *, reports: bool = True) -> Any:
         """The body to send: the very one that was given, if nothing changed."""
@@ -50,7 +77,7 @@ class Shrinker:
 
     def attempt(self, body: Any) -> RequestResult:
         try:
-            return self._compressor.process_request(body)
+            return self._stage.process_request(body)
         except Exception as error:  # a fault of ours must not cost the caller a request
             cause = f"The request was sent as it was. {type(error).__name__}: {error}"
             return RequestResult(body=body, warnings=(Notice("compression-failed", cause),))

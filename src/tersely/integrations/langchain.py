@@ -4,16 +4,20 @@ from collections.abc import Awaitable, Callable, Sequence
 from typing import Any
 
 from tersely._extras import needs_extra
-from tersely._tokens import DEFAULT_RESULT_BUDGET
-from tersely.conversation import EXPAND_TOOL_DESCRIPTION, ExpandTool, expand_tool_schema
+from tersely.conversation import (
+    EXPAND_TOOL_DESCRIPTION,
+    EXPAND_TOOL_NAME,
+    Stage,
+    expand_tool_schema,
+)
 from tersely.integrations._retelling import Retelling, provider_drops_results
 from tersely.integrations._shrinker import OnReport, Shrinker
-from tersely.store import MemoryStore, Store
+from tersely.store import Store
 
 with needs_extra("langchain"):
     from langchain.agents.middleware import AgentMiddleware, ModelRequest, ModelResponse
     from langchain_core.messages import AIMessage, AnyMessage, HumanMessage, ToolMessage
-    from langchain_core.tools import StructuredTool
+    from langchain_core.tools import BaseTool, StructuredTool
 
 __all__ = ["TerselyMiddleware"]
 
@@ -28,20 +32,20 @@ class TerselyMiddleware(AgentMiddleware[Any, Any, Any]):
         self,
         store: Store | None = None,
         *,
-        result_budget: int = DEFAULT_RESULT_BUDGET,
+        result_budget: int | None = None,
         exclude_tools: Sequence[str] = (),
         on_report: OnReport | None = None,
+        stage: Stage | None = None,
     ) -> None:
-        expand = ExpandTool(MemoryStore() if store is None else store)
-        self._shrinker = Shrinker(expand.store, result_budget, exclude_tools, on_report)
+        self._shrinker = Shrinker.with_store(store, result_budget, exclude_tools, on_report, stage)
         self.tools = [
             StructuredTool(
-                name=expand.name,
+                name=EXPAND_TOOL_NAME,
                 description=EXPAND_TOOL_DESCRIPTION,
                 args_schema=expand_tool_schema(),
-                func=lambda **arguments: expand.handle(arguments),
+                func=lambda **arguments: self._shrinker.expand(arguments),
             )
-        ]
+        ] * bool(self._shrinker.stores)
 
     def wrap_model_call(
         self, request: ModelRequest[Any], handler: Callable[[ModelRequest[Any]], ModelResponse[Any]]
@@ -60,35 +64,55 @@ class TerselyMiddleware(AgentMiddleware[Any, Any, Any]):
 
     def _body(self, request: ModelRequest[Any], retelling: Retelling) -> dict[str, Any]:
         # Another middleware may have taken the tool away, or a tool of the same name its place.
-        can_expand = any(tool is self.tools[0] for tool in request.tools)
+        can_expand = any(tool is ours for tool in request.tools for ours in self.tools)
         settings = {**vars(request.model), **request.model_settings}
-        return retelling.request(can_expand=can_expand, drops_results=provider_drops_results(settings))
+        # Only a stage of the caller's choice counts the whole request.
+        counted = [request.system_prompt, *map(_schema, request.tools)] if self._shrinker.stage else []
+        drops_results = provider_drops_results(settings)
+        return retelling.request(can_expand=can_expand, drops_results=drops_results, counted=counted)
+
+
+def _schema(tool: BaseTool | dict[str, Any]) -> object:
+    return tool if isinstance(tool, dict) else [tool.name, tool.description, tool.args]
 
 
 def _retold(messages: Sequence[AnyMessage]) -> Retelling:
+    """A place is the index of a message, or for its thinking, that index in a tuple."""
     retelling = Retelling()
     for at, message in enumerate(messages):
         if isinstance(message, ToolMessage):
             retelling.answered(message.tool_call_id, [_text(block) for block in _blocks(message)], at)
         elif isinstance(message, HumanMessage):
-            retelling.said("user", str(message.text))
+            retelling.said("user", str(message.text), at)
         elif isinstance(message, AIMessage):
             if any(_kind(block) == "compaction" for block in _blocks(message)):
-                retelling.compacted()
-            retelling.said("assistant", str(message.text))
+                retelling.compacted(at)
+            if thinking := [block for block in _blocks(message) if _is_signed(block)]:
+                retelling.thought("".join(block.get("thinking", "") for block in thinking), (at,))
+            retelling.said("assistant", str(message.text), at)
             for call in message.tool_calls:
-                retelling.called(call["id"] or "", call["name"], call["args"])
+                retelling.called(call["id"] or "", call["name"], call["args"], at)
     return retelling
 
 
-def _edited(request: ModelRequest[Any], retelling: Retelling, compressed: Any) -> ModelRequest[Any]:
-    messages = list(request.messages)
-    for at, texts in retelling.edits(compressed):
-        message = messages[at]
-        blocks = [_with_text(block, text) for block, text in zip(_blocks(message), texts, strict=True)]
-        content = blocks[0] if isinstance(message.content, str) else blocks
-        messages[at] = message.model_copy(update={"content": content})
-    return request.override(messages=messages)
+def _edited(request: ModelRequest[Any], retelling: Retelling, processed: Any) -> ModelRequest[Any]:
+    changes, messages = retelling.changes(processed), list[AnyMessage]()
+    for at, message in enumerate(request.messages):
+        messages += map(HumanMessage, changes.notes[at,] + changes.notes[at])
+        if at in changes.texts:
+            blocks = list(map(_with_text, _blocks(message), changes.texts[at]))
+            content = blocks[0] if isinstance(message.content, str) else blocks
+            message = message.model_copy(update={"content": content})
+        elif (at,) in changes.dropped:
+            blocks = [block for block in _blocks(message) if not _is_signed(block)]
+            message = message.model_copy(update={"content": blocks})
+        if at not in changes.dropped:
+            messages.append(message)
+    return request.override(messages=[*messages, *map(HumanMessage, changes.notes[None])])
+
+
+def _is_signed(block: str | dict[str, Any]) -> bool:
+    return _kind(block) in ("thinking", "redacted_thinking")
 
 
 def _blocks(message: AnyMessage) -> list[Any]:

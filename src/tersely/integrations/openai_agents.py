@@ -9,18 +9,17 @@ from typing import Any
 
 from tersely._errors import ConfigError
 from tersely._extras import needs_extra
-from tersely._tokens import DEFAULT_RESULT_BUDGET
 from tersely.conversation import (
     EXPAND_TOOL_DESCRIPTION,
     EXPAND_TOOL_NAME,
-    ExpandTool,
+    Stage,
     Transcript,
     expand_tool_schema,
 )
 from tersely.integrations._literals import literal_as_json
 from tersely.integrations._retelling import provider_drops_results, request_of
 from tersely.integrations._shrinker import OnReport, Shrinker, log
-from tersely.store import MemoryStore, Store
+from tersely.store import Store
 
 with needs_extra("openai-agents"):
     from agents import Agent, FunctionTool, RunConfig
@@ -37,9 +36,10 @@ def tersely_config(
     run_config: RunConfig | None = None,
     *,
     store: Store | None = None,
-    result_budget: int = DEFAULT_RESULT_BUDGET,
+    result_budget: int | None = None,
     exclude_tools: Sequence[str] = (),
     on_report: OnReport | None = None,
+    stage: Stage | None = None,
 ) -> RunConfig:
     """Return a copy of `run_config` that compresses the tool results that the model is sent.
 
@@ -51,15 +51,14 @@ def tersely_config(
     if not isinstance(run_config, RunConfig | None):
         raise ConfigError(f"run_config must be a RunConfig, not {type(run_config).__name__}.")
     run_config = run_config or RunConfig()
-    expand = ExpandTool(MemoryStore() if store is None else store)
-    shrinker = Shrinker(expand.store, result_budget, exclude_tools, on_report)
-    for member in _team(agent):
+    shrinker = Shrinker.with_store(store, result_budget, exclude_tools, on_report, stage)
+    for member in _team(agent) if shrinker.stores else ():
         # Where the first tool's output ends the run, an expansion would become the final answer.
         if member.tool_use_behavior != "stop_on_first_tool" and not any(
             tool.name == EXPAND_TOOL_NAME for tool in member.tools
         ):
             member.tools = [*member.tools, _expand_tool()]
-    return replace(run_config, call_model_input_filter=_Filter(shrinker, expand, run_config))
+    return replace(run_config, call_model_input_filter=_Filter(shrinker, run_config))
 
 
 def _team(first: Agent[Any]) -> Iterator[Agent[Any]]:
@@ -88,16 +87,15 @@ def _expand_tool() -> FunctionTool:
 async def _expand(context: ToolContext[Any], arguments: str) -> str:
     # The store is the run's and not the tool's, since one agent may serve many tenants.
     input_filter = context.run_config and context.run_config.call_model_input_filter
-    if not isinstance(input_filter, _Filter):
+    if not isinstance(input_filter, _Filter) or not input_filter.shrinker.stores:
         log.warning("The expand tool was called in a run whose input filter is not from tersely_config().")
         return "Error: nothing can be expanded in this run. Run the tool again to get its output."
-    return await asyncio.to_thread(input_filter.expand.handle, arguments)
+    return await asyncio.to_thread(input_filter.shrinker.expand, arguments)
 
 
 class _Filter:
-    def __init__(self, shrinker: Shrinker, expand: ExpandTool, run_config: RunConfig) -> None:
-        self.expand = expand
-        self._shrinker = shrinker
+    def __init__(self, shrinker: Shrinker, run_config: RunConfig) -> None:
+        self.shrinker = shrinker
         self._settings = run_config.model_settings
         earlier = run_config.call_model_input_filter
         self._earlier: Any = earlier._earlier if isinstance(earlier, _Filter) else earlier
@@ -117,8 +115,11 @@ class _Filter:
         alone = {answer.at for answer in Transcript(items).answers if not answer.call}
         places = [at for at in range(len(items)) if at not in alone]
         readable = await asyncio.to_thread(lambda: [_readable(items[at]) for at in places])
-        compressed = await self._shrinker.ashrink(self._body(data.agent, readable))
-        for at, before, item in zip(places, readable, compressed["input"], strict=True):
+        body = self._body(data.agent, readable, model_data.instructions)
+        processed = (await self.shrinker.ashrink(body))["input"]
+        if len(processed) != len(readable):  # a stage dropped messages, which OpenAI would keep all the same
+            return ModelInputData(input=items if alone else processed, instructions=model_data.instructions)
+        for at, before, item in zip(places, readable, processed, strict=True):
             if item is not before:
                 self._remember(items[at])
                 items[at] = item
@@ -128,9 +129,12 @@ class _Filter:
             items = [item for at, item in enumerate(items) if at not in sent_before]
         return ModelInputData(input=items, instructions=model_data.instructions)
 
-    def _body(self, agent: Agent[Any], items: list[Any]) -> dict[str, Any]:
+    def _body(self, agent: Agent[Any], items: list[Any], instructions: str | None) -> dict[str, Any]:
+        tools = (getattr(tool, "params_json_schema", None) for tool in agent.tools)
         return request_of(
+            "input",
             items,
+            counted=[instructions, *tools] if self.shrinker.stage else (),
             can_expand=any(getattr(tool, "on_invoke_tool", None) is _expand for tool in agent.tools),
             drops_results=provider_drops_results(vars(agent.model_settings.resolve(self._settings))),
         )

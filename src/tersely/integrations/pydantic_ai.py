@@ -5,11 +5,15 @@ from dataclasses import replace
 from typing import Any
 
 from tersely._extras import needs_extra
-from tersely._tokens import DEFAULT_RESULT_BUDGET
-from tersely.conversation import EXPAND_TOOL_DESCRIPTION, EXPAND_TOOL_NAME, ExpandTool, expand_tool_schema
+from tersely.conversation import (
+    EXPAND_TOOL_DESCRIPTION,
+    EXPAND_TOOL_NAME,
+    Stage,
+    expand_tool_schema,
+)
 from tersely.integrations._retelling import Retelling, provider_drops_results
 from tersely.integrations._shrinker import OnReport, Shrinker
-from tersely.store import MemoryStore, Store
+from tersely.store import Store
 
 with needs_extra("pydantic-ai"):
     from pydantic_ai import FunctionToolset, RunContext, Tool
@@ -17,7 +21,11 @@ with needs_extra("pydantic-ai"):
     from pydantic_ai.messages import (
         CompactionPart,
         ModelMessage,
+        ModelRequest,
+        RetryPromptPart,
+        SystemPromptPart,
         TextPart,
+        ThinkingPart,
         ToolCallPart,
         ToolReturnPart,
         UserPromptPart,
@@ -25,6 +33,8 @@ with needs_extra("pydantic-ai"):
     from pydantic_ai.models import ModelRequestContext
 
 __all__ = ["TerselyCapability"]
+
+_SIGN_THINKING = ("anthropic", "bedrock")
 
 
 class TerselyCapability(AbstractCapability[Any]):
@@ -37,19 +47,19 @@ class TerselyCapability(AbstractCapability[Any]):
         self,
         store: Store | None = None,
         *,
-        result_budget: int = DEFAULT_RESULT_BUDGET,
+        result_budget: int | None = None,
         exclude_tools: Sequence[str] = (),
         on_report: OnReport | None = None,
+        stage: Stage | None = None,
     ) -> None:
         self.id = "tersely"  # by this id, one given to a run replaces the agent's
-        expand = ExpandTool(MemoryStore() if store is None else store)
-        self._shrinker = Shrinker(expand.store, result_budget, exclude_tools, on_report)
+        self._shrinker = Shrinker.with_store(store, result_budget, exclude_tools, on_report, stage)
 
         def answer(**arguments: Any) -> str:
-            return expand.handle(arguments)
+            return self._shrinker.expand(arguments)
 
-        tool = Tool.from_schema(answer, expand.name, EXPAND_TOOL_DESCRIPTION, expand_tool_schema())
-        self._toolset = FunctionToolset[Any]([tool], id="tersely")
+        tool = Tool.from_schema(answer, EXPAND_TOOL_NAME, EXPAND_TOOL_DESCRIPTION, expand_tool_schema())
+        self._toolset = FunctionToolset[Any]([tool] if self._shrinker.stores else [], id="tersely")
 
     @classmethod
     def get_serialization_name(cls) -> None:
@@ -75,32 +85,71 @@ class TerselyCapability(AbstractCapability[Any]):
         body = retelling.request(
             can_expand=any(tool.name.endswith(EXPAND_TOOL_NAME) for tool in tools),
             drops_results=provider_drops_results(settings),
+            counted=_counted(request_context) if self._shrinker.stage else (),
         )
         compressed = await self._shrinker.ashrink(body, reports=request_context.attempt == 1)
-        messages = list(request_context.messages)
-        for (at, index), texts in retelling.edits(compressed):
-            parts: list[Any] = list(messages[at].parts)
-            parts[index] = _with_texts(parts[index], texts)
-            messages[at] = replace(messages[at], parts=parts)
-        return replace(request_context, messages=messages)
+        return replace(request_context, messages=_edited(request_context.messages, retelling, compressed))
+
+
+def _counted(context: ModelRequestContext) -> list[object]:
+    """What else the request holds, for a stage that counts all of it."""
+    requests = [message for message in context.messages if isinstance(message, ModelRequest)]
+    return [
+        *(request.instructions for request in requests[-1:]),
+        *(
+            part.content
+            for request in requests
+            for part in request.parts
+            if isinstance(part, SystemPromptPart)
+        ),
+        *(
+            [tool.name, tool.description, tool.parameters_json_schema]
+            for tool in context.model_request_parameters.function_tools
+        ),
+    ]
 
 
 def _retold(messages: Sequence[ModelMessage]) -> Retelling:
     retelling = Retelling()
     for at, message in enumerate(messages):
         for index, part in enumerate(message.parts):
+            place = at, index
             if isinstance(part, ToolReturnPart):
-                retelling.answered(part.tool_call_id, _texts(part), (at, index))
+                retelling.answered(part.tool_call_id, _texts(part), place)
+            elif isinstance(part, RetryPromptPart) and part.tool_name:
+                retelling.answered(part.tool_call_id, [], place)
             elif isinstance(part, ToolCallPart):
-                retelling.called(part.tool_call_id, part.tool_name, part.args or {})
+                retelling.called(part.tool_call_id, part.tool_name, part.args or {}, place)
             elif isinstance(part, UserPromptPart):
                 pieces = [part.content] if isinstance(part.content, str) else part.content
-                retelling.said("user", "\n".join(piece for piece in pieces if isinstance(piece, str)))
+                retelling.said("user", "\n".join(piece for piece in pieces if isinstance(piece, str)), place)
             elif isinstance(part, TextPart):
-                retelling.said("assistant", part.content)
+                retelling.said("assistant", part.content, place)
+            elif isinstance(part, ThinkingPart) and part.provider_name in _SIGN_THINKING:
+                retelling.thought(part.content, place)
             elif isinstance(part, CompactionPart):
-                retelling.compacted()
+                retelling.compacted(place)
     return retelling
+
+
+def _edited(history: Sequence[ModelMessage], retelling: Retelling, processed: Any) -> list[ModelMessage]:
+    changes, messages = retelling.changes(processed), list[ModelMessage]()
+    stay = {at for at, index in retelling.places if (at, index) not in changes.dropped}
+    gone = {at for at, _ in changes.dropped} - stay
+    for at, message in enumerate(history):
+        parts: list[Any] = []
+        for index, part in enumerate(message.parts):
+            messages += map(ModelRequest.user_text_prompt, changes.notes.get((at, index), ()))
+            if isinstance(part, ToolReturnPart) and (at, index) in changes.texts:
+                parts.append(_with_texts(part, changes.texts[at, index]))
+            elif isinstance(part, SystemPromptPart) or (
+                at not in gone and (at, index) not in changes.dropped
+            ):
+                parts.append(part)
+        if parts or not message.parts:
+            edited: Any = message
+            messages.append(replace(edited, parts=parts))
+    return [*messages, *map(ModelRequest.user_text_prompt, changes.notes[None])]
 
 
 def _texts(part: ToolReturnPart[Any, Any]) -> list[str]:

@@ -1,8 +1,9 @@
-"""What every store does, on top of three operations on bytes."""
+"""What every store does, on top of a few operations on bytes."""
 
 import hashlib
 import time
 from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
 from datetime import timedelta
 from typing import Self
 
@@ -12,15 +13,27 @@ from tersely._tokens import require_text
 DEFAULT_NAMESPACE = "default"
 _SHORT_DIGITS = 15
 _NOTE = "note:"
+RECORD_SECONDS = 30 * 24 * 3600  # how long a record lasts after its last use
+
+Records = dict[str, dict[str, bytes]]  # by key, then by variant
+
+
+class BrokenStoreError(StoreError):
+    """Waiting will not help, and what was saved there cannot be expected back."""
 
 
 class Store(ABC):
-    """Originals by reference. Nothing expires unless pruned, and namespaces never see each other."""
+    """Originals by reference. No original expires unless pruned, and namespaces never see each other."""
 
     def __init__(self, *, namespace: str = DEFAULT_NAMESPACE) -> None:
         if not isinstance(namespace, str) or not namespace or not namespace.isprintable():
             raise ConfigError(f"namespace must be a printable, non-empty string, not {namespace!r}.")
         self.namespace = namespace
+        self._backlog: Records = {}  # what could not be written yet
+        self._pruned_at = 0.0
+
+    def __setstate__(self, state: dict[str, object]) -> None:
+        vars(self).update({"_pruned_at": 0.0, **state, "_backlog": {}})
 
     def __deepcopy__(self, memo: object) -> Self:
         # Frameworks copy what they are given, and a marker from the copy must resolve in the original.
@@ -29,8 +42,8 @@ class Store(ABC):
     def put(self, text: str) -> str:
         """Save `text` and return its reference, which follows from the content."""
         require_text(text)
-        data = _encode(text)
-        for ref in _refs(data):
+        data = encode(text)
+        for ref in refs_of(data):
             if self._add(ref, data) == data:
                 return ref
         raise StoreError("The store is damaged: it holds other text under this text's reference.")
@@ -42,7 +55,7 @@ class Store(ABC):
             raise UnknownRefError(
                 f"Nothing is stored under the reference {ref!r}. Run the tool again to get its output."
             )
-        if ref not in _refs(data):
+        if ref not in refs_of(data):
             raise StoreError(f"The text stored under {ref} is damaged. Run the tool again to get its output.")
         return _decode(data)
 
@@ -50,11 +63,13 @@ class Store(ABC):
         """Delete what was last saved longer ago than `older_than`, and return how many entries went."""
         if not isinstance(older_than, timedelta) or older_than < timedelta(0):
             raise ConfigError(f"older_than must be a timedelta of zero or more, not {older_than!r}.")
-        return self._delete_until(time.time() - older_than.total_seconds())
+        until = time.time() - older_than.total_seconds()
+        self._pruned_at = max(self._pruned_at, until)
+        return self._delete_until(until)
 
     def _remember(self, key: str, text: str) -> str:
         """Keep text that cannot be made again, such as a summary. The first writer's text is returned."""
-        return _decode(self._add(_NOTE + key, _encode(text)))
+        return _decode(self._add(_NOTE + key, encode(text)))
 
     def _recall(self, key: str) -> str | None:
         data = self._read(_NOTE + key)
@@ -68,7 +83,16 @@ class Store(ABC):
     def _read(self, key: str) -> bytes | None: ...
 
     @abstractmethod
-    def _delete_until(self, timestamp: float) -> int: ...
+    def _read_records(self, keys: Sequence[str]) -> Records:
+        """Those of `keys` that are there and have not expired, in one trip."""
+
+    @abstractmethod
+    def _write(self, originals: Mapping[str, bytes], records: Records) -> set[str]:
+        """Save and renew all these in one trip. Return the references that hold other data."""
+
+    @abstractmethod
+    def _delete_until(self, timestamp: float) -> int:
+        """Records go too, but are not counted."""
 
 
 def require_store(store: object) -> None:
@@ -76,14 +100,14 @@ def require_store(store: object) -> None:
         raise ConfigError(f"store must be a tersely store, such as MemoryStore(), not {store!r}.")
 
 
-def _refs(data: bytes) -> tuple[str, str]:
+def refs_of(data: bytes) -> tuple[str, str]:
     """The short reference, and the full one that stands in if two texts ever share the short one."""
     # Decimal digits cost the same number of tokens whatever they are, and fewer per bit than hex.
     digits = f"{int.from_bytes(hashlib.sha256(data).digest()):078d}"
     return "r" + digits[-_SHORT_DIGITS:], "r" + digits
 
 
-def _encode(text: str) -> bytes:
+def encode(text: str) -> bytes:
     return text.encode("utf-8", "surrogatepass")
 
 

@@ -2,7 +2,7 @@
 
 import re
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import partial
 from itertools import islice
@@ -11,17 +11,21 @@ from urllib.parse import quote, urlsplit
 
 from tersely._errors import ConfigError, StoreError
 from tersely._extras import needs_extra
-from tersely.store._base import DEFAULT_NAMESPACE, Store
+from tersely.store._base import DEFAULT_NAMESPACE, RECORD_SECONDS, Records, Store
 
 _LAYOUT_VERSION = 1
 _TIMEOUT_SECONDS = 3
 _PRUNE_BATCH = 500
+_SENT = "sent:"
 # A script, so that an entry which is saved again during pruning is not deleted.
 _DELETE_IF_OLD = """
 local deleted = 0
 for _, key in ipairs(KEYS) do
     local saved = tonumber(redis.call('HGET', key, 'saved'))
-    if saved and saved <= tonumber(ARGV[1]) then deleted = deleted + redis.call('UNLINK', key) end
+    if saved and saved <= tonumber(ARGV[1]) then
+        deleted = deleted + redis.call('HEXISTS', key, 'data')
+        redis.call('UNLINK', key)
+    end
 end
 return deleted
 """
@@ -55,6 +59,28 @@ class RedisStore(Store):
         with self._naming_failures():
             held: bytes | None = self._client.hget(self._prefix + key, "data")
         return held
+
+    def _read_records(self, keys: Sequence[str]) -> Records:
+        with self._naming_failures(), self._client.pipeline(transaction=False) as batch:
+            for key in keys:
+                batch.hgetall(self._prefix + _SENT + key)
+            return {
+                key: {name.decode(): data for name, data in fields.items() if name != b"saved"}
+                for key, fields in zip(keys, batch.execute(), strict=True)
+                if fields
+            }
+
+    def _write(self, originals: Mapping[str, bytes], records: Records) -> set[str]:
+        now = time.time()
+        with self._naming_failures(), self._client.pipeline(transaction=True) as transaction:
+            for ref, data in originals.items():
+                name = self._prefix + ref
+                transaction.hsetnx(name, "data", data).hset(name, "saved", now).hget(name, "data")
+            for key, variants in records.items():
+                name = self._prefix + _SENT + key
+                transaction.hset(name, mapping={**variants, "saved": now}).expire(name, RECORD_SECONDS)
+            held = transaction.execute()[2::3]
+        return {ref for (ref, data), there in zip(originals.items(), held, strict=False) if there != data}
 
     def _delete_until(self, timestamp: float) -> int:
         deleted = 0

@@ -1,15 +1,16 @@
 """A store in one file, shared by the threads and processes of one machine."""
 
+import json
 import os
 import sqlite3
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
 
 from tersely._errors import ConfigError, StoreError
-from tersely.store._base import DEFAULT_NAMESPACE, Store
+from tersely.store._base import DEFAULT_NAMESPACE, RECORD_SECONDS, BrokenStoreError, Records, Store
 
 _SCHEMA_VERSION = 1
 _APPLICATION_ID = int.from_bytes(b"trsl")
@@ -34,6 +35,22 @@ CREATE TABLE entries (
     PRIMARY KEY (namespace, key)
 )
 """
+# Added on first use. Code that knows only `entries` can go on using the file, so the version stays.
+_RECORDS_SCHEMA = """
+CREATE TABLE IF NOT EXISTS records (
+    namespace TEXT NOT NULL,
+    key TEXT NOT NULL,
+    variant TEXT NOT NULL,
+    saved REAL NOT NULL,
+    data BLOB NOT NULL,
+    PRIMARY KEY (namespace, key, variant)
+)
+"""
+
+
+def _add_records_table(db: sqlite3.Connection) -> None:
+    db.execute(_RECORDS_SCHEMA)
+    db.execute("CREATE INDEX IF NOT EXISTS records_by_age ON records (saved)")
 
 
 class SQLiteStore(Store):
@@ -55,22 +72,51 @@ class SQLiteStore(Store):
 
     def _add(self, key: str, data: bytes) -> bytes:
         with self._transaction(write=True) as db:
-            db.execute(
-                "INSERT INTO entries VALUES (?, ?, ?, ?)"
-                " ON CONFLICT (namespace, key) DO UPDATE SET saved = excluded.saved",
-                (self.namespace, key, time.time(), data),
-            )
-            return self._select(db, key) or b""
+            return self._insert(db, key, data)
 
     def _read(self, key: str) -> bytes | None:
         with self._transaction(write=False) as db:
             return self._select(db, key)
 
+    def _read_records(self, keys: Sequence[str]) -> Records:
+        found: Records = {}
+        with self._transaction(write=False) as db:
+            if db.execute("SELECT 1 FROM sqlite_master WHERE name = 'records'").fetchone():
+                for key, variant, data in db.execute(
+                    "SELECT key, variant, CAST(data AS BLOB) FROM records"
+                    " WHERE namespace = ? AND key IN (SELECT value FROM json_each(?)) AND +saved > ?",
+                    (self.namespace, json.dumps(keys), time.time() - RECORD_SECONDS),
+                ):
+                    found.setdefault(key, {})[variant] = data
+        return found
+
+    def _write(self, originals: Mapping[str, bytes], records: Records) -> set[str]:
+        now = time.time()
+        rows = [
+            (self.namespace, key, variant, now, data)
+            for key, variants in records.items()
+            for variant, data in variants.items()
+        ]
+        with self._transaction(write=True) as db:
+            _add_records_table(db)
+            db.execute("DELETE FROM records WHERE saved <= ?", (now - RECORD_SECONDS,))
+            db.executemany("INSERT OR REPLACE INTO records VALUES (?, ?, ?, ?, ?)", rows)
+            return {ref for ref, data in originals.items() if self._insert(db, ref, data) != data}
+
     def _delete_until(self, timestamp: float) -> int:
         with self._transaction(write=True) as db:
-            return db.execute(
-                "DELETE FROM entries WHERE namespace = ? AND saved <= ?", (self.namespace, timestamp)
-            ).rowcount
+            _add_records_table(db)
+            old = (self.namespace, timestamp)
+            db.execute("DELETE FROM records WHERE namespace = ? AND saved <= ?", old)
+            return db.execute("DELETE FROM entries WHERE namespace = ? AND saved <= ?", old).rowcount
+
+    def _insert(self, db: sqlite3.Connection, key: str, data: bytes) -> bytes:
+        db.execute(
+            "INSERT INTO entries VALUES (?, ?, ?, ?)"
+            " ON CONFLICT (namespace, key) DO UPDATE SET saved = excluded.saved",
+            (self.namespace, key, time.time(), data),
+        )
+        return self._select(db, key) or b""
 
     def _select(self, db: sqlite3.Connection, key: str) -> bytes | None:
         row = db.execute(
@@ -96,10 +142,11 @@ class SQLiteStore(Store):
                 yield db
                 db.execute("COMMIT")
         except UnicodeDecodeError as error:  # SQLite's own message quotes the damaged schema
-            raise StoreError(f"Cannot use the store at {self.path}. {_DAMAGED}") from error
+            raise BrokenStoreError(f"Cannot use the store at {self.path}. {_DAMAGED}") from error
         except (sqlite3.Error, OSError) as error:
-            advice = _ADVICE.get(getattr(error, "sqlite_errorcode", 0) & 0xFF, "")
-            raise StoreError(f"Cannot use the store at {self.path}: {error}. {advice}".rstrip()) from error
+            code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+            cause = f"Cannot use the store at {self.path}: {error}. {_ADVICE.get(code, '')}".rstrip()
+            raise (StoreError if code == sqlite3.SQLITE_BUSY else BrokenStoreError)(cause) from error
 
     def _create_file(self) -> None:
         # Never reopen an existing file: closing it would drop the locks that other threads hold on it.
@@ -116,9 +163,9 @@ class SQLiteStore(Store):
         if (application, version, tables) == (0, 0, 0):
             return True
         if application != _APPLICATION_ID:
-            raise StoreError(f"{self.path} is another program's database, not a tersely store.")
+            raise BrokenStoreError(f"{self.path} is another program's database, not a tersely store.")
         if version != _SCHEMA_VERSION:
-            raise StoreError(
+            raise BrokenStoreError(
                 f"The store at {self.path} has schema version {version}, and this tersely reads "
                 f"version {_SCHEMA_VERSION}. Upgrade tersely."
             )

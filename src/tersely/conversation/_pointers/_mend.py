@@ -19,9 +19,9 @@ def in_full(transcript: Transcript) -> Iterator[tuple[Answer, list[str], int]]:
     for answer in transcript.answers:
         texts, earliest = list(answer.result.texts), answer.at
         for i, text in enumerate(texts if has_pointers else ()):
-            shown, targets = seen.show(text, answer.call)
-            texts[i] = written_out(text, targets)
-            earliest = min([earliest, *(places[target.source] for target in targets)])
+            shown = seen.show(text, answer.call)
+            texts[i] = written_out(text, shown.targets)
+            earliest = min([earliest, *(places[target.source] for target in shown.targets)])
             places[shown] = answer.at
         yield answer, texts, earliest
 
@@ -37,7 +37,7 @@ def mend(before: Transcript, messages: Any) -> tuple[Any, list[Step]]:
     seen = Seen()
     for answer in before.answers:
         for text in answer.result.texts:
-            _, targets = seen.show(text, answer.call)
+            targets = list(seen.show(text, answer.call).targets)
             if may_point(text):
                 meant[answer.result.call_id, text].append(targets)
     # Where two results read the same, it is the later that a stage keeps.

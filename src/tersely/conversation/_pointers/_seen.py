@@ -52,11 +52,10 @@ class Seen:
         if shown.labels:
             self._unindexed.append(shown)
 
-    def show(self, text: str, call: Call | None) -> tuple[Shown, list[Target]]:
-        """Add the next text, and return it with what its pointers stand for."""
-        targets = self.targets(text)
-        self.add(shown := Shown(text, call, targets))
-        return shown, targets
+    def show(self, text: str, call: Call | None) -> Shown:
+        """Add the next text."""
+        self.add(shown := Shown(text, call, self.targets(text)))
+        return shown
 
     def point(self, text: str, call: Call | None) -> str:
         """Return `text` with pointers in place of the runs that were shown."""

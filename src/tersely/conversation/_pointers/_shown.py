@@ -39,6 +39,7 @@ class Shown:
 
     def __init__(self, text: str, call: Call | None, targets: Sequence[Target] = ()) -> None:
         self.text = text
+        self.targets = targets
         self.labels = labels(call)
         self._hops = bytearray()  # empty where there are no pointers
         self._quoted_by_pointers: set[int] = set()

@@ -1,5 +1,6 @@
 """The stage that has a model summarise tool results, in batches, once they have been read."""
 
+from bisect import bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -10,10 +11,11 @@ from tersely.conversation._cache import Cache, digest
 from tersely.conversation._expand_tool import is_expand_call
 from tersely.conversation._pointers import in_full, mend
 from tersely.conversation._query import Queries
+from tersely.conversation._request import Request
 from tersely.conversation._stage import StageResult, tool_names
 from tersely.conversation._stages._model_stage import ModelStage, ask
 from tersely.conversation._summary import INSTRUCTIONS, Original
-from tersely.conversation._transcript import Answer, Transcript
+from tersely.conversation._transcript import Answer
 from tersely.conversation._work import Work
 from tersely.models import Model, Reply, Usage
 from tersely.store import Store
@@ -64,31 +66,42 @@ class CompressionManager(ModelStage):
         self._max_concurrency = max_concurrency
         self._failures = Cache[list[str]](_FAILURE_CACHE)
 
-    def _work(self, transcript: Transcript, fixed_tokens: int) -> Work[StageResult]:
+    def _work_within(self, request: Request, fixed_tokens: int) -> Work[StageResult]:
         """Live through the history again, request by request, and act wherever a trigger was met."""
-        run = _Run(self, transcript)
+        run = _Run(self, request)
+        transcript = request.transcript
         views, answers = transcript.views, transcript.answers
         size, start, spoke_at = fixed_tokens, 0, -1
         arrived = read = 0  # how many results the request holds, and how many the model has answered to
-        batched, is_mid_batch = 0, False
+        counted, is_mid_batch = 0, False  # `counted` results had arrived at the last edit
+        due: list[int] = []  # for each result that is to be summarised, the request that first asked for it
+
+        def batch(count: int) -> bool:
+            is_edit = count > len(due)
+            due.extend([end] * (count - len(due)))
+            return is_edit
+
         for end in transcript.requests():
             spoke_at = max([spoke_at, *(i for i in range(start, end) if views[i].role == "assistant")])
             while arrived < len(answers) and answers[arrived].at < end:
                 arrived += 1
             while read < arrived and answers[read].at < spoke_at:
                 read += 1
-            if self._compress_after and arrived - batched >= self._compress_after:
-                batched, is_mid_batch = read, True
-            if is_mid_batch and spoke_at >= 0 and not views[spoke_at].calls:
-                batched, is_mid_batch = read, False  # the turn is over: finish what was begun in it
+            has_gathered = bool(self._compress_after and arrived - counted >= self._compress_after)
+            is_turn_over = spoke_at >= 0 and not views[spoke_at].calls
+            # At the end of a turn, what was begun in it is finished.
+            if (has_gathered or (is_mid_batch and is_turn_over)) and batch(read):
+                counted = arrived
+            is_mid_batch = (is_mid_batch or has_gathered) and not is_turn_over
             if self._token_limit:
                 size += sum(map(self._size, views[start:end]))
                 # Unread results are summarised only when nothing else brings the request under the limit.
-                for count in (batched, read, arrived):
+                for count in (0, read, arrived):
                     if size - run.saved > self._token_limit:
-                        yield from run.summarise_first(count)
+                        batch(count)
+                        yield from run.summarise(due)
             start = end
-        yield from run.summarise_first(batched)
+        yield from run.summarise(due)
         return run.result()
 
 
@@ -100,33 +113,40 @@ class _Job:
     key: bytes
     texts: list[str]  # those of its result, as they will be sent
     index: int
-    is_signed_over: bool
 
 
 class _Run:
     """The state of one call of process()."""
 
-    def __init__(self, manager: CompressionManager, transcript: Transcript) -> None:
+    def __init__(self, manager: CompressionManager, request: Request) -> None:
+        transcript = request.transcript
+        self._left_alone = manager._exclude_tools | request.toolbox.parsed
         self.saved = 0
         self._manager = manager
         self._transcript = transcript
         self._queries = Queries(transcript)
         self._full = list(in_full(transcript))
-        self._last_signed = max((at for at, view in enumerate(transcript.views) if view.signed), default=-1)
+        self._signed = [at for at, view in enumerate(transcript.views) if view.signed]
+        self._signed.append(len(transcript.views))  # so that there is always a next
         self._edits: list[tuple[Answer, list[str]]] = []
         self._steps: list[Step] = []
         self._warnings = list(transcript.warnings)
         self._faults: list[StoreError] = []
         self._usage = Usage()
 
-    def summarise_first(self, count: int) -> Work[None]:
-        """Settle the first `count` results. Those not settled before are asked for concurrently."""
+    def summarise(self, due: Sequence[int]) -> Work[None]:
+        """Settle the results that are due. Those not settled before are asked for concurrently."""
         manager, new = self._manager, []
-        for answer, full, _ in self._full[len(self._edits) : count]:
+        for number in range(len(self._edits), len(due)):
+            answer, full, _ = self._full[number]
+            signed_at = self._signed[bisect_right(self._signed, answer.at)]
             for job in self._jobs(answer, full):
-                if (text := manager._summaries.find(job.key, job.original.text, self._faults)) is not None:
+                # Any process makes the same extracts, so only thinking from before they were due counts.
+                if signed_at < due[number] and not manager._model:
+                    self._warnings.append(_SIGNED)
+                elif (text := manager._summaries.find(job.key, job.original.text, self._faults)) is not None:
                     self._use(job, text)
-                elif job.is_signed_over:
+                elif signed_at < len(self._transcript.views) and manager._model:
                     self._warnings.append(_SIGNED)
                 elif len(failures := manager._failures.get(job.key) or []) >= _ATTEMPTS:
                     self._warn_failed(job, f"{_ATTEMPTS} attempts failed. The last: {failures[-1]}")
@@ -155,7 +175,7 @@ class _Run:
             size = sum(map(manager._count, texts))
             self._steps.append(Step(method="expand", input_tokens=0, output_tokens=size))
             return []
-        if call and call.name in manager._exclude_tools:
+        if answer.is_for_code or (call and call.name in self._left_alone):
             return []
         query, jobs = self._queries.of(answer), []
         maker = (manager._model.name, manager._instructions) if manager._model else ()
@@ -163,7 +183,7 @@ class _Run:
             if len(text) > _SHORT_RESULT and not is_summary(text):
                 original = Original(text, call.name if call else "a tool", query)
                 key = digest(*maker, answer.result.call_id, *original)
-                jobs.append(_Job(original, key, texts, index, answer.at < self._last_signed))
+                jobs.append(_Job(original, key, texts, index))
         return jobs
 
     def _settle(self, job: _Job, reply: Reply | Exception | None) -> None:

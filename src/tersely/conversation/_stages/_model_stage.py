@@ -1,18 +1,18 @@
 """What the two stages that measure a whole request, and may ask a model for summaries, have in common."""
 
 import copy
-from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from abc import abstractmethod
+from dataclasses import replace
 from functools import partial
 from typing import Any, Self
 
 from tersely._tokens import MESSAGE_TOKENS, Tokenizer
 from tersely.conversation._cache import Cache, digest
-from tersely.conversation._stage import StageResult
+from tersely.conversation._request import Request
+from tersely.conversation._stage import RequestStage, StageResult
 from tersely.conversation._summary import Summaries
-from tersely.conversation._transcript import Transcript
 from tersely.conversation._wire import View, as_json
-from tersely.conversation._work import Task, Work, arun_work, catching, run_work
+from tersely.conversation._work import Task, Work, catching
 from tersely.models import Model, require_model
 from tersely.store import Store, require_store
 
@@ -21,39 +21,31 @@ _MAX_REPLY_TOKENS = 2048
 _COUNT_CACHE = 20_000_000  # 100,000 counts
 
 
-class ModelStage(ABC):
-    _max_concurrency = 1
-
+class ModelStage(RequestStage):
     def __init__(self, model: Model | None, store: Store | None) -> None:
         if model is not None:
             require_model(model)
         if store is not None:
             require_store(store)
         self._model = model
+        self._serves = ""  # in an agent, the model that gets the requests
         self.store = store
         self._summaries = Summaries(store)
         self._counts = Cache[int](_COUNT_CACHE)
 
-    def process(self, messages: Sequence[Any], *, tools: Any = None, system: Any = None) -> StageResult:
-        """`tools` and `system` are the parts of the request outside `messages`. They are only counted."""
-        return run_work(self._start(messages, tools, system), self._max_concurrency)
-
-    async def aprocess(
-        self, messages: Sequence[Any], *, tools: Any = None, system: Any = None
-    ) -> StageResult:
-        return await arun_work(self._start(messages, tools, system), self._max_concurrency)
+    def _work(self, request: Request) -> Work[StageResult]:
+        fixed_tokens = sum(self._count(as_json(other)) for other in (request.tools, request.system) if other)
+        request = request if request.model or not self._serves else replace(request, model=self._serves)
+        return (yield from self._work_within(request, fixed_tokens))
 
     @abstractmethod
-    def _work(self, transcript: Transcript, fixed_tokens: int) -> Work[StageResult]: ...
-
-    def _start(self, messages: Sequence[Any], *others: Any) -> Work[StageResult]:
-        fixed_tokens = sum(self._count(as_json(other)) for other in others if other)
-        return (yield from self._work(Transcript(messages), fixed_tokens))
+    def _work_within(self, request: Request, fixed_tokens: int) -> Work[StageResult]:
+        """`fixed_tokens` are those of the request outside its messages."""
 
     def _with_defaults(self, model: Model, store: Store | None) -> Self:
         """A copy that falls back on an agent's model and store. The caller's own stage stays as it is."""
         stage = copy.copy(self)
-        stage._model = self._model or model
+        stage._model, stage._serves = self._model or model, model.name
         if self.store is None and store is not None:
             stage.store, stage._summaries = store, Summaries(store)
         return stage

@@ -6,7 +6,7 @@ from types import ModuleType
 from typing import Any, TypeVar
 
 from tersely._errors import ConfigError
-from tersely._tokens import DEFAULT_RESULT_BUDGET
+from tersely.conversation import Stage
 from tersely.integrations._shrinker import OnReport, Shrinker
 from tersely.store import Store
 
@@ -22,6 +22,8 @@ _HOOKS = {
     ("anthropic", "AsyncAPIClient"): "_anthropic",
     ("google.genai.client", "Client"): "_gemini",
     ("google.genai.client", "AsyncClient"): "_gemini",
+    ("botocore.client", "BedrockRuntime"): "_bedrock",
+    ("ollama", "BaseClient"): "_ollama",
 }
 
 
@@ -32,21 +34,27 @@ def wrap(
     result_budget: int | None = None,
     exclude_tools: Sequence[str] | None = None,
     on_report: OnReport | None = None,
+    stage: Stage | None = None,
 ) -> Client:
-    """Return a copy of an OpenAI, Anthropic or Gemini client that compresses the tool results it sends.
+    """Return a copy of a provider's client that compresses the tool results it sends.
 
-    Nothing is lost, unless a `store` is given and a request offers the expand tool: then results over
-    `result_budget` tokens are also cut. `on_report` gets the savings and warnings of each request.
+    Nothing is lost, unless a `store` is given and a request offers the expand tool: then large results are
+    also cut. A `stage` runs in place of that. `on_report` gets the savings and warnings of each request.
     A client that is wrapped again is still compressed once, and keeps the options that are not given.
     """
     hook = _hook_for(client)
-    earlier: Shrinker = hook.shrinker_of(client) or Shrinker(None, DEFAULT_RESULT_BUDGET, (), None)
-    shrinker = Shrinker(
-        earlier.store if store is None else store,
-        earlier.result_budget if result_budget is None else result_budget,
-        earlier.exclude_tools if exclude_tools is None else exclude_tools,
-        earlier.on_report if on_report is None else on_report,
-    )
+    earlier: Shrinker = hook.shrinker_of(client) or Shrinker(None, None, (), None)
+    on_report = earlier.on_report if on_report is None else on_report
+    if stage is not None:
+        shrinker = Shrinker(store, result_budget, exclude_tools or (), on_report, stage)
+    else:
+        shrinker = Shrinker(
+            earlier.store if store is None else store,
+            earlier.result_budget if result_budget is None else result_budget,
+            earlier.exclude_tools if exclude_tools is None else exclude_tools,
+            on_report,
+            earlier.stage,
+        )
     try:
         wrapped: Client = hook.wrapped(client, shrinker)
     except TypeError as error:
@@ -63,7 +71,8 @@ def _hook_for(client: object) -> Any:
             if base.__name__ == name and f"{base.__module__}.".startswith(f"{package}."):
                 return import_module(f"{__name__}.{module}")
     raise ConfigError(
-        "wrap() takes a client of the official OpenAI, Anthropic or Gemini SDK, such as openai.OpenAI(), "
+        "wrap() takes a client of the official OpenAI, Anthropic, Gemini or Ollama SDK, or boto3's "
+        "bedrock-runtime client, such as openai.OpenAI(), "
         f"not {_described(client)}. For any other client, use `tersely proxy`."
     )
 

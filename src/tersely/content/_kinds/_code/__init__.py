@@ -6,6 +6,8 @@ from tersely.content._kinds._code._detect import looks_like_code
 from tersely.content._kinds._code._languages import language_of_file
 from tersely.content._kinds._code._split import split_code
 
-CODE = Kind(name="code", detect=looks_like_code, split=split_code, exact=lambda text: True)
+CODE = Kind(
+    name="code", detect=looks_like_code, split=split_code, exact=lambda text: True, can_keep_lines=True
+)
 
 __all__ = ["CODE", "Compacted", "compact_code", "language_of_file"]

@@ -1,6 +1,7 @@
 """The stage that drops or summarises old messages when a conversation outgrows its window."""
 
 from collections.abc import Sequence
+from itertools import takewhile
 from typing import Any, Literal
 
 from tersely._errors import ConfigError, StoreError, require_int
@@ -9,6 +10,7 @@ from tersely._report import Notice, Step
 from tersely._tokens import Tokenizer
 from tersely.conversation._cache import digest
 from tersely.conversation._pointers import in_full, mend
+from tersely.conversation._request import Request
 from tersely.conversation._stage import StageResult
 from tersely.conversation._stages._compactor._plan import NOTE_TOKENS, Plan, Size, is_note, plan
 from tersely.conversation._stages._model_stage import ModelStage, ask
@@ -16,7 +18,7 @@ from tersely.conversation._summary import fitted, identifier_lines, invented, ma
 from tersely.conversation._transcript import Transcript
 from tersely.conversation._wire import without_thinking
 from tersely.conversation._work import Work
-from tersely.models import Model, Usage
+from tersely.models import Model, Usage, traits_of
 from tersely.store import Store
 
 _STRATEGIES = ("trim", "summarize", "hybrid")
@@ -30,8 +32,12 @@ _INSTRUCTIONS = (
 _NO_MODEL = Notice("no-model", "There is no model to write a summary, so old messages were only trimmed.")
 _THINKING_REMOVED = Notice(
     "signed-thinking",
-    "Thinking blocks were removed, since their signatures cover messages that are gone. "
-    "Continue from the returned messages, and later thinking will be kept.",
+    "Thinking from before the cut was removed, since its signatures cover messages that are gone.",
+)
+_WAITING = Notice(
+    "signed-thinking",
+    "Nothing is dropped in the middle of a tool round, whose thinking must go back with all that it was "
+    "signed over. For one long round after another, use the provider's context_management.",
 )
 
 
@@ -63,32 +69,37 @@ class ContextCompactor(ModelStage):
         self._budget = max_context_tokens - reserve_tokens
         self._strategy = strategy
 
-    def _work(self, transcript: Transcript, fixed_tokens: int) -> Work[StageResult]:
+    def _work_within(self, request: Request, fixed_tokens: int) -> Work[StageResult]:
+        transcript = request.transcript
         views, unchanged = transcript.views, transcript.edited([])
         budget = self._budget - fixed_tokens
         tokens = [self._size(view) for view in views]
         if transcript.warnings or sum(tokens) <= budget:  # what is not understood cannot be safely parted
             return StageResult(messages=unchanged, warnings=transcript.warnings)
 
+        binds = traits_of(request.model).binds_thinking
         results, sizes = self._measure(transcript, tokens)
-        cut = plan(transcript, sizes, budget, self._strategy if self._model else "trim")
+        cut = plan(transcript, sizes, budget, self._strategy if self._model else "trim", waits=binds)
+        excess = self._overflow(transcript, cut.size - budget, binds)
         freed = sum(tokens[at] for at in cut.dropped)
         if sum(tokens[at] for at in cut.dropped if not is_note(views[at])) <= NOTE_TOKENS:
-            return StageResult(messages=unchanged, warnings=self._overflow(sum(tokens) - budget))
+            return StageResult(
+                messages=unchanged, warnings=self._overflow(transcript, sum(tokens) - budget, binds)
+            )
 
         note, warnings, usage = yield from self._note(transcript, results, cut)
         if note is None:
             return StageResult(messages=unchanged, warnings=tuple(warnings), usage=usage)
         if self._strategy != "trim" and not self._model:
             warnings.append(_NO_MODEL)
-        if any(view.signed for view in views):
-            warnings.append(_THINKING_REMOVED)
-        messages, restored = mend(transcript, _without(transcript, cut.dropped, note))
+        signed = [at for at in range(cut.cut_at) if views[at].signed] if binds else []
+        warnings += [_THINKING_REMOVED] * bool(signed)
+        messages, restored = mend(transcript, _without(transcript, cut.dropped, signed, note))
         method = "compaction-summary" if cut.summary_tokens else "trim"
         return StageResult(
-            messages=messages,
+            messages=transcript.wire.in_turns(messages),
             compression=(Step(method=method, input_tokens=freed, output_tokens=self._count(note)), *restored),
-            warnings=(*warnings, *self._overflow(cut.size - budget)),
+            warnings=(*warnings, *excess),
             usage=usage,
         )
 
@@ -144,12 +155,14 @@ class ContextCompactor(ModelStage):
             note, faults = None, [error]
         return note, warnings + [Notice("store-failed", str(fault)) for fault in faults], usage
 
-    def _overflow(self, excess: int) -> tuple[Notice, ...]:
+    def _overflow(self, transcript: Transcript, excess: int, binds: bool) -> tuple[Notice, ...]:
+        reply = takewhile(lambda view: view.role != "user", reversed(transcript.views))
+        is_waiting = binds and any(view.signed for view in reply)
         cause = (
             f"The request is still about {excess} tokens over its budget: the system prompt, the tools, the "
             "task and the running exchange are never cut. StableCompressor with a store cuts large results."
         )
-        return (Notice("over-budget", cause),) if excess > 0 else ()
+        return (Notice("over-budget", cause), *[_WAITING] * is_waiting) if excess > 0 else ()
 
 
 def _failed(cause: str) -> Notice:
@@ -182,12 +195,12 @@ def _as_text(transcript: Transcript, results: dict[int, list[str]], indices: Seq
     return lines
 
 
-def _without(transcript: Transcript, dropped: Sequence[int], note: str) -> list[Any]:
-    # Thinking goes even where it came after the cut: nothing shows which history it was signed over.
-    gone, messages = set(dropped), []
-    for at, (message, view) in enumerate(zip(transcript.messages, transcript.views, strict=True)):
+def _without(transcript: Transcript, dropped: Sequence[int], signed: Sequence[int], note: str) -> list[Any]:
+    """`signed` hold thinking from before the cut. Later thinking was signed over the history as cut."""
+    gone, stale, messages = set(dropped), set(signed), []
+    for at, message in enumerate(transcript.messages):
         if at == dropped[-1]:
             messages.append(transcript.wire.user_message(note))
-        elif at not in gone and (kept := without_thinking(message) if view.signed else message) is not None:
+        elif at not in gone and (kept := without_thinking(message) if at in stale else message) is not None:
             messages.append(kept)
     return messages

@@ -1,205 +1,293 @@
-"""One walk of StableCompressor over the results of one request.
+"""One walk over the results of one request. Each is taken from the cache, from its record, or worked out."""
 
-What a result becomes follows from its own text and call, the messages before that call, and what the
-earlier results became. Nothing else has a say, which is why every process sends the same bytes.
-"""
-
-from collections.abc import Callable, Sequence
+import time
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NamedTuple
 
-from tersely._errors import InputError, StoreError
-from tersely._markers import is_summary
 from tersely._report import Notice, Step
-from tersely._tokens import Tokenizer
-from tersely.content import compress, is_source
+from tersely.content import EARLIEST_CUT
 from tersely.conversation._cache import Cache, digest
-from tersely.conversation._expand_tool import is_expand_call
 from tersely.conversation._pointers import Seen, Shown, written_out
-from tersely.conversation._stages._stable._reads import asks_for_source
-from tersely.conversation._summary import save_if_pruned
-from tersely.conversation._wire import Call
-from tersely.store import Store
+from tersely.conversation._query import Queries
+from tersely.conversation._request import Request
+from tersely.conversation._stages._stable._records import Record, Sent, key_of, load, places
+from tersely.conversation._stages._stable._rules import Options, Rules
+from tersely.conversation._stages._stable._shrink import Job, Shrinking
+from tersely.conversation._transcript import Answer
+from tersely.conversation._wire import as_json
+from tersely.store import Ledger
 
-SMALLEST_BUDGET = 50
-_TOO_SHORT = 40  # characters: nothing to gain
-_MOST_POINTERS_IN_A_ROW = 4
-_SOON = 3  # results, within which asking again for the same text counts as insisting
+_RENEWAL_SECONDS = 3600
+_NO_EXPAND_TOOL = Notice(
+    "cannot-expand",
+    "Earlier results were cut, and this request lacks the expand tool. They stay as they were sent.",
+)
+_POINTERS_AT_RISK = Notice(
+    "pointers-at-risk",
+    "The provider may now drop results that earlier pointers name. The pointers stay as they were sent.",
+)
 
 
-class Part(NamedTuple):
-    """What one text of a result became."""
+@dataclass
+class Outcome:
+    """A record, with what the next results need of it."""
 
-    text: str
-    step: Step | None = None
-    ref: str | None = None
-    meaning: bytes = b""  # if it holds pointers: the digest of the text that they stand for
+    record: Record
+    variant: str  # its name among the records of one key
+    shown: tuple[Shown, ...]
+    meanings: frozenset[bytes]  # the digest of each text with pointers, as it would be without them
+    history: bytes  # the digest of what the results were sent as, up to and with this one
     warnings: tuple[Notice, ...] = ()
 
 
-class Outcome(NamedTuple):
-    parts: tuple[Part, ...]
-    shown: tuple[Shown, ...]
-    history: bytes  # the digest of all that the results have shown, up to and with this one
-
-
-class _LastTime(NamedTuple):
-    """A call whose last answer held pointers."""
-
-    meanings: frozenset[bytes]
-    times: int
-    number: int  # of that result
+class _Result(NamedTuple):
+    answer: Answer
+    place: bytes
+    key: str
+    rules: Rules
+    is_answered: bool
 
 
 class Pass:
     def __init__(
         self,
+        request: Request,
+        options: Options,
         cache: Cache[Outcome],
-        store: Store | None,
-        budget: int,
-        excluded: frozenset[str],
-        *,
-        points: bool,
+        ledger: Ledger | None,
     ) -> None:
         self.steps: list[Step] = []
-        self.warnings: list[Notice] = []
+        self._warnings: list[Notice] = []
+        self._transcript = request.transcript
+        self._request = request
+        self._options = options
         self._cache = cache
-        self._store = store
-        self._budget = budget
-        self._excluded = excluded
-        self._points = points
-        self._is_store_down = False
-        self.forget()
+        self._ledger = ledger
+        self._can_cut = ledger is not None and request.can_expand
+        self._can_point = not (request.drops_results or request.is_thread)
+        self._rules: dict[tuple[str, bool], Rules] = {}
+        self._results = self._list_results()
+        self._records: dict[str, dict[str, bytes]] | None = None  # read at the first result not in the cache
+        self._cached: list[tuple[_Result, Outcome]] = []
+        self._new: list[tuple[bytes, Outcome]] = []
+        self._renewed: list[Outcome] = []
+        self._now = time.time()
+        self._forget()
 
-    def forget(self) -> None:
-        """Start again as if nothing had been shown."""
-        self._history = digest(
-            repr((self._store is None, self._budget, self._points, sorted(self._excluded)))
-        )
-        self._seen = Seen()
-        self._pointed: dict[tuple[str, str], _LastTime] = {}
-        self._results = 0
+    def edits(self) -> list[tuple[Answer, list[str]]]:
+        """What each result becomes. Whatever must be saved first is left with the ledger."""
+        restarts = [at for at, view in enumerate(self._transcript.views) if view.restarts][::-1]
+        edits = []
+        for number, result in enumerate(self._results):
+            while restarts and restarts[-1] < result.answer.at:
+                restarts.pop()
+                self._forget()
+            outcome = self._outcome(number, result)
+            self._note(result, outcome)
+            edits.append((result.answer, [part.text for part in outcome.record.parts]))
+        self._renew()
+        return edits
 
-    def next(self, texts: Sequence[str], call: Call | None, find_query: Callable[[], str]) -> list[str]:
-        """Return what the next result's texts become."""
-        request = _request(call)
-        # A character is at most four tokens, so most results need neither a query nor a count.
-        may_cut = self._store is not None and 4 * sum(map(len, texts)) > self._budget
-        query = find_query() if may_cut else ""
-        key = digest(*request, query, *texts, after=self._history)
-        if outcome := self._cache.get(key):
-            for text, part, shown in zip(texts, outcome.parts, outcome.shown, strict=True):
-                self._seen.add(shown)
-                if part.ref:
-                    self._keep_stored(part.ref, text)
-        else:
-            parts, shown_now = self._shrink_all(texts, call, query, may_cut)
-            sent = [part.text for part in parts]
-            outcome = Outcome(parts, shown_now, digest(*request, *sent, after=self._history))
-            self._cache.add(key, outcome, sum(shown.weight for shown in shown_now))
-        self._record(request, outcome)
-        return [part.text for part in outcome.parts]
+    def keep(self) -> None:
+        """Cache the outcomes, now that they are saved."""
+        for key, outcome in self._new:
+            self._cache.replace(key, outcome, sum(shown.weight for shown in outcome.shown))
+        for outcome in self._renewed:
+            outcome.record = outcome.record._replace(saved=self._now)
 
-    def _record(self, request: tuple[str, str], outcome: Outcome) -> None:
-        self._history = outcome.history
-        last = self._pointed.pop(request, None)
-        meanings = []
-        for part in outcome.parts:
-            if part.step:
-                self.steps.append(part.step)
-            if part.meaning:
-                meanings.append(part.meaning)
-            for warning in part.warnings:
-                self._warn(warning)
-        if meanings:
-            self._pointed[request] = _LastTime(
-                frozenset(meanings), last.times + 1 if last else 1, self._results
+    @property
+    def warnings(self) -> list[Notice]:
+        if failure := self._ledger and self._ledger.failure:
+            cause = f"No new result was cut, and earlier cuts cannot be expanded for now. {failure}"
+            self._warnings.append(Notice("store-failed", cause))
+        return list(dict.fromkeys(self._warnings))
+
+    def _list_results(self) -> list[_Result]:
+        answers, request = self._transcript.answers, self._request
+        if request.is_thread:
+            # When Anthropic has lost a thread, its SDK sends the whole history again. The thinking in it is
+            # signed over each result as it was first sent, without its call, so the call may have no say.
+            answers = [answer._replace(call=None) for answer in answers]
+        elif request.tools is not None and request.can_expand:
+            # Where the provider keeps the history, a result whose call is not here may be an expansion.
+            answers = [answer for answer in answers if answer.call]
+        roles = [view.role for view in self._transcript.views]
+        spoke_at = len(roles) - 1 - roles[::-1].index("assistant") if "assistant" in roles else -1
+        where = places(self._transcript, answers) if self._is_recording else [b""] * len(answers)
+        return [
+            _Result(
+                answer,
+                place,
+                key_of(place, answer.result.texts),
+                self._rules_for(answer),
+                answer.at < spoke_at,
             )
-        self._results += 1
+            for answer, place in zip(answers, where, strict=True)
+        ]
 
-    def _shrink_all(
-        self, texts: Sequence[str], call: Call | None, query: str, may_cut: bool
-    ) -> tuple[tuple[Part, ...], tuple[Shown, ...]]:
-        sizes = Tokenizer().count_each(texts)
-        budget = _share(sizes, self._budget) if may_cut else None
-        parts, shown = [], []
-        for text, size in zip(texts, sizes, strict=True):
-            try:
-                part = self._shrink(text, size, call, query, budget)
-            except InputError as error:
-                part = Part(text, warnings=(Notice("compression-failed", str(error)),))
-            shown.append(self._seen.show(part.text, call)[0])
-            parts.append(part)
-        return tuple(parts), tuple(shown)
+    def _rules_for(self, answer: Answer) -> Rules:
+        call, options = answer.call, self._options
+        name, for_code = call.name if call else "", answer.is_for_code
+        if (name, for_code) not in self._rules:
+            leaves_alone = for_code or name in options.excluded or name in self._request.toolbox.parsed
+            budget = options.tool_budgets.get(name, options.budget) if self._can_cut else None
+            self._rules[name, for_code] = Rules(self._can_cut, self._can_point, budget, leaves_alone)
+        return self._rules[name, for_code]
 
-    def _shrink(self, text: str, size: int, call: Call | None, query: str, budget: int | None) -> Part:
-        if is_expand_call(call):  # the cost of getting something back counts against the saving
-            return Part(text, Step(method="expand", input_tokens=0, output_tokens=size))
-        if len(text) < _TOO_SHORT or (call and call.name in self._excluded) or is_summary(text):
-            return Part(text)
-        if targets := self._seen.targets(text):  # this stage's own output
-            return Part(text, meaning=digest(written_out(text, targets)))
+    def _forget(self) -> None:
+        """Start again as if nothing had been shown."""
+        self._history = b""
+        self._seen = Seen()
+        self._shrinking = Shrinking(self._seen, self._ledger)
 
-        lossless = None if asks_for_source(call) else compress(text)
-        is_large = budget is not None and size > budget
-        if lossless and (is_large or lossless.text != text) and is_source(text):
-            lossless = None
-        form = lossless.text if lossless else text
-        if self._insists(call, form):
-            if digest(form) in self._pointed[_request(call)].meanings:
-                budget = None  # the pointers stood for all of it, so all of it is owed
-            sent = form = form if lossless and lossless.kind == "json" else text
+    def _outcome(self, number: int, result: _Result) -> Outcome:
+        answer, rules = result.answer, result.rules
+        # A character is at most four tokens, so a short result needs no query.
+        may_cut = rules.cuts and 4 * sum(map(len, answer.result.texts)) > (rules.budget or EARLIEST_CUT)
+        query = self._queries.of(answer) if may_cut else ""
+        variant = self._variant(answer, rules, query)
+        cache_key = (result.key + variant).encode()
+        outcome = self._cache.get(cache_key)
+        # A new result never takes what an answered one has inherited from other rules.
+        if outcome and (result.is_answered or outcome.variant == variant):
+            for shown in outcome.shown:
+                self._seen.add(shown)
+            self._cached.append((result, outcome))
+            return outcome
+        if found := self._recorded(number, result, variant):
+            outcome = self._shown(answer, *found)
+            # The store may have lost an original without its record.
+            if outcome.record.is_cut or self._is_stale(outcome):
+                self._save(result, outcome)
         else:
-            sent = self._with_pointers(form, call)
-        new_size = size if sent == text else Tokenizer().count(sent)
+            outcome = self._worked_out(result, query)
+            if self._failure:
+                return outcome
+        if not self._failure or found:
+            self._new.append((cache_key, outcome))
+        return outcome
 
-        method, ref, warnings = "lossless", None, lossless.warnings if lossless else ()
-        if budget is not None and new_size > budget and lossless:
-            cut = compress(text, query=query or None, budget=budget, store=self._store)
-            warnings = cut.warnings
-            if cut.ref or (cut.lossless and cut.text != text):
-                method, ref, form = "cut", cut.ref, cut.text
-                sent = form if self._insists(call, form) else self._with_pointers(form, call)
-                new_size = Tokenizer().count(sent)
-        if new_size >= size:
-            return Part(text, warnings=warnings)
-        if sent != form and not ref:
-            method = "pointers"
-        step = Step(method=method, input_tokens=size, output_tokens=new_size)
-        return Part(sent, step, ref, digest(form) if sent != form else b"", warnings)
+    def _variant(self, answer: Answer, rules: Rules, query: str) -> str:
+        return digest(rules.name, query, *_call_words(answer), after=self._history).hex()[:32]
 
-    def _with_pointers(self, form: str, call: Call | None) -> str:
-        return self._seen.point(form, call) if self._points else form
+    def _recorded(self, number: int, result: _Result, variant: str) -> tuple[Record, str] | None:
+        """The record to follow: this very variant or, once the model has answered, the likeliest."""
+        if not self._ledger or not self._is_recording:
+            return None
+        if self._records is None:
+            # If the oldest of the cached records is still there, no other has been pruned.
+            oldest = sorted(self._cached, key=lambda pair: pair[1].record.saved)[:1]
+            wanted = [*(pair[0] for pair in oldest), *self._results[number:]]
+            self._records = self._ledger.read([each.key for each in wanted])
+            if oldest and oldest[0][0].key not in self._records and not self._failure:
+                self._ledger.pruned_at = self._now
+        answer, history, found = result.answer, self._history.hex(), []
+        for name, data in self._records.get(result.key, {}).items():
+            if result.is_answered or name == variant:
+                record = load(data, answer.result.texts)
+                if record and self._can_follow(record):
+                    is_own = (name == variant, record.after == history, record.rules == result.rules.name)
+                    found.append(((*is_own, self._suits(record), record.saved, name), record))
+        return next(((record, rank[-1]) for rank, record in sorted(found, reverse=True)), None)
 
-    def _insists(self, call: Call | None, form: str) -> bool:
-        """Whether the model, given pointers in answer to this call, seems not to have followed them."""
-        if call is None or (last := self._pointed.get(_request(call))) is None:
-            return False
-        soon = _SOON if digest(form) in last.meanings else 1
-        return self._results - last.number <= soon or last.times >= _MOST_POINTERS_IN_A_ROW
+    def _can_follow(self, record: Record) -> bool:
+        if record.has_pointers and record.after != self._history.hex():
+            return False  # they may name lines that are not here
+        # With another system prompt it is another conversation, or one whose cache is lost in any case.
+        return not record.is_cut or self._can_cut or record.system == self._system
 
-    def _keep_stored(self, ref: str, original: str) -> None:
-        if self._store is None or self._is_store_down:
+    def _suits(self, record: Record) -> bool:
+        return (self._can_cut or not record.is_cut) and (self._can_point or not record.has_pointers)
+
+    def _worked_out(self, result: _Result, query: str) -> Outcome:
+        answer, rules, failure = result.answer, result.rules, self._failure
+        # While the store is away, an answered result is taken to have been cut as it would be now.
+        is_guess = result.is_answered and self._ledger is not None and self._ledger.is_away
+        if failure and not is_guess:
+            rules, query = rules.without_cuts(), ""
+        variant = self._variant(answer, rules, query)
+        job = Job(answer.call, rules, query, is_fresh=self._is_recording and not result.is_answered)
+        if self._options.only_new and result.is_answered and not is_guess:
+            job = job._replace(rules=replace(rules, leaves_alone=True))
+        parts, shown, warnings = self._shrinking.of(answer.result.texts, job)
+        system = self._system if any(part.ref for part in parts) else ""
+        record = Record(tuple(parts), self._history.hex(), rules.name, system, self._now)
+        outcome = self._outcome_of(answer, record, variant, shown, warnings)
+        if not is_guess:
+            self._save(result, outcome)
+        return outcome
+
+    def _shown(self, answer: Answer, record: Record, variant: str) -> Outcome:
+        shown = [self._seen.show(part.text, answer.call) for part in record.parts]
+        return self._outcome_of(answer, record, variant, shown, [])
+
+    def _outcome_of(
+        self, answer: Answer, record: Record, variant: str, shown: list[Shown], warnings: list[Notice]
+    ) -> Outcome:
+        meanings = frozenset(digest(written_out(s.text, s.targets)) for s in shown if s.targets)
+        history = digest(*_call_words(answer), *(part.text for part in record.parts), after=self._history)
+        return Outcome(record, variant, tuple(shown), meanings, history, tuple(warnings))
+
+    def _note(self, result: _Result, outcome: Outcome) -> None:
+        answer, record = result.answer, outcome.record
+        self._history = outcome.history
+        self._shrinking.note(answer.call, record.parts, outcome.meanings)
+        self.steps += [part.step for part in record.parts if part.step]
+        self._warnings += outcome.warnings
+        if record.rules != result.rules.name:
+            self._warnings += [_NO_EXPAND_TOOL] * (record.is_cut and not self._can_cut)
+            self._warnings += [_POINTERS_AT_RISK] * (record.has_pointers and not self._can_point)
+
+    def _renew(self) -> None:
+        for result, outcome in self._cached if self._ledger and not self._failure else ():
+            if self._is_stale(outcome):
+                self._save(result, outcome)
+
+    def _is_stale(self, outcome: Outcome) -> bool:
+        assert self._ledger
+        return outcome.record.saved <= max(self._now - _RENEWAL_SECONDS, self._ledger.pruned_at)
+
+    def _save(self, result: _Result, outcome: Outcome) -> None:
+        if not (ledger := self._ledger):
             return
-        try:
-            save_if_pruned(self._store, ref, original)
-        except StoreError as error:
-            # The model has seen these bytes. Others would cost the cache, and may fail the request.
-            self._is_store_down = True
-            self._warn(Notice("store-failed", f"Earlier cuts cannot be expanded for now. {error}"))
+        record, texts = outcome.record._replace(saved=self._now), result.answer.result.texts
+        for text, part in zip(texts, record.parts, strict=True):
+            if part.ref:
+                ledger.put(text, part.ref)
+        self._renewed += [outcome] * (not ledger.failure)
+        if self._is_recording:
+            keep = ledger.postpone if ledger.failure else ledger.record
+            keep(result.key, outcome.variant, record.dump())
+            if (sent := tuple(part.text for part in record.parts)) != texts:
+                # For a caller who keeps the returned history: no later release is to touch this text.
+                echo = record._replace(parts=tuple(map(Sent, sent)))
+                keep(key_of(result.place, sent), outcome.variant, echo.dump())
 
-    def _warn(self, warning: Notice) -> None:
-        if warning not in self.warnings:
-            self.warnings.append(warning)
+    @property
+    def _is_recording(self) -> bool:
+        return self._ledger is not None and self._options.record
+
+    @property
+    def _failure(self) -> Exception | None:
+        return self._ledger.failure if self._ledger else None
+
+    @cached_property
+    def _queries(self) -> Queries:
+        return Queries(self._transcript)
+
+    @cached_property
+    def _system(self) -> str:
+        said = (view.text for view in self._transcript.views[:1] if view.role == "system")
+        return digest(_system_text(self._request.system), *said).hex()[:32]
 
 
-def _request(call: Call | None) -> tuple[str, str]:
-    return (call.name, call.arguments) if call else ("", "")
+def _call_words(answer: Answer) -> tuple[str, str]:
+    return (answer.call.name, answer.call.arguments) if answer.call else ("", "")
 
 
-def _share(sizes: Sequence[int], budget: int) -> int:
-    """The budget for each text of a result: small texts stay whole, and large ones share the rest."""
-    for done, size in enumerate(sorted(sizes)):
-        if size > (share := budget // (len(sizes) - done)):
-            return max(share, SMALLEST_BUDGET)
-        budget -= size
-    return max(sizes, default=0)
+def _system_text(system: object) -> str:
+    """Without the marks for caching, which move from one request to the next."""
+    if isinstance(system, list | tuple):
+        return "".join(str(block.get("text", "")) if isinstance(block, dict) else "" for block in system)
+    return as_json(system)

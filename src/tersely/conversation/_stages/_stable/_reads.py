@@ -1,35 +1,64 @@
-"""Tell a read of a source file, which the model will quote in its edits, from other output."""
+"""Which files a call reads. The model will quote their lines in its edits."""
 
+import json
 import re
+from collections.abc import Iterator
 
+from tersely.content import files_read, looks_like_file
 from tersely.conversation._wire import Call
 
-_EXTENSIONS = (
-    "bash|c|cc|cfg|cjs|clj|cmake|conf|cpp|cs|css|cxx|dart|el|erl|ex|exs|f90|go|gradle|groovy|h|hpp|hs|ini|"
-    "java|jl|js|jsx|kt|kts|less|lua|m|mjs|ml|nix|php|pl|proto|ps1|pxd|py|pyi|pyx|r|rb|rs|sass|scala|scss|sh|"
-    "sol|sql|svelte|swift|tex|tf|toml|ts|tsx|vue|yaml|yml|zig|zsh"
+# In a tool's name (read_file, viewFile), or as its command ("view").
+_READING = re.compile(
+    r"(?:(?<![A-Za-z])|(?<=[a-z])(?=[A-Z]))"
+    r"(?i:read|view|open|cat(?![a-z])|show|edit|replace|skill|(?:get|load|fetch).?(?:file|source|code|blob))"
 )
-_FILES = r"Dockerfile|Makefile|CMakeLists\.txt|(?:package|tsconfig|composer)\.json"
-_SOURCE_FILE = re.compile(rf"(?:\w\.(?:{_EXTENSIONS})|\b(?:{_FILES}))(?![\w/:.-])")
-# In a tool's name (read_file, viewFile) or as a command ("view", cat, sed -n).
-_READING_TOOL = re.compile(
-    r"(?i)(?<![a-z])(?:read|view|open|cat(?![a-z])|show|edit|(?:get|load|fetch).?(?:file|source|code))"
-)
-_READING_COMMAND = re.compile(
-    r'(?:^|["(]) {0,2}(?:cat|nl|sed|head|tail|awk|bat|view|read|open|Get-Content|git show)(?:"| (?![><]))'
-)
-_COMMAND_END = re.compile(r"&&|;|\||\\n")
-_SAMPLE = 20_000
+_PATH_PARAMETER = re.compile(r"path|file|uri$|^(?:name|target|source|resource|document)s?$", re.IGNORECASE)
+_SURE_PATH_PARAMETER = re.compile(r"path|file", re.IGNORECASE)
+_STRING_IN_CODE = re.compile(r'"((?:[^"\\\n]|\\.)*+)"|\'((?:[^\'\\\n]|\\.)*+)\'|`([^`]*+)`')
+_LONGEST_COMMAND = 20_000
 
 
-def asks_for_source(call: Call | None) -> bool:
+def files_read_by(call: Call | None) -> list[str]:
     if call is None:
+        return []
+    try:
+        arguments = json.loads(call.arguments)
+    except (ValueError, RecursionError):
+        arguments = None
+    if not isinstance(arguments, dict):
+        return list(_read_by_code(call.arguments[:_LONGEST_COMMAND]))
+    values = [(key, text) for key, value in arguments.items() for text in _strings(value)]
+    verb = arguments.get("command") or arguments.get("action")
+    if _READING.search(call.name) or (isinstance(verb, str) and _READING.fullmatch(verb)):
+        if "skill" in call.name.lower():
+            return ["SKILL.md"]
+        if paths := [text for key, text in values if _is_path(key, text)]:
+            return paths
+    # A command may be given as one string or as a list of words.
+    commands = [value for value in arguments.values() if isinstance(value, list) and len(value) > 1]
+    found = [name for words in commands for name in files_read(list(_strings(words)))]
+    return found + [name for _, text in values for name in files_read(text[:_LONGEST_COMMAND])]
+
+
+def _is_path(key: str, text: str) -> bool:
+    if "\n" in text or not text:
         return False
-    arguments = call.arguments[:_SAMPLE]
-    if _READING_TOOL.search(call.name):
-        return bool(_SOURCE_FILE.search(arguments))
-    for command in _COMMAND_END.split(arguments):
-        # The file must follow the command: `pytest test_a.py | tail` reads no source.
-        if (reader := _READING_COMMAND.search(command)) and _SOURCE_FILE.search(command, reader.end()):
-            return True
-    return False
+    if _SURE_PATH_PARAMETER.search(key):
+        return not key.lower().endswith(("id", "text", "type", "format", "content"))
+    return looks_like_file(text) and (" " not in text or bool(_PATH_PARAMETER.search(key)))
+
+
+def _read_by_code(program: str) -> Iterator[str]:
+    """A free-text call is a shell command, or a script that hands such commands to other tools."""
+    yield from files_read(program)
+    for found in _STRING_IN_CODE.finditer(program):
+        command = found[found.lastindex or 0]
+        yield from files_read(command.replace("\\n", "\n").replace('\\"', '"').replace("\\'", "'"))
+
+
+def _strings(value: object) -> Iterator[str]:
+    """A string, or those of a list, also where each item is an object with a path."""
+    for item in value if isinstance(value, list) else [value]:
+        text = item.get("path") if isinstance(item, dict) else item
+        if isinstance(text, str):
+            yield text

@@ -1,0 +1,170 @@
+"""One text on its way to a reader: measured and parsed once, then fitted to any budget."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Protocol
+
+from tersely import _markers
+from tersely._errors import ConfigError, StoreError
+from tersely._report import Notice, Report, Step
+from tersely._tokens import DEFAULT_ENCODING, Tokenizer, require_text
+from tersely.content._engine import Kind, Query, select
+from tersely.content._files import Allows, allowed_for
+from tersely.content._kinds import KINDS
+from tersely.content._source import Form, Source, is_source
+from tersely.content._text import MAX_INPUT_BYTES, is_binary, refuse_oversize
+
+# Where no budget is given for a tool's result. Little of a log or of markup is ever used, but a model that
+# asked for records or a document is likely to fetch again whatever is cut from them.
+EARLIEST_CUT = 2000
+_LATEST_CUT = 10_000
+_BINARY_TOKENS = 200  # enough to tell what it is
+
+_TOO_LARGE_TO_EDIT = 8000  # tokens
+_WORTH_ANOTHER_FORM = 0.9  # of a file's tokens: for less, its own lines are of more use
+
+
+@dataclass(frozen=True, kw_only=True)
+class Compressed(Report):
+    text: str
+    kind: str
+    lossless: bool = True
+    ref: str | None = None
+
+
+class Keeper(Protocol):
+    def put(self, text: str, /) -> str: ...
+
+
+class Draft:
+    """`files` are those of which the text is a read. `for_model` is for a tool's result in a conversation."""
+
+    def __init__(
+        self,
+        text: str,
+        *,
+        kind: Kind | None = None,
+        encoding: str = DEFAULT_ENCODING,
+        for_model: bool = False,
+        files: Sequence[str] = (),
+    ) -> None:
+        self._tokenizer = Tokenizer(encoding)
+        require_text(text)
+        is_plain = text.isascii() or len(text) > MAX_INPUT_BYTES
+        refuse_oversize(len(text) if is_plain else len(text.encode("utf-8", "replace")))
+        self._given = Form(text, self._tokenizer.count(text))
+        self._kind = kind
+        self._for_model = for_model
+        self._allows = allowed_for(files)
+        self._is_binary = is_binary(text)
+        self._has_failed = False
+
+    def budget_for(self, tokens: int, given: int | None) -> int | None:
+        """What to cut a tool's result to, which would be sent in so many tokens. None if it stays whole."""
+        if tokens <= (given or EARLIEST_CUT):
+            return None
+        if self._is_binary:
+            return None if given else _BINARY_TOKENS
+        if self._has_failed:
+            return None
+        budget = given or (EARLIEST_CUT if self._source.is_bulk else _LATEST_CUT)
+        return budget if tokens > budget and self._may_be_cut() else None
+
+    def within(
+        self,
+        budget: int | None = None,
+        query: str | None = None,
+        store: Keeper | None = None,
+        recovery: Callable[[str], str] = _markers.full_text,
+    ) -> Compressed:
+        """The lossless form if it fits, or a cut. `recovery` words the marker that names the original."""
+        if self._is_binary and not (self._for_model and budget):
+            return self._unchanged(
+                "binary", "binary", "The input is binary, not text, so it was left as it is."
+            )
+        try:
+            form, ref = self._lossless(budget), None
+            method = "unchanged" if form.text == self._given.text else "lossless"
+            if budget is not None and form.tokens > budget:
+                ref = store.put(self._given.text) if store else None
+                form, method = self._cut(budget, Query(query), recovery(ref) if ref else ""), "cut"
+        except ConfigError:
+            raise
+        except StoreError as error:
+            return self._unchanged(self._source.kind.name, "store-failed", f"Nothing was cut. {error}")
+        except Exception as error:  # a fault of ours must never cost the caller their tool's output
+            self._has_failed = True
+            cause = f"The input was left as it is: {error!r}"
+            return self._unchanged(KINDS.fallback.name, "compression-failed", cause)
+        return Compressed(
+            text=form.text,
+            kind=self._source.kind.name,
+            lossless=method != "cut",
+            ref=ref,
+            compression=(Step(method=method, input_tokens=self._given.tokens, output_tokens=form.tokens),),
+            warnings=tuple(self._source.warnings),
+        )
+
+    def _may_be_cut(self) -> bool:
+        if self._allows is None:
+            return not self._looks_like_source
+        if Allows.CUT in self._allows:
+            return True
+        is_large = Allows.CUT_IF_LARGE in self._allows and self._given.tokens > _TOO_LARGE_TO_EDIT
+        is_log = Allows.CUT_IF_LOG in self._allows and self._source.is_bulk
+        return (is_large or is_log) and not self._looks_like_source
+
+    def _lossless(self, budget: int | None) -> Form:
+        if self._allows is not None:
+            return self._other_form or self._own_lines
+        form = self._source.lossless(self._tokenizer, self._given.tokens, budget)
+        if self._for_model and form.text != self._given.text and self._looks_like_source:
+            return self._own_lines
+        return form
+
+    def _cut(self, budget: int, query: Query, footer: str) -> Form:
+        if self._allows is not None and not self._other_form:
+            units = self._source.split_own_lines(query, budget, self._tokenizer)
+        else:
+            units = self._source.split(query, budget, self._tokenizer)
+            footer = "\n".join(filter(None, [self._other_form and _markers.other_form(), footer]))
+        text, _ = select(units, query.score(units), budget, self._tokenizer, footer=footer)
+        return self._measured(text)
+
+    @cached_property
+    def _own_lines(self) -> Form:
+        """The shortest way to show a file's lines as they are."""
+        form = self._measured(self._source.own_lines())
+        return form if form.tokens < self._given.tokens else self._given
+
+    @cached_property
+    def _other_form(self) -> Form | None:
+        """For a data file that is too large to edit by hand."""
+        if not self._allows or Allows.OTHER_FORM not in self._allows:
+            return None
+        if self._given.tokens <= _TOO_LARGE_TO_EDIT or self._own_lines.tokens <= _TOO_LARGE_TO_EDIT:
+            return None
+        form = self._source.lossless(self._tokenizer, self._given.tokens, None)
+        if form.tokens > _WORTH_ANOTHER_FORM * self._own_lines.tokens:
+            return None
+        return self._measured(f"{_markers.other_form()}\n{form.text}")
+
+    @cached_property
+    def _source(self) -> Source:
+        kind = KINDS.fallback if self._is_binary else self._kind
+        return Source(self._given.text, kind, for_model=self._for_model)
+
+    @cached_property
+    def _looks_like_source(self) -> bool:
+        """For a read that the call does not give away."""
+        return self._source.is_exact or is_source(self._given.text)
+
+    def _measured(self, text: str) -> Form:
+        return self._given if text == self._given.text else Form(text, self._tokenizer.count(text))
+
+    def _unchanged(self, kind: str, code: str, cause: str) -> Compressed:
+        step = Step(method="unchanged", input_tokens=self._given.tokens, output_tokens=self._given.tokens)
+        return Compressed(
+            text=self._given.text, kind=kind, compression=(step,), warnings=(Notice(code, cause),)
+        )

@@ -1,0 +1,105 @@
+"""What a result without a record becomes.
+
+That follows from its own text and call, the messages before that call, and what the earlier results became.
+Nothing else has a say, which is why every process sends the same bytes.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from tersely import _markers
+from tersely._errors import InputError
+from tersely._report import Notice, Step
+from tersely._tokens import Tokenizer
+from tersely.content import Compressed, Draft, has_notation
+from tersely.conversation._cache import digest
+from tersely.conversation._expand_tool import is_expand_call, ref_asked_for
+from tersely.conversation._pointers import Seen, Shown
+from tersely.conversation._stages._stable._reads import files_read_by
+from tersely.conversation._stages._stable._records import Sent
+from tersely.conversation._stages._stable._repeats import Repeats
+from tersely.conversation._stages._stable._rules import SMALLEST_BUDGET, Rules
+from tersely.conversation._wire import Call
+from tersely.store import Ledger
+
+_TOO_SHORT = 40  # characters: nothing to gain
+
+
+class Job(NamedTuple):
+    call: Call | None
+    rules: Rules
+    query: str
+    is_fresh: bool  # known to come from the tool, and not back from a caller who keeps what was sent
+
+
+class Shrinking:
+    def __init__(self, seen: Seen, ledger: Ledger | None) -> None:
+        self._seen = seen
+        self._ledger = ledger
+        self._repeats = Repeats()
+        self._cut_tools: dict[str, str] = {}  # by reference
+        self._warnings: list[Notice] = []
+
+    def note(self, call: Call | None, parts: Sequence[Sent], meanings: frozenset[bytes]) -> None:
+        """Take in what the next result was sent as, however that was decided."""
+        self._repeats.note(call, meanings)
+        for part in parts:
+            if part.ref and call:
+                self._cut_tools[part.ref] = call.name
+
+    def of(self, texts: Sequence[str], job: Job) -> tuple[list[Sent], list[Shown], list[Notice]]:
+        if job.rules.budget and len(texts) > 1:
+            share = _share(Tokenizer().count_each(texts), job.rules.budget)
+            job = job._replace(rules=Rules(job.rules.cuts, job.rules.points, share, job.rules.leaves_alone))
+        parts, shown, self._warnings = [], [], []
+        for text in texts:
+            try:
+                parts.append(self._part(text, job))
+            except InputError as error:
+                parts.append(Sent(text))
+                self._warnings.append(Notice("compression-failed", str(error)))
+            shown.append(self._seen.show(parts[-1].text, job.call))
+        return parts, shown, self._warnings
+
+    def _part(self, text: str, job: Job) -> Sent:
+        if is_expand_call(job.call):  # the cost of getting something back counts against the saving
+            tool, size = self._cut_tools.get(ref_asked_for(job.call), ""), Tokenizer().count(text)
+            return Sent(text, Step(method="expand", input_tokens=0, output_tokens=size, tool=tool))
+        if len(text) < _TOO_SHORT or job.rules.leaves_alone or _is_our_output(text, job):
+            return Sent(text)
+        draft = Draft(text, for_model=True, files=files_read_by(job.call))
+        form = draft.within()
+        size = form.compression_summary.input_tokens
+        sent, tokens = self._with_pointers(form, job)
+        may_cut = job.rules.cuts and not self._repeats.is_owed(job.call, digest(form.text))
+        if may_cut and (budget := draft.budget_for(tokens, job.rules.budget)):
+            form = draft.within(budget, job.query, self._ledger)
+            sent, tokens = self._with_pointers(form, job)
+        self._warnings += form.warnings
+        if tokens >= size:
+            return Sent(text)
+        method = "cut" if form.ref else "pointers" if sent != form.text else "lossless"
+        tool = job.call.name if job.call else ""
+        return Sent(sent, Step(method=method, input_tokens=size, output_tokens=tokens, tool=tool), form.ref)
+
+    def _with_pointers(self, form: Compressed, job: Job) -> tuple[str, int]:
+        text = form.text
+        if job.rules.points and not self._repeats.were_not_followed(job.call, digest(text)):
+            text = self._seen.point(text, job.call)
+        return text, form.compression_summary.output_tokens if text == form.text else Tokenizer().count(text)
+
+
+def _is_our_output(text: str, job: Job) -> bool:
+    """A tool's own output may have passed through tersely too. If it was not cut there, it still may be."""
+    if _markers.is_summary(text) or _markers.may_point(text) or _markers.ends_with_ref(text):
+        return _markers.has_marker(text)
+    return not job.is_fresh and has_notation(text)
+
+
+def _share(sizes: Sequence[int], budget: int) -> int:
+    """The budget for each text of a result: small texts stay whole, and large ones share the rest."""
+    for done, size in enumerate(sorted(sizes)):
+        if size > (share := budget // (len(sizes) - done)):
+            return max(share, SMALLEST_BUDGET)
+        budget -= size
+    return max(*sizes, SMALLEST_BUDGET)

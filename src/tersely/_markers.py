@@ -52,7 +52,7 @@ def other_form() -> str:
 
 # How to get back what was cut.
 
-_FULL_TEXT = re.compile(r"\[… full text: expand ref (r[0-9]+)\]")
+_FULL_TEXT = re.compile(r"\[… full text: [^\]\n]{0,40}?expand (?:ref )?(r[0-9]+)[^\]\n]{0,250}\]")
 
 
 def full_text(ref: str) -> str:
@@ -62,10 +62,6 @@ def full_text(ref: str) -> str:
 def ref_in(text: str) -> str | None:
     """The reference of the last marker that names an original."""
     return next(reversed(_FULL_TEXT.findall(text)), None)
-
-
-def ends_with_ref(text: str) -> bool:
-    return _FULL_TEXT.fullmatch(text, text.rfind("\n") + 1) is not None
 
 
 def page(number: int, pages: int) -> str:

@@ -156,7 +156,7 @@ def test_a_summary_is_made_once_even_across_a_restart(tmp_path):
     restarted = manager(model := Summariser("Another wording."))
     assert restarted.process(reports(5)).messages == first.messages
     assert restarted.process(first.messages).messages == first.messages
-    assert StableCompressor(MemoryStore(), result_budget=50).process(first.messages[:-2]).compression == ()
+    assert StableCompressor(MemoryStore(), result_budget=50).process(first.messages[:5]).compression == ()
     assert model.prompts == []
 
 
@@ -211,7 +211,9 @@ def test_summaries_run_concurrently_within_a_bound(provider, is_async):
     with FakeProvider(in_threes) as server:
         make, path = (openai, "/v1") if provider == "openai" else (anthropic, "")
         model = make("small", base_url=server.url + path, api_key="test")
-        manager = CompressionManager(model=model, instructions="Be brief.", max_concurrency=3)
+        manager = CompressionManager(
+            model=model, instructions="Be brief.", compress_after=7, max_concurrency=3
+        )
         result = asyncio.run(manager.aprocess(reports(7))) if is_async else manager.process(reports(7))
     assert results(result.messages)[:6] == ["[… summary]\nRoutine work."] * 6
     assert server.most_at_once == 3

@@ -215,7 +215,7 @@ def test_a_fresh_read_of_a_source_file_stays_whole(tool, arguments, text):
     ],
 )
 def test_naming_a_source_file_is_not_reading_it(tool, command):
-    assert "expand ref" in sent((tool, {"command": command}, notes(400)), store=MemoryStore())[0]
+    assert "expand ref" in sent((tool, {"command": command}, notes(900)), store=MemoryStore())[0]
 
 
 @pytest.mark.parametrize("name", ["tersely_expand", "mcp__x__tersely_expand", "mcp__x__retrieve"])
@@ -244,7 +244,7 @@ def test_the_original_outlives_a_restart_and_stays_in_its_namespace(tmp_path):
     def tool(namespace):
         return ExpandTool(SQLiteStore(tmp_path / "store.db", namespace=namespace))
 
-    [text] = sent(("plan", {}, notes(400, "billing")), store=tool("a").store)
+    [text] = sent(("plan", {}, notes(900, "billing")), store=tool("a").store)
     arguments = json.dumps({"ref": ref_in(text), "lines": "201-201", "grep": None, "path": "", "page": 1.0})
     assert "billing team measured" not in tool("b").handle(arguments)
     assert "Run the tool again" in tool("b").handle(arguments)
@@ -260,18 +260,18 @@ def test_a_bad_call_of_the_expand_tool_is_answered(arguments):
 
 
 def test_a_pruned_original_is_saved_again():
-    stage, messages = StableCompressor(MemoryStore()), history(("notes", {}, notes(400)))
+    stage, messages = StableCompressor(MemoryStore()), history(("notes", {}, notes(900)))
     before = stage.process(messages).messages
     assert stage.store.prune(timedelta(0)) == 1
     assert stage.process(messages).messages == before
-    assert stage.store.get(ref_in(results(before)[0])) == notes(400)
+    assert stage.store.get(ref_in(results(before)[0])) == notes(900)
 
 
 def test_an_outage_of_the_store_changes_nothing_that_was_sent():
-    stage, messages = StableCompressor(UnreliableStore()), history(("notes", {}, notes(400)))
+    stage, messages = StableCompressor(UnreliableStore()), history(("notes", {}, notes(900)))
     before = stage.process(messages).messages
     stage.store.is_down = True
-    messages += exchange("openai", 1, ("more", {}, notes(400, "sales")))
+    messages += exchange("openai", 1, ("more", {}, notes(900, "sales")))
     during = stage.process(messages)
     assert during.messages == before + messages[3:]
     assert {warning.code for warning in during.warnings} == {"store-failed"}
@@ -288,7 +288,7 @@ def test_a_result_is_worked_on_once_and_the_cache_is_bounded(monkeypatch):
     stage, messages = StableCompressor(), history(*(("notes", {"n": n}, notes(5, n)) for n in range(5)))
     for end in (3, 5, 7, 9, 11, 11):
         stage.process(copy.deepcopy(messages[:end]))
-    stage.process(history(("huge", {}, notes(400))))
+    stage.process(history(("huge", {}, notes(900))))
     stage.process(messages)
     assert len(worked_on) == 6
     stage.process(history(*(("other", {"n": n}, notes(20, n)) for n in range(20))))

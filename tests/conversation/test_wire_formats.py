@@ -199,7 +199,7 @@ def test_the_server_refuses_an_edit_ahead_of_signed_thinking():
 def test_a_request_is_cut_only_if_it_offers_the_expand_tool(provider):
     store = MemoryStore()
     stage, key = StableCompressor(store), MESSAGES_KEYS[provider]
-    body = {"model": "m", key: history(("notes", {}, notes(400)), provider=provider)}
+    body = {"model": "m", key: history(("notes", {}, notes(900)), provider=provider)}
     assert stage.process_request(body).body is body
 
     definition = json.dumps(ExpandTool(store).definition(provider))
@@ -207,7 +207,7 @@ def test_a_request_is_cut_only_if_it_offers_the_expand_tool(provider):
     assert "expand ref" in results(stage.process_request(offered).body[key])[0]
     assert asyncio.run(stage.aprocess_request(offered)) == stage.process_request(offered)
     other = definition.replace("tersely_expand", "macro_expand").replace('"ref"', '"macro"')
-    assert results(stage.process_request({**body, "tools": [json.loads(other)]}).body[key]) == [notes(400)]
+    assert results(stage.process_request({**body, "tools": [json.loads(other)]}).body[key]) == [notes(900)]
 
 
 def test_a_request_without_a_message_list_is_left_alone():

@@ -11,7 +11,9 @@ from tersely._report import Notice, Report, Step
 from tersely._tokens import DEFAULT_ENCODING, Tokenizer, require_text
 from tersely.content._engine import Kind, Query, select
 from tersely.content._files import Allows, allowed_for
-from tersely.content._kinds import KINDS
+from tersely.content._kinds import KINDS, unescaped
+from tersely.content._line_forms import unpadded
+from tersely.content._line_numbers import is_numbered_read
 from tersely.content._source import Form, Source, is_source
 from tersely.content._text import MAX_INPUT_BYTES, is_binary, refuse_oversize
 
@@ -56,6 +58,7 @@ class Draft:
         self._given = Form(text, self._tokenizer.count(text))
         self._kind = kind
         self._for_model = for_model
+        self._files = files
         self._allows = allowed_for(files)
         self._is_binary = is_binary(text)
         self._has_failed = False
@@ -125,7 +128,10 @@ class Draft:
 
     def _cut(self, budget: int, query: Query, footer: str) -> Form:
         if self._allows is not None and not self._other_form:
-            units = self._source.split_own_lines(query, budget, self._tokenizer)
+            source = Source(self._opened) if self._opened else self._source
+            units = source.split_own_lines(query, budget, self._tokenizer)
+            for unit in units if self._opened else ():
+                unit.line = 0  # the original, which `expand` reads, has other lines
         else:
             units = self._source.split(query, budget, self._tokenizer)
             footer = "\n".join(filter(None, [self._other_form and _markers.other_form(), footer]))
@@ -135,8 +141,19 @@ class Draft:
     @cached_property
     def _own_lines(self) -> Form:
         """The shortest way to show a file's lines as they are."""
-        form = self._measured(self._source.own_lines())
+        text = self._opened or self._given.text
+        # In these files, what looks like a tool's line number may be the first column.
+        is_table = any(name.endswith((".tsv", ".dat", ".txt", ".out")) for name in self._files)
+        text = unpadded(text) if is_numbered_read(text) and not is_table else text
+        form = self._measured(text)
         return form if form.tokens < self._given.tokens else self._given
+
+    @cached_property
+    def _opened(self) -> str | None:
+        """If a tool wrapped the file in JSON, that with the file's lines unescaped."""
+        text = self._given.text
+        may_be_the_file = "\n" in text.strip() and any("json" in n or "ipynb" in n for n in self._files)
+        return unescaped(text) if self._for_model and not may_be_the_file else None
 
     @cached_property
     def _other_form(self) -> Form | None:

@@ -5,6 +5,7 @@ from itertools import pairwise
 
 # Not the start of a time, a date or a range. A tool may trim the separator from an empty line.
 LINE_NUMBER = re.compile(r"( {0,8}[0-9]{1,8})(?:\t|→|:(?!\d\d:) ?|-(?![0-9])| ?[|│] ?| *\r?$)")
+_ADDED_NUMBER = re.compile(r"^ {0,8}([0-9]{1,8})[\t→]", re.MULTILINE)
 _SAMPLE_CHARACTERS = 4096
 _SAMPLE_LINES = 8
 
@@ -33,6 +34,12 @@ def without_numbers(lines: list[str]) -> list[str | None]:
     if 2 * numbers.count(None) > len(lines):
         return list(lines)
     return [line[number.end() :] if number else None for line, number in zip(lines, numbers, strict=True)]
+
+
+def is_numbered_read(text: str) -> bool:
+    """Whether a tool has numbered the lines, so that what stands before a number is not the file's."""
+    numbers = map(int, _ADDED_NUMBER.findall(text))
+    return sum(one + 1 == other for one, other in pairwise(numbers)) > text.count("\n") / 3
 
 
 def has_other_numbers(text: str) -> bool:

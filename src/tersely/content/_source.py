@@ -74,10 +74,6 @@ class Source:
     def is_bulk(self) -> bool:
         return self.kind.is_bulk(self._text)
 
-    def own_lines(self) -> str:
-        """The text, which is a read of a file, with each of the file's lines as it is there."""
-        return self._given
-
     def split(self, query: Query, budget: int, tokenizer: Tokenizer) -> list[Unit]:
         return self._split(self.kind, self._text, Goal(query, budget, tokenizer, KINDS))
 

@@ -28,7 +28,10 @@ _PARAMETERS = {
 # Hosts put their own prefix before a tool's name, as in mcp__files__tersely_expand.
 _NAME = re.compile(r"(?:^|[\W_])expand$")
 _REF = re.compile(r"r\d{15,78}")
-_REF_ARGUMENT = re.compile(r'(?:"ref"|expand\(\{\s*ref):\s*["\'](r\d{15,78})')
+# In a call of the tool, in a script that calls it, or in the shell command.
+_REF_ARGUMENT = re.compile(
+    r"""(?:"ref":\s*"|expand\(\{\s*\\?"?ref\\?"?:\s*\\?["']|tersely expand )(r\d{15,78})"""
+)
 
 
 def expand_tool_schema() -> dict[str, Any]:

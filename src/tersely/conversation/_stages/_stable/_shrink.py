@@ -22,6 +22,7 @@ from tersely.conversation._stages._stable._rules import SMALLEST_BUDGET, Rules
 from tersely.conversation._wire import Call
 from tersely.store import Ledger
 
+_LAST_LINES = 1000  # characters, where a cut names its original
 _TOO_SHORT = 40  # characters: nothing to gain
 
 
@@ -91,7 +92,7 @@ class Shrinking:
 
 def _is_our_output(text: str, job: Job) -> bool:
     """A tool's own output may have passed through tersely too. If it was not cut there, it still may be."""
-    if _markers.is_summary(text) or _markers.may_point(text) or _markers.ends_with_ref(text):
+    if _markers.is_summary(text) or _markers.may_point(text) or _markers.ref_in(text[-_LAST_LINES:]):
         return _markers.has_marker(text)
     return not job.is_fresh and has_notation(text)
 

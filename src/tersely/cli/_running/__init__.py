@@ -4,12 +4,13 @@ import os
 import sys
 
 from tersely._errors import ConfigError
-from tersely.cli._running._child import Child, become
+from tersely.cli._running._child import Child
 from tersely.cli._running._job import Job, quiet_job
 from tersely.cli._running._output import Output
+from tersely.cli._running._process import Process, become
 from tersely.integrations import settings
 
-__all__ = ["Job", "run_if_quiet", "run_job"]
+__all__ = ["Job", "Process", "become", "run_if_quiet", "run_job"]
 
 # The statuses that shells give.
 _CANNOT_RUN, _NOT_FOUND = 126, 127

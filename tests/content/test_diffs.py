@@ -1,3 +1,8 @@
+import json
+import os
+import subprocess
+
+import pytest
 from inline_snapshot import snapshot
 from support import samples
 
@@ -60,3 +65,81 @@ def test_both_sides_of_a_merge_conflict_stay_together():
     text = f"diff --cc app.py\n--- a/app.py\n+++ b/app.py\n@@@ -1,81 -1,81 +1,85 @@@\n{same}{conflict}{same}"
     result = compress(text, budget=90)
     assert (result.kind, conflict in result.text) == ("diff", True)
+
+
+@pytest.fixture
+def git(tmp_path):
+    """Runs git in a repository whose one file changes from `old` to `new`."""
+
+    def run(*arguments, given=None):
+        environment = {"PATH": os.environ["PATH"], "HOME": str(tmp_path), "GIT_CONFIG_NOSYSTEM": "1"}
+        done = subprocess.run(
+            ["git", *arguments], cwd=tmp_path, env=environment, input=given, capture_output=True, check=True
+        )
+        return done.stdout.decode()
+
+    def change(old, new):
+        run("init")
+        (tmp_path / "build.txt").write_bytes(old.encode())
+        run("add", ".")
+        (tmp_path / "build.txt").write_bytes(new.encode())
+        return run
+
+    return change
+
+
+CHANGES = {
+    "a line end": ("all:\nmake\n", "all:\nmake\r\n"),
+    "a file with CRLF": ("one\r\ntwo\r\n", "one\r\nthree\r\n"),
+    "a colour code": ("\x1b[31mstop\x1b[0m\n", "\x1b[32mstop\x1b[0m\n"),
+    "equal lines": ("start\n", "start\n" + "the very same line, again and again\n" * 20),
+    "progress frames": ("start\n", "start\n" + "".join(f"Fetching {n}%\r" for n in range(50)) + "\n"),
+    "white space": ("a\n\tb\n", "a  \n \tb\n\n"),
+    "JSON": ("start\n", "start\ndata: " + json.dumps([{"id": n, "state": "paid"} for n in range(40)]) + "\n"),
+    "a page": (
+        "start\n",
+        "<!DOCTYPE html>\n<html><body>\n" + "<div><p>Words</p></div>\n" * 20 + "</body></html>\n",
+    ),
+    "no last line end": ("one\ntwo", "one\nthree"),
+}
+
+
+@pytest.mark.parametrize("colour", ["--no-color", "--color"])
+@pytest.mark.parametrize("name", CHANGES)
+def test_an_uncut_diff_is_still_a_patch(git, name, colour):
+    run = git(*CHANGES[name])
+    patch = compress(run("diff", colour)).text
+    assert patch == run("diff", "--no-color")
+    run("apply", "--cached", "--check", given=patch.encode())
+
+
+def test_a_changed_line_end_stays_in_a_cut_and_in_a_log():
+    change = "diff --git a/x b/x\n--- a/x\n+++ b/x\n@@ -1 +1 @@\n-make\n+make\r\n"
+    assert "-make\n+make\r\n" in compress(change + samples.diff(), query="make", budget=250).text
+    assert "-make\n+make\r\n" in compress(f"\x1b[1m{samples.log()}\x1b[0m{change}").text
+    assert "> make\r\n" in compress("\x1b[1mComparing\x1b[0m\n1c1\n< make\n---\n> make\r\n").text
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("red", "green"),
+        ("red bold", "green bold"),
+        ("yellow", "blue"),
+        ("green", "red"),
+        ("#ff8800", "33 ul"),
+    ],
+)
+def test_changed_words_are_told_apart_in_any_colours(git, old, new):
+    run = git("rm -i build\n-x y\n", "rm -rf build\n-x y z\n")
+    text = run("-c", f"color.diff.old={old}", "-c", f"color.diff.new={new}", "diff", "--color-words")
+    assert compress(text).text.endswith("@@\nrm [--i-]{+-rf+} build\n-x y {+z+}\n")
+
+
+def test_an_added_list_item_is_not_taken_for_a_removed_line(git):
+    assert compress(git("", "- milk\n")("diff", "--color-words")).text.endswith("@@\n{+- milk+}\n")
+
+
+def test_colours_stay_where_nothing_else_tells_old_from_new(git):
+    text = git("rm build\n", "rm -rf build\n")("-c", "color.diff.new=blue", "diff", "--color-words")
+    assert "rm \x1b[34m-rf\x1b[m build" in compress(text).text

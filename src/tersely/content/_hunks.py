@@ -54,13 +54,10 @@ def _body(header: re.Match[str], end: int) -> str:
 def _uncoloured(body: str, header: str) -> str:
     """The tool ends each of its spans as it ends the header's. Other codes belong to the file."""
     reset = "\x1b[m" if "\x1b[m" in header else "\x1b[0m"
-    opening = re.compile(_CODE)
-
-    def bare(line: str) -> str:
-        *spans, last = line.split(reset)
-        return "".join(span[code.end() :] if (code := opening.match(span)) else span for span in spans) + last
-
-    return "\n".join(map(bare, body.split("\n")))
+    # A span starts a line, or follows another after any tabs.
+    return re.sub(
+        rf"(?m)(?:^|(?<={re.escape(reset)})(\t*+))(?!{re.escape(reset)}){_CODE}", r"\1", body
+    ).replace(reset, "")
 
 
 def _is_by_word(header: re.Match[str], body: str) -> bool:

@@ -51,7 +51,11 @@ def _plain(text: str) -> str:
 
 
 def is_coloured(text: str) -> bool:
-    return "\x1b" in text and COLOUR.search(text) is not None
+    """Whether a program coloured it. Codes in the lines of a plain patch are the changed file's own."""
+    if "\x1b" not in text:
+        return False
+    pieces = around_hunks(text) if has_hunk(text) else [(text, False)]
+    return any(COLOUR.search(piece) for piece, is_hunk in pieces if not is_hunk)
 
 
 def refuse_oversize(size: int) -> None:

@@ -6,8 +6,11 @@ from itertools import pairwise
 _FEWEST_LINES = 3
 _FEWEST_BRANCHES = 10
 _PADDED = re.compile(r"\n +[0-9]")
-_NUMBERED_LINES = re.compile(rf"(?:^ {{0,8}}[0-9]{{1,8}}(?:[\t→ ].*|\r)?$\n?){{{_FEWEST_LINES},}}+", re.M)
+_NUMBERED_LINES = re.compile(
+    rf"(?:^ {{0,8}}[0-9]{{1,8}}(?:(?! \|)[\t→ ].*|\r)?$\n?){{{_FEWEST_LINES},}}+", re.M
+)
 _NUMBER = re.compile(r"^( *[0-9]+)([\t→]?)", re.M)
+_MARKS_ABOVE = re.compile(r" +[~^]")  # it would no longer stand under what it marks
 _PADDING = re.compile(r"^ +", re.M)
 _NARROWEST_COLUMN = 6  # as `cat -n` has it. Less may be an indent.
 _GUTTER_LINES = re.compile(r"(?:^(?:[ >]{1,12}(?:[0-9]{1,8} |\+\+\+ )?|[0-9]{1,8} )\|.*\n?){2,}+", re.M)
@@ -28,7 +31,7 @@ def unpadded(text: str) -> str:
 def _unpadded_run(run: re.Match[str]) -> str:
     fields = _NUMBER.findall(run[0])
     widths = {len(number) for number, _ in fields}
-    if len(widths) > 1:
+    if len(widths) > 1 or _MARKS_ABOVE.match(run.string, run.end()):
         return run[0]
     counts_up = all(int(one) + 1 == int(other) for (one, _), (other, _) in pairwise(fields))
     is_column = widths.pop() >= _NARROWEST_COLUMN or (counts_up and any(after for _, after in fields))

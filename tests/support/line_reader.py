@@ -1,0 +1,116 @@
+"""Reads the line forms back as a model would, from their words alone. It uses nothing of tersely."""
+
+import re
+
+_STARTS = re.compile(r'\[… the next (\d+) lines each start with "(.*)"\]')
+_LOCATIONS = re.compile(r"\[… the next (\d+) locations are in (.*)\]")
+_AUTHOR = re.compile(r'\[… commits that show no author have "(.*)"\]')
+_SAME_LINE = re.compile(r"\[… same line (\d+) more times?\]")
+_AS_ABOVE = re.compile(r'\[… same (\d+) lines as above, (?:(\d+) times over, )?from "(.*)" to "(.*)"\]')
+_DEFAULTS = re.compile(
+    r'\[… entries that show no (?:mode have "(.*?)"(?:; those with no date, "(.*)")?|date have "(.*)")\]'
+)
+_MODE = r"[-dl][-rwx]{9} \d+ \S+ \S+ "
+_DATE = r"[A-Z][a-z]{2} \d+ [\d:]{4,5} "
+
+
+def read_back(text):
+    lines = text.split("\n")
+    for step in (_pointers, _entries, _folders, _files, _fields, _starts, _counts):
+        lines = list(step(lines))
+    return "\n".join(lines)
+
+
+def _pointers(lines):
+    for at, line in enumerate(lines):
+        if not (pointer := _AS_ABOVE.fullmatch(line)):
+            yield line
+            continue
+        # Each quote must fit one line only, and the count must agree with them.
+        (first,), (last,) = (
+            [place for place, above in enumerate(lines[:at]) if _fits(quote, above.strip())]
+            for quote in pointer.group(3, 4)
+        )
+        run = lines[first : last + 1]
+        assert len(run) == int(pointer[1])
+        assert not any(each.startswith("[… ") for each in run)
+        yield from run * int(pointer[2] or 1)
+
+
+def _fits(quote, line):
+    return line.startswith(quote[:-1]) if quote.endswith("…") else line == quote
+
+
+def _entries(lines):
+    mode = date = None
+    for line in lines:
+        if stated := _DEFAULTS.fullmatch(line):
+            mode, date = stated[1], stated[2] or stated[3]
+        elif (
+            (mode or date)
+            and (entry := re.fullmatch(rf"({_MODE})?(\d+ )({_DATE})?(.+)", line))
+            and (mode or entry[1])
+        ):
+            yield f"{entry[1] or mode + ' '}{entry[2]}{entry[3] or date + ' '}{entry[4]}"
+        else:
+            yield line
+
+
+def _folders(lines):
+    folder = None
+    for line in lines:
+        if re.fullmatch(r"\S*[/\\]:", line):
+            folder = line[:-1]
+        elif folder and (described := re.fullmatch(r" ((?:\d+K?|M|modified:)\s+)(\S+)", line)):
+            yield described[1] + folder + described[2]
+        elif folder and line.startswith(" "):
+            yield from (folder + name for name in line.split())
+        else:
+            folder = None
+            yield line
+
+
+def _files(lines):
+    path = None
+    for line in lines:
+        if re.fullmatch(r"[^\s:]+\.[^\s:]+:", line):
+            path = line[:-1]
+        elif path and (number := re.match(r"\d+([:-])", line)):
+            yield path + number[1] + line
+        elif path and re.match(r":|\(\d+,\d+\): ", line):
+            yield path + line
+        else:
+            path = path if re.match(r"\s|\d+( |$)|--$|$", line) else None
+            yield line
+
+
+def _fields(lines):
+    left, path, author = 0, None, None
+    for at, line in enumerate(lines):
+        if stated := _LOCATIONS.fullmatch(line):
+            left, path = int(stated[1]), stated[2]
+        elif stated := _AUTHOR.fullmatch(line):
+            author = stated[1]
+        elif left and line.startswith("--> "):
+            left -= 1
+            yield f"--> {path}:{line[4:]}"
+        else:
+            if author and line.startswith("Date:") and lines[at - 1].startswith(("commit ", "Merge: ")):
+                yield author
+            yield line
+
+
+def _starts(lines):
+    left, start = 0, ""
+    for line in lines:
+        if not left and (stated := _STARTS.fullmatch(line)):
+            left, start = int(stated[1]), stated[2]
+        else:
+            yield start + line if left else line
+            left = max(0, left - 1)
+
+
+def _counts(lines):
+    for at, line in enumerate(lines):
+        count = _SAME_LINE.fullmatch(line)
+        yield from [lines[at - 1]] * int(count[1]) if count else [line]

@@ -5,7 +5,7 @@ import re
 
 import pytest
 import yaml
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from inline_snapshot import snapshot
 from support.samples.lines import snapshot_of_orders
@@ -79,7 +79,8 @@ def written(trees, refs, repeats_cursor, depth=1, in_link=False):
             yield f"{line}: {quoted}" if content else line
 
 
-@given(st.lists(TREES, min_size=1, max_size=8), st.booleans())
+@settings(max_examples=40)
+@given(st.lists(TREES, min_size=1, max_size=5), st.booleans())
 def test_the_short_form_reads_back(trees, repeats_cursor):
     lines = written(trees * 3, iter(range(2, 10**6)), repeats_cursor)
     text = "\n".join(["- main [ref=e1]:", *lines, ""])

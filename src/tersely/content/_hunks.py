@@ -14,7 +14,9 @@ _HEADER = re.compile(
 _MAY_HAVE_HEADER = re.compile(r"\n(?:\x1b\[[0-9;]+m)?[<>] ")
 _SIGNED_LINES = re.compile(rf"(?:(?:{_CODE})?[-+ \\<>].*\n?|(?:\x1b\[m)?\r?\n)*+")
 _NEXT_SECTION = re.compile(rf"^(?:{_CODE})?(?:diff --|commit [0-9a-f]{{7}}|[0-9a-f]{{7,64}}\x1b)", re.M)
-_SPAN = re.compile(rf"({_CODE})([^\x1b\n]*+)\x1b\[0?m")
+_SPAN = re.compile(rf"({_CODE})([^\x1b\n]*+)\x1b\[m")
+_OPENING = re.compile(rf"(?:^|(?<=\x1b\[m)(\t*+)){_CODE}", re.M)  # it starts a line, or follows a span
+_RESET, _LONG_RESET = "\x1b[m", "\x1b[0m"
 _RED, _GREEN = re.compile(r"[\[;](?:3|4|9|10)1[;m]"), re.compile(r"[\[;](?:3|4|9|10)2[;m]")
 
 
@@ -27,18 +29,20 @@ def around_hunks(text: str) -> Iterator[tuple[str, bool]]:
     headers = list(_HEADER.finditer(text))
     ends = [header.start() for header in headers[1:]] + [len(text)]
     bodies = [_body(header, end) for header, end in zip(headers, ends, strict=True)]
-    coloured = [(header, body) for header, body in zip(headers, bodies, strict=True) if "\x1b" in body]
+    coloured = [
+        (h, _with_one_reset(body, h[0])) for h, body in zip(headers, bodies, strict=True) if "\x1b" in body
+    ]
     is_by_word = any(_is_by_word(header, body) for header, body in coloured)
     sides = _sides([body for _, body in coloured]) if is_by_word else {}
     position = 0
     for header, body in zip(headers, bodies, strict=True):
         start = header.end()
         if is_by_word and "\x1b" in header[0]:
-            shown = _with_sides_marked(body, sides)
+            shown = _with_sides_marked(_with_one_reset(body, header[0]), sides)
         else:
             signed = _SIGNED_LINES.match(body)
             body = signed[0] if signed else ""
-            shown = _uncoloured(body, header[0]) if "\x1b" in header[0] else body
+            shown = _uncoloured(_with_one_reset(body, header[0])) if "\x1b" in header[0] else body
         yield text[position:start], False
         # A CR after the header came from a terminal or an editor, which added one to every line.
         yield shown.replace("\r\n", "\n") if header[0].endswith("\r\n") else shown, True
@@ -51,13 +55,13 @@ def _body(header: re.Match[str], end: int) -> str:
     return header.string[header.end() : section.start() if section else end]
 
 
-def _uncoloured(body: str, header: str) -> str:
+def _with_one_reset(body: str, header: str) -> str:
     """The tool ends each of its spans as it ends the header's. Other codes belong to the file."""
-    reset = "\x1b[m" if "\x1b[m" in header else "\x1b[0m"
-    # A span starts a line, or follows another after any tabs.
-    return re.sub(
-        rf"(?m)(?:^|(?<={re.escape(reset)})(\t*+))(?!{re.escape(reset)}){_CODE}", r"\1", body
-    ).replace(reset, "")
+    return body.replace(_LONG_RESET, _RESET) if _LONG_RESET in header else body
+
+
+def _uncoloured(body: str) -> str:
+    return _OPENING.sub(r"\1", body).replace(_RESET, "")
 
 
 def _is_by_word(header: re.Match[str], body: str) -> bool:

@@ -42,15 +42,14 @@ def test_a_setting_stays_under_its_own_keys():
     assert compress(text, query="Which service has 123Mi?", budget=60).text == snapshot("""\
 services:
   app0:
-    image: shop:0
-    limits:
-[… lines 5-93 omitted]
+[… lines 3-5 omitted]
+  app1:
+[… lines 7-93 omitted]
   app23:
     image: shop:23
     limits:
       memory: 123Mi
-  app24:
-[… lines 99-161 omitted]\
+[… lines 98-161 omitted]\
 """)
 
 

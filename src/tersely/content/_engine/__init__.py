@@ -9,8 +9,10 @@ from tersely.content._engine._lines import (
     pieces,
     split_oversize,
 )
+from tersely.content._engine._outline import Outline
 from tersely.content._engine._rank import BEST_MATCH, NAMED_VALUE, Query
-from tersely.content._engine._select import render, select
+from tersely.content._engine._render import render
+from tersely.content._engine._select import select
 from tersely.content._engine._tally import count_by
 from tersely.content._engine._units import (
     CHARACTER,
@@ -42,6 +44,7 @@ __all__ = [
     "Goal",
     "Grain",
     "Kind",
+    "Outline",
     "Query",
     "Tally",
     "Unit",

@@ -12,12 +12,13 @@ _PIECE_CHARACTERS = 200
 _BLANK = re.compile(r"(?<!\s)(\s{200,})")
 MANY_UNITS = 20_000
 GROUP_CHARACTERS = 60
+_SHORT_LINE = 30
 
 
 def line_units(text: str) -> list[Unit]:
     """A unit for each line. In a very long text, short lines are grouped, which bounds the memory used."""
     text = text.removesuffix("\n")
-    if text.count("\n") < MANY_UNITS:
+    if text.count("\n") < max(MANY_UNITS, len(text) / _SHORT_LINE):
         return [Unit(line, line=number) for number, line in enumerate(text.split("\n"), 1)]
     units = []
     start, number = 0, 1
@@ -52,6 +53,8 @@ def grouped(units: Iterable[Unit], count: int) -> Iterator[Unit]:
 
 def split_oversize(units: list[Unit], goal: Goal) -> list[Unit]:
     """Replace each unit that the budget could never hold by pieces that end between words or values."""
+    if goal.own_lines:
+        return units
     oversize = {
         at
         for at, unit in enumerate(units)
@@ -78,7 +81,7 @@ def pieces(whole: Unit) -> list[Unit]:
         for at, text in enumerate(texts)
     ]
     for piece in parts:
-        piece.lead = ""
+        piece.lead, piece.caveat = "", whole.caveat
     parts[0].lead, parts[0].states = whole.lead, whole.states
     parts[-1].note = whole.note
     return parts

@@ -1,17 +1,17 @@
 """The one selector: fills a budget with the best units and marks every gap."""
 
 from collections import Counter
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Sequence
 from itertools import accumulate
 
-from tersely import _markers
 from tersely._errors import ConfigError
-from tersely._markers import counted
 from tersely._tokens import Tokenizer
+from tersely.content._engine._render import render
 from tersely.content._engine._tally import Tallies
-from tersely.content._engine._units import LINE, Tally, Unit
+from tersely.content._engine._units import Tally, Unit
 
 _RANGE_MARKER_TOKENS = 9
+_LONG_NUMBER, _LONG_NUMBERS_TOKENS = 1000, 2  # from here on, each number of a range takes another token
 _COUNT_MARKER_TOKENS = 6
 _SIZE_PENALTY = 0.1  # of two units that score alike, the shorter goes first
 _FILLER_SCORE = 0.15
@@ -36,7 +36,10 @@ def select(
     tallies = Tallies(units, budget, tokenizer)
     choice = _Choice(units, scores, tokenizer, tallies, pinned, max_units)
     wanted = [at for at, value in enumerate(scores) if value >= 0]
-    priority = [value / cost**_SIZE_PENALTY for value, cost in zip(scores, choice.costs, strict=True)]
+    priority = [
+        value / max(cost, unit.grain.usual_tokens) ** _SIZE_PENALTY
+        for value, cost, unit in zip(scores, choice.costs, units, strict=True)
+    ]
     wanted.sort(key=priority.__getitem__, reverse=True)
 
     def measure(shown: list[int]) -> tuple[str, list[int], int]:
@@ -70,49 +73,6 @@ def select(
     return best or measure(choice.shown())[:2]
 
 
-def render(units: Sequence[Unit], shown: Sequence[int], below: Mapping[int, list[str]] | None = None) -> str:
-    """Write the units at the ascending indexes `shown`, with a marker for each gap."""
-    pieces: list[str] = []
-    expected = 0
-    waiting = sorted((below or {}).items(), reverse=True)
-    for at in (*shown, len(units)):
-        lead = units[at].lead if at < len(units) else ""
-        if at > expected:
-            gone = units[expected:at]
-            separator = "\n" * min(2, gone[0].lead.count("\n")) or gone[0].lead[:1]
-            pieces += separator if expected else "", _gap_marker(gone)
-            if at < len(units) and "\n" not in lead and any("\n" in unit.lead for unit in gone[1:]):
-                lead = "\n"
-        while waiting and waiting[-1][0] < at:
-            pieces += (f"\n{marker}" for marker in waiting.pop()[1])
-        if at < len(units):
-            unit = units[at]
-            pieces += lead, f"{unit.text}\n{unit.note}" if unit.note else unit.text
-        expected = at + 1
-    if pieces:
-        pieces[0] = pieces[0].rpartition("\n")[2]
-    return "".join(pieces)
-
-
-def _gap_marker(units: Sequence[Unit]) -> str:
-    """Say what the omitted `units` were: their line range where they have one, else how many of what."""
-    first, last = units[0], units[-1]
-    if first.line and last.line and first.grain == last.grain == LINE:
-        return _markers.omitted_lines(first.line, max(first.line, last.line + last.count - 1))
-    counts: dict[str, int] = {}
-    totals: dict[str, int] = {}
-    for unit in units:
-        if unit.count:
-            noun = unit.grain.noun
-            counts[noun] = counts.get(noun, 0) + unit.count
-            totals[noun] = unit.total if totals.get(noun, unit.total) == unit.total else 0
-    amounts = [
-        f"{count} of {counted(totals[noun], noun)}" if count <= totals[noun] else counted(count, noun)
-        for noun, count in counts.items()
-    ]
-    return _markers.omitted(", ".join(amounts) or counted(len(units), LINE.noun))
-
-
 class _Choice:
     """The units taken so far, and an estimate of their tokens, markers included."""
 
@@ -128,13 +88,15 @@ class _Choice:
         self._units = units
         self._scores = scores
         self._tallies = tallies
-        self._tallied: Counter[Tally] = Counter()
+        self._due: list[Tally] = []  # those with a unit on show that have no room yet
+        self._caveats: Counter[str] = Counter()
+        self._tokenizer = tokenizer
         self.costs = tokenizer.count_each(
             [f" {u.text}" if u.lead == " " else f"{u.text}\n{u.note}" for u in units]
         )
         self._cost_before = [0, *accumulate(self.costs)]
         self._taken = bytearray(len(units))
-        self._picks: list[tuple[list[int], int]] = []
+        self._picks: list[tuple[list[int] | Tally, int]] = []
         self._shows_short_gaps = max_units is None
         self._slots = len(units) if max_units is None else max_units
         self.used = _RANGE_MARKER_TOKENS
@@ -145,6 +107,8 @@ class _Choice:
         """Take each wanted unit that fits with all that it needs. Return whether any did."""
         before = len(self._picks)
         for at in wanted:
+            if self._due:
+                self._admit_tallies(self._scores[at], allowance)
             left = allowance - self.used
             if self._taken[at] or self.costs[at] - _RANGE_MARKER_TOKENS > left:
                 continue
@@ -160,6 +124,13 @@ class _Choice:
             self._picks.append((group, cost))
             self._slots -= len(group)
             self.used += cost
+            self._due += (
+                tally
+                for at in group
+                for tally, _ in self._units[at].states
+                if tally not in self._tallies.named and tally not in self._due
+            )
+        self._admit_tallies(0.0, allowance)
         return len(self._picks) > before
 
     def drop(self, tokens: int) -> bool:
@@ -168,8 +139,11 @@ class _Choice:
             return False
         goal = self.used - tokens
         while self._picks and self.used > goal:
-            group, cost = self._picks.pop()
-            self._release(group)
+            pick, cost = self._picks.pop()
+            if isinstance(pick, Tally):
+                del self._tallies.named[pick]
+            else:
+                self._release(pick)
             self.used -= cost
         return True
 
@@ -190,39 +164,49 @@ class _Choice:
             start = end + 1
         return shown
 
+    def _admit_tallies(self, score: float, allowance: int) -> None:
+        for tally in [tally for tally in self._due if tally.worth >= score]:
+            self._due.remove(tally)
+            cost = self._tallies.admit(tally, allowance - self.used)
+            self._picks.append((tally, cost))
+            self.used += cost
+
     def _is_filler(self, at: int) -> bool:
         """One more line of a known pattern may lengthen a stretch, but is not worth a marker of its own."""
         return self._units[at].pattern >= 0 and self._scores[at] < _FILLER_SCORE
 
     def _with_needs(self, at: int, limit: int) -> list[int]:
-        group, pending, cost = [], [at], 0
+        group: dict[int, None] = {}
+        pending, cost = [at], 0
         while pending:
             at = pending.pop()
             if not self._taken[at] and at not in group:
                 cost += self.costs[at]
                 if cost > limit:
                     return []
-                group.append(at)
+                group[at] = None
                 pending += self._units[at].needs
-        return group
+        return list(group)
 
     def _take(self, at: int) -> int:
         """Take one unit and return what that adds: it may split, shorten or close a gap."""
-        reach = _RANGE_MARKER_TOKENS + 1  # beyond this many units, a gap costs its marker in any case
+        reach = (
+            _RANGE_MARKER_TOKENS + _LONG_NUMBERS_TOKENS + 1
+        )  # beyond this many units, a gap costs its marker in any case
         start = self._taken.rfind(1, max(0, at - reach), at) + 1 or max(0, at - reach)
         end = self._taken.find(1, at, at + reach + 1)
         end = min(len(self._taken), at + reach + 1) if end < 0 else end
         self._taken[at] = 1
         cost = self.costs[at]
-        for tally, _ in self._units[at].states:
-            cost += 0 if self._tallied[tally] else self._tallies.cost(tally)
-            self._tallied[tally] += 1
+        if caveat := self._units[at].caveat:
+            cost += 0 if self._caveats[caveat] else self._tokenizer.count(caveat)
+            self._caveats[caveat] += 1
         return cost + self._gap(start, at) + self._gap(at + 1, end) - self._gap(start, end)
 
     def _release(self, group: list[int]) -> None:
         for at in group:
             self._taken[at] = 0
-            self._tallied.subtract(tally for tally, _ in self._units[at].states)
+            self._caveats[self._units[at].caveat] -= 1
 
     def _gap(self, start: int, end: int) -> int:
         if start == end:
@@ -238,4 +222,6 @@ class _Choice:
 
     def _marker(self, at: int) -> int:
         unit = self._units[at]
+        if unit.line >= _LONG_NUMBER:
+            return _RANGE_MARKER_TOKENS + _LONG_NUMBERS_TOKENS
         return _RANGE_MARKER_TOKENS if unit.line or unit.total else _COUNT_MARKER_TOKENS

@@ -25,18 +25,24 @@ class Tallies:
     """Each is written below the last of its units, if some of them are shown and some are not."""
 
     def __init__(self, units: Sequence[Unit], budget: int, tokenizer: Tokenizer) -> None:
-        self._units = units
+        self._units, self._budget, self._tokenizer = units, budget, tokenizer
         self._totals: dict[Tally, Counter[str]] = defaultdict(Counter)
         self._ends: dict[Tally, int] = {}
         for at, unit in enumerate(units):
             for tally, value in unit.states:
                 self._totals[tally][value] += 1
                 self._ends[tally] = at
-        self._budget, self._tokenizer = budget, tokenizer
-        self._sizes: dict[Tally, tuple[int, int]] = {}
+        self.named: dict[Tally, int] = {}  # how many values there is room for, in each that was admitted
 
-    def cost(self, tally: Tally) -> int:
-        return self._size(tally)[1]
+    def admit(self, tally: Tally, left: int) -> int:
+        """Name as many values as fit its share of the budget and what is `left`. Return their tokens."""
+        totals, room = self._totals[tally], min(left, tally.share * self._budget)
+
+        def cost(named: int) -> int:
+            return self._tokenizer.count(_written(tally, totals, named) + "\n") if named else 0
+
+        self.named[tally] = _most(lambda named: cost(named) <= room, min(len(totals), self._budget))
+        return cost(self.named[tally])
 
     def below(self, shown: Sequence[int]) -> dict[int, list[str]]:
         """The markers, by the index of the unit that they follow."""
@@ -46,23 +52,22 @@ class Tallies:
                 seen[tally][value] += 1
         markers = defaultdict(list)
         for tally, counts in seen.items():
-            omitted, named = self._totals[tally] - counts, self._size(tally)[0]
+            omitted, named = self._totals[tally] - counts, self.named.get(tally)
             if omitted and named:
                 counts = self._totals[tally] if tally.counts_all else omitted
-                markers[self._ends[tally]].append(_written(tally, counts, named))
+                markers[self._end_of(self._ends[tally])].append(_written(tally, counts, named))
         return markers
 
-    def _size(self, tally: Tally) -> tuple[int, int]:
-        """How many values its share of the budget can name, and the tokens that they take."""
-        if tally not in self._sizes:
-            totals, room = self._totals[tally], tally.share * self._budget
-
-            def cost(named: int) -> int:
-                return self._tokenizer.count(_written(tally, totals, named)) if named else 0
-
-            named = _most(lambda named: cost(named) <= room, min(len(totals), self._budget))
-            self._sizes[tally] = named, cost(named)
-        return self._sizes[tally]
+    def _end_of(self, last: int) -> int:
+        """A marker does not come between a unit and the lines that belong to it."""
+        end = last
+        for at in range(last + 1, len(self._units)):
+            unit = self._units[at]
+            if any(last <= need < at for need in unit.needs):
+                end = at
+            elif unit.worth >= 0 or unit.needs:
+                break
+        return end
 
 
 def _most(fits: Callable[[int], bool], high: int) -> int:

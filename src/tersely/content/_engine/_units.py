@@ -1,5 +1,6 @@
 """What a kind of content hands to the selector."""
 
+import math
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -15,6 +16,8 @@ class Grain(NamedTuple):
     noun: str
     inherits: bool = False  # whoever asks for the unit that it needs wants it too, as with a file's lines
     names_subject: bool = False  # at the start of a passage, it says whom or what that is about
+    usual_tokens: int = 1  # up to this size, being shorter does not put a unit ahead of one worth more
+    rated_for: frozenset[str] = frozenset()  # stems of query words that its worth answers better than a match
 
 
 LINE = Grain("line", inherits=True)
@@ -31,6 +34,7 @@ class Tally:
     noun: str = ROW.noun
     counts_all: bool = False  # those that are shown too
     share: float = 0.25  # the most of the budget that it may take; rarer values are then counted together
+    worth: float = math.inf  # units that score more get their room first
 
 
 @dataclass(slots=True)
@@ -48,6 +52,7 @@ class Unit:
     passage: int = -1  # units of one passage share in each other's relevance
     pattern: int = -1  # units of one pattern say much the same: each further match counts for less
     note: str = ""  # a marker shown on the line below it
+    caveat: str = ""  # a marker shown once, above the first unit on show that has it
     states: tuple[tuple[Tally, str], ...] = ()  # set by `count_by`
 
 

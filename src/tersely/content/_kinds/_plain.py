@@ -1,44 +1,50 @@
-"""Text of no certain kind: whole lines, each under the less indented line that it belongs to."""
+"""Text of no certain kind: whole lines, each under the heading or line that it belongs to."""
 
-from tersely.content._engine import IMPORTANT, Goal, Kind, Unit, line_units, split_oversize
+import re
+
+from tersely.content._engine import IMPORTANT, Goal, Kind, Outline, Unit, line_units, split_oversize
 from tersely.content._kinds._log import LOG
 from tersely.content._line_forms import line_forms
-from tersely.content._signals import rate_lines
+from tersely.content._signals import Rating
 
-_DEEPEST = 12
+# Nothing says that this is a log, so runs of lines from the start read better than scattered ones.
+_FIRST_LINE, _LATEST_LINE = 0.5, 0.2
 _LAST_LINE = 0.9  # totals and verdicts come last
+_RECORD_SHARE = 1.0  # characters for each token of the budget; a larger record is cut like any section
+
+# Base64, and the bytes of a hex dump.
+_ENCODED = re.compile(
+    r"[A-Za-z0-9+/_-]{60,}+={0,2}|^[0-9a-fA-F]{4,16}:?(?: {1,2}[0-9a-fA-F]{2,8}\b){4,}.*", re.M
+)
+_SAMPLE = 20_000
+_ENCODED_SHARE = 0.7
 
 
 def _split(text: str, goal: Goal) -> list[Unit]:
     units = line_units(text)
-    rate_lines(units)
+    outline = Rating(units, goal.budget).outline
     for position, unit in enumerate(units):
-        # Nothing says that this is a log, so runs of lines from the start read better than scattered ones.
         if 0 <= unit.worth < IMPORTANT:
-            unit.worth = 0.2 + 0.3 * (1 - position / len(units))
+            unit.worth = _FIRST_LINE - (_FIRST_LINE - _LATEST_LINE) * position / len(units)
+        if (owner := outline.owners[position]) >= 0:
+            unit.passage = units[owner].passage = owner
     if last := next((unit for unit in reversed(units) if unit.worth >= 0), None):
         last.worth = max(last.worth, _LAST_LINE)
-    _tie_to_parents(units)
+    _keep_records_whole(units, outline, goal.budget)
     return split_oversize(units, goal)
 
 
-def _tie_to_parents(units: list[Unit]) -> None:
-    """Alone, a setting in YAML or an option's description would seem to belong to the last line shown."""
-    parents: list[tuple[int, int]] = []  # the indent and index of each
-    for at, unit in enumerate(units):
-        if not (bare := unit.text.lstrip()):
-            continue
-        indent = len(unit.text) - len(bare)
-        if bare.startswith("- "):
-            indent += 1  # a list may stand level with its key
-        while parents and parents[-1][0] >= indent:
-            parents.pop()
-        if parents:
-            parent = parents[-1][1]
-            unit.needs += (parent,)
-            unit.passage = units[parent].passage = parent
-        if len(parents) < _DEEPEST and unit.count == 1:
-            parents.append((indent, at))
+def _keep_records_whole(units: list[Unit], outline: Outline, budget: int) -> None:
+    for record in outline.records():
+        if sum(len(units[at].text) for at in record) <= _RECORD_SHARE * budget:
+            units[record[0]].needs = (*record[1:], *units[record[0]].needs)
 
 
-TEXT = Kind("text", lambda text: True, _split, line_forms, if_coloured=LOG, can_keep_lines=True)
+def _is_encoded(text: str) -> bool:
+    sample = text[:_SAMPLE]
+    return sum(map(len, _ENCODED.findall(sample))) > _ENCODED_SHARE * len(sample)
+
+
+TEXT = Kind(
+    "text", lambda text: True, _split, line_forms, if_coloured=LOG, is_bulk=_is_encoded, can_keep_lines=True
+)

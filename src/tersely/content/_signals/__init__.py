@@ -1,7 +1,16 @@
 """What lines of output say, whichever tool printed them, and what that makes them worth."""
 
-from tersely.content._signals._failures import sounds_like_trouble
+from tersely.content._signals._diagnostics import are_findings
 from tersely.content._signals._patterns import templates
-from tersely.content._signals._worth import rate_lines
+from tersely.content._signals._prefixes import without_spelled_colours, without_stamps
+from tersely.content._signals._said import sounds_like_trouble
+from tersely.content._signals._worth import Rating
 
-__all__ = ["rate_lines", "sounds_like_trouble", "templates"]
+__all__ = [
+    "Rating",
+    "are_findings",
+    "sounds_like_trouble",
+    "templates",
+    "without_spelled_colours",
+    "without_stamps",
+]

@@ -1,7 +1,7 @@
-"""Groups the lines of a log by template: what is left of a line without its variable parts."""
+"""The templates of a log's lines: what is left of each without its variable parts."""
 
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Sequence
 
 Template = tuple[str, ...]
@@ -14,20 +14,22 @@ _VARIABLE = re.compile(
 _WORD = re.compile(r"[^\W\d_]{2,}")
 _DIGITS_AS_ZERO = str.maketrans("123456789", "000000000")
 _CHARACTERS_READ = 300
-_FEWEST_VARIANTS = 3
-_MERGED_WORDS = range(4, 30)
+_FEWEST_VARIANTS = 7  # a word with fewer is a state, and divides its lines
+_MERGED_WORDS = range(2, 30)
 _MAX_MERGED_TEMPLATES = 5000
-_FEWEST_FOR_ODD_VALUES = 20
-_MOST_STATES = 6
-_ODD_SHARE = 0.02
-_PLACES_READ = 30
-_CLOCK = re.compile(r"\d:\d\d|\d[-/.]\d\d?[-/.]\d")
+
+
+def shapes_of(lines: Sequence[str]) -> list[str]:
+    return [line[:_CHARACTERS_READ].translate(_DIGITS_AS_ZERO) for line in lines]
+
+
+def templates_of(shapes: Sequence[str]) -> list[Template]:
+    known = {shape: tuple(_WORD.findall(_VARIABLE.sub("", shape))) for shape in dict.fromkeys(shapes)}
+    return [known[shape] for shape in shapes]
 
 
 def templates(lines: Sequence[str]) -> list[Template]:
-    shapes = [line[:_CHARACTERS_READ].translate(_DIGITS_AS_ZERO) for line in lines]
-    known = {shape: tuple(_WORD.findall(_VARIABLE.sub("", shape))) for shape in dict.fromkeys(shapes)}
-    return [known[shape] for shape in shapes]
+    return templates_of(shapes_of(lines))
 
 
 def merge_variants(found: Sequence[Template]) -> dict[Template, Template]:
@@ -42,21 +44,3 @@ def merge_variants(found: Sequence[Template]) -> dict[Template, Template]:
         if len(family) >= _FEWEST_VARIANTS
         for template in family
     }
-
-
-def split_by_odd_values(pattern: list[int], lines: Sequence[str]) -> list[list[int]]:
-    """Part the one `rc=137` from three hundred `rc=0`. Nothing is returned if no line is odd."""
-    if len(pattern) < _FEWEST_FOR_ODD_VALUES:
-        return []
-    odd: dict[int, str] = {}
-    for values in zip(*[lines[at].split(None, _PLACES_READ) for at in pattern], strict=False):
-        if not 1 < len(set(values)) <= _MOST_STATES or _CLOCK.search(values[0]):
-            continue
-        rare = {
-            value for value, count in Counter(values).items() if count <= max(1, _ODD_SHARE * len(values))
-        }
-        odd.update((at, value) for at, value in zip(pattern, values, strict=True) if value in rare)
-    groups = defaultdict(list)
-    for at in pattern if odd else ():
-        groups[odd.get(at)].append(at)
-    return list(groups.values())

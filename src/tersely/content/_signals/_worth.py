@@ -1,191 +1,149 @@
-"""What each line of a log is worth: failures and their context, then rare lines, then examples."""
+"""What each line of a program's output is worth, and which lines it cannot be read without."""
 
-import re
-from collections import Counter, defaultdict
+from collections import Counter
 
-from tersely.content._engine import Unit
-from tersely.content._signals._failures import Signal, signals, sounds_like_trouble
-from tersely.content._signals._patterns import Template, merge_variants, split_by_odd_values, templates
+from tersely.content._engine import LINE, Outline, Unit
+from tersely.content._signals import _weights as weight
+from tersely.content._signals._causes import rate_failures
+from tersely.content._signals._diagnostics import rate_findings
+from tersely.content._signals._output import Output
+from tersely.content._signals._prefixes import messages, without_spelled_colours, without_stamps
+from tersely.content._signals._repeats import rate_patterns
+from tersely.content._signals._said import FAILURES, TESTS, Signal, sounds_like_trouble
+from tersely.content._signals._test_runs import rate_tests
 
-_TIMESTAMP = re.compile(r"\d{4}-\d\d-\d\dT[\d:.]+Z ")  # as CI services put it before every line
-_TEST_NAME = re.compile(r"\w*(?:[Tt]est|[Ss]hould)\w*")
-_ALPHANUMERIC = re.compile(r"[^\W_]")
-_EXCERPT = re.compile(r" *\d* +\|")  # the source lines that a compiler quotes
-_SCOPE = re.compile(r"([^\s:]{1,300}:) (?:In (?:\w+ ){1,3}[‘']|At (?:top level|global scope):)")
-_LIBRARY = re.compile(r"(?:site|dist)-packages|[/\\][Ll]ib[/\\](?:python3|unittest)")
-
-# Every failed test is named, with its exception, before any of them gets more lines.
-_FAILURES = {Signal.FAILED_TEST: 2.5, Signal.EXCEPTION: 2.4, Signal.ERROR: 1.85}
-_FIRST_OF_PATTERN = {**_FAILURES, Signal.TROUBLE: 1.0, Signal.WARNING: 0.95}
-_FINAL_SUMMARY = 2.7
-_FAILED_SUMMARY = 1.3
-_INNERMOST_FRAME = 1.4
-_CONTEXT = 1.1
-_RARE = 0.85
-_EXAMPLE = 0.5
-_FILLER = 0.1
-_NEVER_ALONE = -3.0  # a blank line or a rule is not worth the marker after it
-_CONTEXT_LINES = 8
-_LONGEST_TRACEBACK = 200
+# The lines are rated for "why did the build fail?" already, and better than those words can.
+_FAILURE_TALK = frozenset(
+    ("build", "command", "error", "fail", "failur", "log", "report", "run", "test", "wrong")
+)
+_OUTPUT_LINE = LINE._replace(usual_tokens=30, rated_for=_FAILURE_TALK)
+_IN_LONG_SECTION = _OUTPUT_LINE._replace(inherits=False)  # who names a step does not want all its lines
+_LONG_SECTION = 60
+_LAST_WORDS = 40
+_LAST_SUMMARIES = 5
+_COMMON = 5  # lines of a pattern
+_CHARACTERS_PER_TOKEN = 4
+_USUAL_LINE = 400  # characters
 
 
-def rate_lines(units: list[Unit]) -> list[tuple[Unit, int]]:
-    """Set each line's worth and pattern. Return each pattern's example, with how many lines it has."""
-    log = _Log(units)
-    log.rate_first_lines()
-    log.rate_repeats()
-    log.rate_failures()
-    log.rate_ending()
-    log.tie_to_scopes()
-    for unit in units:
-        if not _ALPHANUMERIC.search(unit.text):
-            unit.worth = _NEVER_ALONE
-    return [
-        (units[at], size)
-        for at, size in log.sizes.items()
-        if log.templates[at] and not log.messages[at][:1].isspace() and not units[at].needs
-    ]
+class Rating:
+    """Sets the worth, pattern and needs of each unit of a text in lines."""
 
+    def __init__(self, units: list[Unit], budget: int) -> None:
+        self._output = output = Output(units, _as_written(units), budget)
+        rate_patterns(output)
+        has_cause = rate_tests(output)
+        has_cause |= rate_findings(output)
+        rate_failures(output)
+        _rate_summaries(output)
+        _rate_failed_steps(output, has_cause=has_cause)
+        _apply(output)
 
-class _Log:
-    def __init__(self, units: list[Unit]) -> None:
-        self.units = units
-        self.messages = [
-            u.text[stamp.end() :] if (stamp := _TIMESTAMP.match(u.text)) else u.text for u in units
-        ]
-        self.said = signals(self.messages)
-        self.templates = templates(self.messages)
-        self.sizes: Counter[int] = Counter()  # by the index of each pattern's first line
+    @property
+    def outline(self) -> Outline:
+        return self._output.outline
 
-        merged = merge_variants(self.templates)
-        members: dict[int, list[int]] = defaultdict(list)
-        firsts: dict[tuple[Signal, Template | str], int] = {}
-        for at, (unit, signal, template) in enumerate(zip(units, self.said, self.templates, strict=True)):
-            # Failures that differ by a word are different failures, and so are tests that differ by a digit.
-            key = self.messages[at] if signal is Signal.FAILED_TEST else template
-            unit.pattern = firsts.setdefault(
-                (signal, key if signal in _FAILURES else merged.get(template, key)), at
+    def examples(self) -> list[tuple[Unit, int]]:
+        """The line that stands for each pattern, with how many lines the pattern has."""
+        output = self._output
+        return [(output.units[at], size) for at, size in output.counted.items()] + [
+            (output.units[at], size)
+            for at, size in output.sizes.items()
+            if output.said[at] is Signal.PASSED
+            or (
+                output.templates[at]
+                and not output.lines[at][0].isspace()
+                and output.said[at] not in (Signal.FRAME, Signal.EXCERPT, *TESTS)
+                and at not in output.settled
+                and at not in output.outline.headings
+                and at not in output.steps.starts
+                and not output.lines[at].startswith("Traceback (")
             )
-            members[unit.pattern].append(at)
-            if at and self.messages[at].startswith("    ") and self.messages[at - 1].startswith('  File "'):
-                unit.needs = (at - 1,)
-        for lines in members.values():
-            for same in split_by_odd_values(lines, self.messages):
-                for at in same:
-                    units[at].pattern = same[0]
-        for unit in units:
-            self.sizes[unit.pattern] += unit.count
-
-    def rate_first_lines(self) -> None:
-        """A pattern is worth less if the lines before it already had its words."""
-        seen: dict[Signal | None, set[str]] = {signal: set() for signal in (*_FAILURES, None)}
-        for at, size in self.sizes.items():
-            signal, words = self.said[at], set(self.templates[at])
-            if not words:
-                continue
-            known = seen[signal if signal in _FAILURES else None]
-            if signal is Signal.FAILED_TEST:
-                names = _TEST_NAME.findall(self.messages[at][:300].rpartition("::")[2])
-                words = set(names or [self.messages[at]])
-                worth = _FAILURES[signal] * (1.0 if words - known else 0.6)
-            elif signal in _FIRST_OF_PATTERN:
-                worth = _FIRST_OF_PATTERN[signal] * (0.85 + 0.15 * min(1.0, len(words - known) / 2))
-            elif signal is Signal.FRAME:
-                worth = 0.3
-            else:
-                worth = (_RARE if size <= 2 else _EXAMPLE + 0.3 / size) * (
-                    0.8 + 0.1 * min(2, len(words - known))
-                )
-            self.units[at].worth = worth
-            known |= words
-
-    def rate_repeats(self) -> None:
-        """A later line of a pattern matters where it differs, and the pattern is rare or an exception."""
-        variants: dict[int, set[str]] = {}
-        for at, unit in enumerate(self.units):
-            first = unit.pattern
-            if first == at:
-                continue
-            share = _FILLER
-            is_exception = self.said[at] is Signal.EXCEPTION and self.sizes[first] <= 10
-            if self.sizes[first] <= 2 or is_exception:
-                known = variants.setdefault(first, {self.messages[first]})
-                if self.messages[at] not in known:
-                    share = 0.88 ** len(known)
-                    known.add(self.messages[at])
-            unit.worth = self.units[first].worth * share
-
-    def rate_failures(self) -> None:
-        failures = [
-            at for at, signal in enumerate(self.said) if signal in _FAILURES and self.units[at].worth > 1
         ]
-        in_a_row = 0
-        for earlier, (previous, at) in enumerate(zip([-9, *failures], failures, strict=False)):
-            # The first failure tends to cause the rest, and tools add their advice after what went wrong.
-            in_a_row = in_a_row + 1 if at - previous <= 2 and self.said[at] is Signal.ERROR else 0
-            self.units[at].worth *= max(0.7, 0.95**in_a_row * max(0.8, 0.97**earlier))
-        for at in failures:
-            self._rate_stack_above(at)
-            self._rate_lines_below(at)
-            if at and self.units[at - 1].pattern == at - 1:
-                self._raise(at - 1, 0.8)
 
-    def _rate_stack_above(self, at: int) -> None:
-        """Python prints the innermost frame last, just above the exception. The program's own says most."""
-        start = at
-        while start and at - start < _LONGEST_TRACEBACK and self.messages[start - 1].startswith(" "):
-            start -= 1
-        frames = [above for above in range(start, at) if self.messages[above].startswith('  File "')]
-        if frames:
-            for above in range(max(0, start - 1), at):
-                self._raise(above, max(0.87, _CONTEXT - 0.01 * (at - above)))
-            own = [frame for frame in frames if not _LIBRARY.search(self.messages[frame])]
-            self._raise((own or frames)[-1], _INNERMOST_FRAME)
 
-    def _rate_lines_below(self, at: int) -> None:
-        """A message goes on in the indented lines below it. Most runtimes put the innermost frame first."""
-        failure, message = self.units[at], self.messages[at]
-        indent = len(message) - len(message.lstrip())
-        is_continued = True
-        for distance, below in enumerate(range(at + 1, min(at + 1 + _CONTEXT_LINES, len(self.units)))):
-            text = self.messages[below]
-            if self.said[below] is Signal.FRAME:
-                self._raise(below, _CONTEXT - 0.07 * distance)
-                is_continued = False
-                continue
-            is_below = text[: indent + 1].isspace() or _EXCERPT.match(text) is not None
-            is_continued &= is_below and self.said[at] is not Signal.FAILED_TEST
-            if is_continued:
-                self._raise(below, min(failure.worth, _FAILURES[Signal.ERROR]) * 0.98 ** (distance + 1))
-                self.units[below].needs = (below - 1,)
-            elif self.units[below].pattern == below:
-                # In a timed log, the next entry is only what happened next.
-                is_next_entry = text[:4] == message[:4] and any(map(str.isdigit, text[:12]))
-                self._raise(below, 0.7 if is_next_entry else _CONTEXT - 0.04 * distance)
+def _as_written(units: list[Unit]) -> list[str]:
+    """A file's lines keep their timestamps on show, but are rated without them."""
+    lines = [unit.text for unit in units]
+    text = "\n".join(lines)
+    bare = without_spelled_colours(without_stamps(text))
+    if bare is not text and text.count("\n") == len(lines) - 1:
+        lines = bare.split("\n")
+    return messages(lines)
 
-    def rate_ending(self) -> None:
-        summaries = [at for at, signal in enumerate(self.said) if signal is Signal.SUMMARY]
-        for at in summaries:
-            if not sounds_like_trouble(self.messages[at]) and summaries[-1] - at > 2:
-                self.units[at].worth = 0.0  # an earlier stage's success would pass for the outcome
-            elif at in summaries[-5:]:
-                self._raise(at, _FAILED_SUMMARY)
-        for at in summaries[-1:]:
-            self._raise(at, _FINAL_SUMMARY)
-        self._raise(
-            next((at for at in reversed(range(len(self.units))) if self.messages[at].strip()), 0), 0.9
+
+def _rate_summaries(output: Output) -> None:
+    summaries = [at for at in output.where(Signal.SUMMARY) if at not in output.settled]
+    summaries = [at for at in summaries if output.shares[at] == 1]
+    failing = [
+        at for at in summaries if sounds_like_trouble(output.lines[at]) or "problem" in output.lines[at]
+    ]
+    for at in summaries:
+        output.owners[at] = output.outline.sections[at] if output.indent(at) else output.owners[at]
+        if at not in failing[-_LAST_SUMMARIES:] and not sounds_like_trouble(output.lines[at]):
+            # An earlier stage's success would pass for the outcome.
+            is_last = summaries[-1] - at <= 2 and (
+                not output.steps.failed or at + 3 > max(failing, default=at + 3)
+            )
+            output.worths[at] = weight.PASSED_SUMMARY if is_last else weight.ON_REQUEST
+    for rank, at in enumerate(reversed(failing[-_LAST_SUMMARIES:])):
+        is_outcome = failing[-1] - at <= 2
+        output.lift(
+            at, weight.OUTCOME if is_outcome else weight.FAILED_SUMMARY * weight.EACH_FURTHER_LINE**rank
         )
+    if summaries and not failing and not output.steps.failed:
+        output.lift(summaries[-1], weight.OUTCOME)
+    output.lift(next(filter(output.has_words, reversed(range(len(output.lines)))), 0), weight.LAST_LINE)
 
-    def tie_to_scopes(self) -> None:
-        """A C compiler names a function once, above all its messages."""
-        file, scope = "", 0
-        for at, message in enumerate(self.messages):
-            if found := ": " in message and _SCOPE.match(message):
-                file, scope = found[1], at
-                self.units[at].worth = 0.0
-            elif file and message.startswith(file):
-                self.units[at].needs += (scope,)
 
-    def _raise(self, at: int, worth: float) -> None:
-        if self.messages[at].strip(" \t=-_^~"):
-            self.units[at].worth = max(self.units[at].worth, worth)
+def _rate_failed_steps(output: Output, *, has_cause: bool) -> None:
+    steps = output.steps
+    for step in steps.failed:
+        output.lift(step[-1], weight.OUTCOME)
+        worth = weight.LAST_WORDS_BESIDE_CAUSE if has_cause else weight.LAST_WORDS
+        seen = Counter[int]()
+        for at in reversed(step[-10 * _LAST_WORDS : -1]):
+            pattern = output.units[at].pattern
+            is_routine = output.said[at] in (*TESTS, Signal.FRAME, Signal.ADVICE) or seen[pattern] >= _COMMON
+            if (
+                is_routine
+                or at in output.settled
+                or at in output.outline.headings
+                or output.worths[at] < 0
+                or not output.has_words(at)
+            ):
+                continue
+            is_failure = output.said[at] in (*FAILURES, Signal.TROUBLE)
+            output.lift(
+                at, worth * (weight.MESSAGE / weight.LAST_WORDS if is_failure and not has_cause else 1)
+            )
+            worth *= weight.FURTHER_FROM_THE_END if has_cause else weight.EACH_FURTHER_FAILURE
+            seen[pattern] += 1
+            if seen.total() == _LAST_WORDS:
+                break
+    for script in steps.scripts:
+        for distance, at in enumerate(script):
+            is_title = output.lines[script.start - 1].endswith(output.lines[at])
+            output.worths[at] = (
+                weight.FRAME if is_title else weight.FAILED_SCRIPT * weight.EACH_FURTHER_LINE**distance
+            )
+    for at in steps.commands:
+        output.lift(at, weight.FAILED_COMMAND)
+        output.owners[at] = -1 if at in steps.starts else steps.start_of(at)
+    if steps.job_name is not None:
+        output.shares[steps.job_name], output.owners[steps.job_name] = 1.0, -1
+        output.lift(steps.job_name, weight.JOB_NAME)
+
+
+def _apply(output: Output) -> None:
+    long_line = max(_USUAL_LINE, weight.LONG_LINE * output.budget * _CHARACTERS_PER_TOKEN)
+    members = Counter(output.owners)
+    for at, (unit, worth, owner) in enumerate(zip(output.units, output.worths, output.owners, strict=True)):
+        unit.worth = worth * output.shares[at] if output.has_words(at) else weight.NEVER_ALONE
+        if len(unit.text) > long_line and worth > 0:
+            unit.worth *= (long_line / len(unit.text)) ** weight.LONG_LINE_POWER
+        if owner >= 0 and output.lines[owner].endswith("call last):"):
+            owner = output.owners[owner]  # a frame is known for one without it
+        if owner >= 0 and unit.worth > weight.NEVER_ALONE:
+            unit.needs += (owner,)
+        unit.grain = _IN_LONG_SECTION if members[owner] > _LONG_SECTION else _OUTPUT_LINE

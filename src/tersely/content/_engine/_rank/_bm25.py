@@ -19,13 +19,18 @@ _PASSAGE_SHARE = 0.9
 _LENGTH_PENALTY = 0.15  # BM25's b, for units and for passages
 _PASSAGE_LENGTH_PENALTY = 0.3
 _INHERITED_SHARE = 0.7
-_CONTRAST = 1.5
+_CONTRAST = 1.5  # the power to which scores are raised, so that weak matches fall away
+_WEAKEST_BEST = 0.8  # scores are scaled as if the best had at least this share of one unique term
+_SATURATION = 1.2  # BM25's k1
+_LONGEST = 6  # times the mean length; a longer unit is penalised no further
+_JOINED_PREFIX = 0.8  # Arabic joins articles and prepositions to the word
 _HOP_SOURCES = 6
 _HOP_SHARE, _NAMED_IN_QUERY_SHARE = 0.7, 0.2
 _SUBJECT_CHARACTERS = 70
+_SHORTEST_NAME, _MOST_PASSAGES_OF_A_NAME = 5, 3
+_ONE_WORD_NAME = 0.6  # it may be just a word at the start of a sentence
+_LATER_IN_PASSAGE = 0.3  # the sentence that names the subject gains most
 _NAME = re.compile(r"\b[A-ZÀ-ÝА-Я][\w'’-]{1,30}(?: (?:(?:of|the|de|and) )?[A-ZÀ-ÝА-Я][\w'’-]{1,30}){0,4}")
-
-_FAILURE_TALK = ("build", "command", "error", "fail", "failur", "log", "report", "run", "test", "wrong")
 
 Hits = dict[int, float]  # unit index -> how fully it matches, from 0 to 1
 
@@ -49,7 +54,7 @@ def relevance(units: Sequence[Unit], query: str) -> list[float]:
         _add_passage_scores(scores, found, units, passages)
         _follow_names(scores, query, units, passages)
     # Matches on common words alone stay weak, so that they do not crowd out what is worth more.
-    best = max(*scores, 0.8 * _rarity(1, len(units)))
+    best = max(*scores, _WEAKEST_BEST * _rarity(1, len(units)))
     scores = [(value / best) ** _CONTRAST if value else 0.0 for value in scores]
     _pass_down(scores, units)
     _discount_repeats(scores, units)
@@ -74,7 +79,7 @@ class _Index:
 
     def length_factor(self, at: int) -> float:
         length = (self._starts[at + 1] - self._starts[at]) / self._mean_length
-        return 1 / (1 - _LENGTH_PENALTY + _LENGTH_PENALTY * min(length, 6))
+        return 1 / (1 - _LENGTH_PENALTY + _LENGTH_PENALTY * min(length, _LONGEST))
 
     def find(self, term: Term) -> Hits:
         hits: Hits = {}
@@ -99,16 +104,13 @@ class _Index:
         if starts_word and (word := WORD.match(text, start, end + 30)) and self._stem(word[0]) == term.stem:
             return 1.0
         if not starts_word and "\u0620" <= term.root[0] <= "\u064a":
-            return 0.8  # Arabic joins articles and prepositions to the word
+            return _JOINED_PREFIX
         return _PART_OF_WORD if term.matches_inside_words else 0.0
 
 
 def _without_rated(units: Sequence[Unit], found: tuple[Term, Hits]) -> tuple[Term, Hits]:
-    """Log lines were rated for "why did the build fail?" already, and better than those words can."""
     term, hits = found
-    if term.stem not in _FAILURE_TALK:
-        return found
-    return term, {at: strength for at, strength in hits.items() if units[at].pattern < 0}
+    return term, {at: strength for at, strength in hits.items() if term.stem not in units[at].grain.rated_for}
 
 
 def _rarity(matches: int, among: int) -> float:
@@ -150,7 +152,7 @@ def _add_passage_scores(
         weight = term.weight * _rarity(len(counts), len(passages))
         for passage, count in counts.items():
             length = 1 + _PASSAGE_LENGTH_PENALTY * (len(passages[passage]) / mean_size - 1)
-            totals[passage] += weight * 2.2 * count / (count + 1.2 * length)
+            totals[passage] += weight * (1 + _SATURATION) * count / (count + _SATURATION * length)
     for passage, total in totals.items():
         for at in passages[passage]:
             scores[at] += _PASSAGE_SHARE * total
@@ -170,16 +172,16 @@ def _follow_names(
     asked = [(query.lower(), scores[best[0]] * _NAMED_IN_QUERY_SHARE, -1)]
     gains: dict[int, float] = defaultdict(float)
     for name, about in subjects.items():
-        if len(name) < 5 or len(about) > 3:
+        if len(name) < _SHORTEST_NAME or len(about) > _MOST_PASSAGES_OF_A_NAME:
             continue
-        certainty = (1.0 if " " in name else 0.6) / math.sqrt(len(about))
+        certainty = (1.0 if " " in name else _ONE_WORD_NAME) / math.sqrt(len(about))
         for text, gain, source in asked if name in asked[0][0] else sources:
             for passage in about if name in text else ():
                 if passage != source:
                     gains[passage] = max(gains[passage], gain * certainty)
     for passage, gain in gains.items():
         for position, at in enumerate(passages[passage]):
-            scores[at] += gain * (0.3 if position else 1.0)
+            scores[at] += gain * (_LATER_IN_PASSAGE if position else 1.0)
 
 
 def _pass_down(scores: list[float], units: Sequence[Unit]) -> None:

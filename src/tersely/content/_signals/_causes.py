@@ -1,0 +1,169 @@
+"""Rates what explains a failure: the rest of its message, the values compared, and where it happened."""
+
+import re
+from itertools import groupby, pairwise
+
+from tersely.content._signals import _weights as weight
+from tersely.content._signals._frames import is_innermost_last, is_named_by, is_own
+from tersely.content._signals._output import Output
+from tersely.content._signals._said import FAILURES, TESTS, Signal
+
+_VALUE = re.compile(
+    r"(?:E +|\s*+)(?:[-+](?![-+]{2}|$)|(?i:expected|received|actual|got|want(?:ed)?|left|right|but was"
+    r"|obtained)\b[\w ]{0,20}:)"
+    r"|.*\S (?:!==?|but (?:was|got)) \S"
+)
+_LEGEND = re.compile(r"\s*+[-+] (?i:expected|received|actual|snapshot)(?: +[-+] \w+| *$)")
+_MARKED_SOURCE = re.compile(r"\s*+> +\S")
+_TRACEBACK = "Traceback (most recent"
+_LONGEST_TRACEBACK = 300
+_LINES_BELOW = 40
+_CONTEXT_LINES, _LEAD_UP_LINES = 8, 3
+_VALUES_TOGETHER = 4  # half of a comparison misleads
+_MOST_EXPLAINED = 200
+
+
+def is_value(line: str) -> bool:
+    return _VALUE.match(line, 0, 200) is not None
+
+
+def rate_failures(output: Output) -> None:
+    """Errors and exceptions that belong to no test and no finding."""
+    failures = [
+        at
+        for at in output.where(*FAILURES)
+        if output.worths[at] > weight.CONTEXT and at not in output.settled
+    ]
+    in_a_row = 0
+    for previous, at in pairwise(failures):
+        is_more = at - previous <= 2 and output.said[at] is Signal.ERROR and not output.is_timed(at)
+        in_a_row = in_a_row + 1 if is_more else 0
+        output.worths[at] *= weight.EACH_FURTHER_LINE ** min(in_a_row, _CONTEXT_LINES)
+    for rank, at in enumerate(_by_urgency(output, failures)):
+        output.worths[at] *= max(weight.LEAST_OF_MANY, weight.EACH_FURTHER_FAILURE**rank)
+        if rank < _MOST_EXPLAINED:
+            share = min(1.0, output.worths[at] / weight.ERROR)
+            lines = range(_start_of_stack(output, at), _end_of_report(output, at))
+            rate_message(output, at, lines.stop, share)
+            rate_evidence(output, lines, share * (weight.BEHIND_OTHER_FAILURES if rank else 1))
+            rate_lead_up(output, lines.start, share)
+            if output.said[at] is Signal.EXCEPTION and at and output.said[at - 1] is Signal.ERROR:
+                output.lift(at - 1, output.worths[at])  # it says what was being done
+
+
+def rate_lead_up(output: Output, at: int, share: float) -> None:
+    """What a program said just before it failed is often what it was doing."""
+    is_timed = output.is_timed(at)
+    for distance, above in enumerate(
+        range(at - 1, max(-1, at - 1 - (1 if is_timed else _LEAD_UP_LINES)), -1)
+    ):
+        if output.said[above] in (*TESTS, Signal.FRAME, Signal.EXCERPT):
+            return
+        if output.units[above].pattern == above and above not in output.outline.headings:
+            worth = weight.NEXT_ENTRY if is_timed else weight.LEAD_UP
+            output.lift(above, worth * share * weight.EACH_FURTHER_LINE**distance)
+
+
+def rate_message(output: Output, at: int, end: int, share: float) -> None:
+    """A message goes on in the lines below it that are indented, or that its colon announces."""
+    head, is_continued, distance = output.lines[at], True, 0
+    for below in range(at + 1, end):
+        line = output.lines[below]
+        if output.said[below] in (Signal.FRAME, Signal.EXCERPT) or distance == _CONTEXT_LINES:
+            return
+        if not output.has_words(below):
+            is_continued &= not distance
+            continue
+        if not distance and head.endswith(":"):
+            output.lift(below, output.worths[at] * weight.EACH_FURTHER_LINE)
+        is_continued &= output.indent(below) > output.indent(at) or line[:2] == head[:2] == "E "
+        if is_continued:
+            output.lift(below, weight.CONTINUATION * share * weight.EACH_FURTHER_LINE**distance)
+        elif output.units[below].pattern == below and output.said[below] is not Signal.PASSED:
+            worth = weight.NEXT_ENTRY if output.is_timed(below) else weight.CONTEXT
+            output.lift(below, worth * share * weight.EACH_FURTHER_LINE**distance)
+        distance += 1
+
+
+def rate_evidence(output: Output, lines: range, share: float) -> None:
+    """The values that were compared and the stack, among the lines that report one failure."""
+    values = [at for at in lines if output.said[at] is not Signal.FRAME and is_value(output.lines[at])]
+    signs = {output.lines[at].removeprefix("E").lstrip()[:1] for at in values}
+    values = [
+        at
+        for at in values
+        if not output.is_timed(at) and (signs != {"-"} or output.said[lines.start - 1] in TESTS)
+    ]
+    legend = [at for at in values[:2] if _LEGEND.match(output.lines[at])]
+    values = values[len(legend) :] or values
+    shown = 0
+    for _, pairs in groupby(enumerate(values), key=lambda pair: pair[1] - pair[0]):
+        run = [at for _, at in pairs]
+        for start in range(0, len(run), _VALUES_TOGETHER):
+            together = run[start : start + _VALUES_TOGETHER]
+            output.tie(*together)
+            output.units[together[0]].needs += tuple(legend)
+            for at in together:
+                output.lift(at, weight.VALUES * share * weight.EACH_FURTHER_LINE**shown)
+            shown += len(together) - 1 or 1
+    _rate_stack(output, lines, share)
+    for at in [at for at in lines if _MARKED_SOURCE.match(output.lines[at])][:1]:
+        output.lift(at, weight.FAILING_SOURCE * share)
+
+
+def _rate_stack(output: Output, lines: range, share: float) -> None:
+    frames = [at for at in lines if output.said[at] is Signal.FRAME]
+    for at in frames:
+        if at and is_named_by(output.lines[at], output.lines[at - 1]):
+            output.tie(at - 1, at)
+            output.worths[at - 1] = min(output.worths[at - 1], weight.FRAME)
+    is_reversed = bool(frames) and is_innermost_last(output.lines[frames[0]])
+    frames = frames[::-1] if is_reversed else frames
+    own = list({output.lines[at]: at for at in reversed(frames) if is_own(output.lines[at])}.values())
+    own.sort(reverse=is_reversed)
+    rated = [(at, weight.CONTEXT * weight.EACH_FURTHER_LINE**depth) for depth, at in enumerate(own or frames)]
+    if is_reversed:
+        rated += [(at, weight.OUTER_FRAME) for at in (frames[0], *own[-1:])]
+    rated += [(at, weight.OWN_FRAME) for at in (own or frames)[:1]]
+    for at, worth in rated:
+        output.lift(at, worth * share)
+        if is_reversed and at + 1 in lines and output.indent(at + 1) > output.indent(at):
+            output.lift(at + 1, min(worth, weight.CONTINUATION) * share)
+            output.units[at + 1].needs += (at,)
+    for at in lines:
+        if output.lines[at].lstrip().startswith(_TRACEBACK):
+            output.lift(at, weight.CONTEXT * share)
+
+
+def _by_urgency(output: Output, failures: list[int]) -> list[int]:
+    """The first failure tends to cause the rest, but the last is the one that a command did not survive."""
+    if not output.steps.failed:
+        return failures
+    ordered = []
+    for share in sorted({output.shares[at] for at in failures}, reverse=True):
+        same = [at for at in failures if output.shares[at] == share]
+        ordered += dict.fromkeys(at for pair in zip(reversed(same), same, strict=True) for at in pair)
+    return ordered
+
+
+def _start_of_stack(output: Output, at: int) -> int:
+    """Python prints the stack above the exception."""
+    start, indent = at, output.indent(at)
+    while start and at - start < _LONGEST_TRACEBACK and output.indent(start - 1) > indent:
+        start -= 1
+    has_stack = any(
+        output.said[above] is Signal.FRAME and is_innermost_last(output.lines[above])
+        for above in range(start, at)
+    )
+    return max(0, start - 1) if has_stack else at
+
+
+def _end_of_report(output: Output, at: int) -> int:
+    stop = min(at + 1 + _LINES_BELOW, len(output.lines))
+    for below in range(at + 1, stop):
+        signal, line = output.said[below], output.lines[below]
+        if signal in TESTS or below in output.steps.starts or below in output.settled or _TRACEBACK in line:
+            return below
+        if (signal in FAILURES and output.indent(below) <= output.indent(at)) or output.is_timed(below):
+            return below + 1
+    return stop

@@ -1,0 +1,120 @@
+"""Rates lines by how much they differ: one example of each pattern and state, and little for the rest."""
+
+from collections import Counter, defaultdict
+
+from tersely.content._engine import Tally, count_by
+from tersely.content._signals import _weights as weight
+from tersely.content._signals._output import Output
+from tersely.content._signals._patterns import Template, merge_variants
+from tersely.content._signals._said import FAILURES, Signal
+from tersely.content._signals._states import divide, is_bad, is_odd, named_code
+
+_BY_SIGNAL = {
+    Signal.EXCEPTION: weight.MESSAGE,
+    Signal.EXIT: weight.ERROR,
+    Signal.ERROR: weight.ERROR,
+    Signal.TROUBLE: weight.TROUBLE,
+    Signal.WARNING: weight.WARNING,
+    Signal.ADVICE: weight.ADVICE,
+    Signal.PASSED: weight.PASSING_EXAMPLE,
+}
+_NEW_WORDS = 2  # make a pattern wholly new
+_FEW = 2  # lines of a pattern that is still rare
+_MOST_VARIANTS = 10
+_FEWEST_CODED = 20
+_MOST_CODES = 20
+
+
+def rate_patterns(output: Output) -> None:
+    """Give each line its pattern, named by the index of its example, and a first worth."""
+    codes: dict[int, tuple[str, str]] = {}
+    seen: dict[Signal | None, set[str]] = defaultdict(set)
+    # What was said in a step that passed does not make it old where it counts.
+    for lines in sorted(_by_template(output), key=lambda lines: -max(output.shares[at] for at in lines)):
+        signal = output.said[lines[0]]
+        words, known = set(output.templates[lines[0]]), seen[signal if signal in FAILURES else None]
+        novelty = weight.NOTHING_NEW + (1 - weight.NOTHING_NEW) * min(1, len(words - known) / _NEW_WORDS)
+        known |= words
+        for place, group in enumerate(_by_state(output, lines, codes)):
+            worth = _example_worth(signal, len(lines)) * novelty if words else 0.0
+            if signal is Signal.TROUBLE and output.steps.failed:
+                worth *= weight.TROUBLE_IN_FAILURE / weight.TROUBLE
+            if group[0] in codes and is_bad(codes[group[0]][1]):
+                worth = max(worth, weight.BAD_STATE)
+            elif is_odd(len(group), len(lines)):
+                worth = max(worth, weight.ODD_STATE * novelty)
+            elif place:
+                worth *= weight.OTHER_STATE
+            _rate_group(output, group, worth)
+    _count_codes(output, codes)
+
+
+def _by_template(output: Output) -> list[list[int]]:
+    merged = merge_variants(output.templates)
+    members: dict[tuple[Signal, Template], list[int]] = defaultdict(list)
+    for at, (signal, template) in enumerate(zip(output.said, output.templates, strict=True)):
+        if signal is Signal.PASSED:
+            template = ("skip",) * ("skip" in output.lines[at].lower())
+        elif signal not in FAILURES:  # failures that differ by a word are different failures
+            template = merged.get(template, template)
+        members[signal, template].append(at)
+    return list(members.values())
+
+
+def _by_state(output: Output, lines: list[int], codes: dict[int, tuple[str, str]]) -> list[list[int]]:
+    if output.said[lines[0]] in (Signal.FRAME, Signal.EXCERPT, Signal.STARTED, Signal.PASSED):
+        return [lines]
+    if not named_code(output.lines[lines[0]]):
+        return divide(lines, output.lines, odd_only=False)
+    by_code = defaultdict(list)
+    for at in lines:
+        if code := named_code(output.lines[at]):
+            codes[at] = code
+        by_code[code].append(at)
+    return [group for same in by_code.values() for group in divide(same, output.lines, odd_only=True)]
+
+
+def _example_worth(signal: Signal, size: int) -> float:
+    if signal in (Signal.FRAME, Signal.EXCERPT):
+        return weight.FRAME
+    rarity = weight.RARE if size <= _FEW else weight.EXAMPLE + (weight.RARE - weight.EXAMPLE) / size
+    return _BY_SIGNAL.get(signal, rarity)
+
+
+def _rate_group(output: Output, group: list[int], worth: float) -> None:
+    """A later line of a pattern matters where it differs, and the pattern is rare or a failure."""
+    example = max(group, key=output.shares.__getitem__)
+    signal = output.said[example]
+    is_open = signal is Signal.EXCEPTION or not output.is_timed(
+        example
+    )  # entries differ in their times alone
+    has_variants = is_open and len(group) <= (_MOST_VARIANTS if signal in FAILURES else _FEW)
+    variants = {output.lines[example]}
+    for at in group:
+        unit = output.units[at]
+        unit.pattern = example
+        output.sizes[example] += unit.count
+        output.worths[at] = worth * weight.REPEAT
+        if has_variants and output.lines[at] not in variants:
+            output.worths[at] = worth * weight.VARIANT ** len(variants)
+            variants.add(output.lines[at])
+        if at == example:
+            output.worths[at] = worth
+        if signal is Signal.STARTED or (signal is Signal.PASSED and at != example):
+            output.worths[at] = weight.ON_REQUEST
+        elif signal is Signal.NONE and (at in output.outline.headings or at in output.steps.starts):
+            output.worths[at] = min(output.worths[at], weight.HEADING)
+        elif output.shares[at] < 1 and signal not in (*FAILURES, Signal.TROUBLE, Signal.WARNING):
+            output.worths[at] = weight.ON_REQUEST
+
+
+def _count_codes(output: Output, codes: dict[int, tuple[str, str]]) -> None:
+    """Where one status is spread over many patterns, no example's count says how common it is."""
+    for name, count in Counter(name for name, _ in codes.values()).items():
+        lines = sorted(at for at, code in codes.items() if code[0] == name)
+        values = [codes[at][1] for at in lines]
+        patterns = {output.units[at].pattern for at in lines}
+        are_single = all(output.units[at].count == 1 for at in lines)
+        if count >= _FEWEST_CODED and are_single and 1 < len(set(values)) < min(len(patterns), _MOST_CODES):
+            tally = Tally(name, "such line", counts_all=True, worth=weight.BAD_STATE)
+            count_by((output.units[at] for at in lines), tally, values)

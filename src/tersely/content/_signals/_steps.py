@@ -1,0 +1,91 @@
+"""The steps of a CI job, and which of them failed."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from itertools import pairwise
+
+from tersely.content._signals import _weights as weight
+from tersely.content._signals._said import Signal
+
+# What runners write themselves: GitHub Actions, Azure Pipelines, GitLab, Jenkins, and Docker's builders.
+_STEP = re.compile(
+    r"##\[group\]Run |Post job cleanup\.|##\[section\]Starting: "
+    r"|(?:section_start:\S+\s*)?(?:Executing \"\w+\" stage"
+    r"|Running after_script|Uploading artifacts for|Cleaning up project)|\[Pipeline\] \{ \(|Step \d+/\d+ : "
+)
+_STEP_FAILED = re.compile(r"##\[error\]")
+_END_OF_SCRIPT = "##[endgroup]"
+_SETTINGS = re.compile(r"shell: |env:$")
+_JOB_NAME = "Complete job name: "
+_COMMAND = re.compile(r"(?:\$|\+{1,3}) [a-z./][\w./-]*(?: |$)|#\d+ \[[^\]]+\] RUN ")
+_ENDING_WITHIN = 60  # lines from the end; an earlier exit code is an event like any other
+_MOST_EXITS = 6
+_LONGEST_PREAMBLE = 400
+
+
+@dataclass
+class Steps:
+    shares: list[float]
+    starts: set[int]
+    in_order: list[int]
+    failed: list[range] = field(default_factory=list)  # each from its command to the line that says it failed
+    scripts: list[range] = field(default_factory=list)  # of the failed steps, as the runner echoed them
+    commands: list[int] = field(default_factory=list)
+    job_name: int | None = None
+
+    def start_of(self, at: int) -> int:
+        """The first line of the step that this line is in, or -1."""
+        return self.in_order[before - 1] if (before := bisect_right(self.in_order, at)) else -1
+
+
+def find_steps(lines: Sequence[str], said: list[Signal]) -> Steps:
+    """What a runner echoes of a script has not happened yet, so its signals are taken out of `said`."""
+    starts = [at for at, line in enumerate(lines) if _STEP.match(line)]
+    steps = Steps([1.0] * len(lines), set(starts), starts)
+    spans = [range(start, end) for start, end in pairwise(sorted({0, *starts, len(lines)}))]
+    for span in spans:
+        preamble = _preamble(lines, span)
+        said[preamble.start : preamble.stop] = [Signal.NONE] * len(preamble)
+        errors = [at for at in span[len(preamble) :] if _STEP_FAILED.match(lines[at])]
+        if errors:
+            steps.failed.append(range(span.start, errors[-1] + 1))
+            settings = next((at for at in preamble if _SETTINGS.match(lines[at])), preamble.stop)
+            steps.scripts.append(range(span.start + 1, settings))
+            steps.shares[settings : preamble.stop] = [weight.STEP_SETTINGS] * (preamble.stop - settings)
+    if steps.failed:
+        _discount_other_steps(steps, spans)
+        steps.job_name = next((at for at in spans[0] if lines[at].startswith(_JOB_NAME)), None)
+    else:
+        exits = [at for at in range(len(lines))[-_ENDING_WITHIN:] if said[at] is Signal.EXIT]
+        # Exit codes all through a text are those of the jobs that it reports on.
+        if exits and said.count(Signal.EXIT) <= _MOST_EXITS:
+            steps.failed.append(range(exits[-1] + 1))
+    for step in steps.failed:
+        steps.commands += [step.start] if step.start in steps.starts else []
+        steps.commands += next(([at] for at in reversed(step) if _is_command(lines, at)), [])
+    return steps
+
+
+def _preamble(lines: Sequence[str], step: range) -> range:
+    if not lines[step.start].startswith("##[group]Run "):
+        return step[:0]
+    end = next((at for at in step[:_LONGEST_PREAMBLE] if lines[at] == _END_OF_SCRIPT), step.start)
+    return range(step.start, end + 1)
+
+
+def _discount_other_steps(steps: Steps, spans: list[range]) -> None:
+    failed = {step.start for step in steps.failed}
+    for span in spans:
+        if span.start not in failed:
+            share = weight.EARLIER_STEP if span.start < steps.failed[0].start else weight.LATER_STEP
+            steps.shares[span.start : span.stop] = [share] * len(span)
+
+
+def _is_command(lines: Sequence[str], at: int) -> bool:
+    """A shell's echo, and not an added line of a diff or a list of packages."""
+    if not _COMMAND.match(lines[at]):
+        return False
+    near = lines[max(0, at - 3) : at + 4]
+    return lines[at][0] != "+" or not any(line.startswith(("- ", "@@", "dep", "devDep")) for line in near)

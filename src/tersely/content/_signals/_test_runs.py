@@ -1,0 +1,203 @@
+"""Rates a test run: each failed test is named once, and then explained from the fullest report on it."""
+
+import re
+from collections import Counter, defaultdict
+from typing import NamedTuple
+
+from tersely.content._engine import Tally, count_by
+from tersely.content._signals import _weights as weight
+from tersely.content._signals._causes import is_value, rate_evidence, rate_lead_up, rate_message
+from tersely.content._signals._output import Output
+from tersely.content._signals._said import FAILURES, TESTS, Signal, title_of_test
+
+_AROUND_NAME = re.compile(
+    r"^(?:ERROR (?:at \w+ of|collecting) |\[ *[\d.]+s\] (?:\( *\d+/\d+\) )?\S+ )|(?<=\S) - .*"
+    r"| \([\w.]+(?: ?m?s)?\).*| [\d.]+ ?m?s$|:$"
+)
+_PATH_TO_NAME = re.compile(r".*(?:::| > | › )|^[\w.]+\.(?=\w{5})")
+_PARAMETERS = re.compile(r"\[.*")
+_LOCATED = re.compile(r"\s+\S+\.\w+:\d+: \S")
+_DECORATION = re.compile(r"\s*[-_=]{2}")
+_LONGEST_LOOSE_REPORT = 80  # lines that nothing but their place ties to the test
+_TOKENS_TO_EXPLAIN = 45  # a report's heading and message, and the markers around them
+_CHARACTERS_IN_NAME = 200
+_FEWEST_REPEATS_COUNTED = 3
+
+
+class _Report(NamedTuple):
+    """A line that names a test, and the lines under it."""
+
+    head: int
+    end: int
+    evidence: int
+
+
+def rate_tests(output: Output) -> bool:
+    """Return whether any test failed."""
+    heads = output.where(Signal.FAILED, Signal.STARTED)
+    passed = (
+        {_name(output, at) for at in output.where(Signal.PASSED)} if Signal.STARTED in output.said else set()
+    )
+    reports: dict[str, list[_Report]] = defaultdict(list)
+    for head in heads:
+        reports[_name(output, head)].append(_report(output, head))
+    failed = []
+    for name, same in reports.items():
+        is_cut_short = name not in passed and any(report.evidence for report in same)  # by a crash
+        if is_cut_short or any(output.said[report.head] is Signal.FAILED for report in same):
+            failed.append((name, same))
+        elif name in passed:
+            for head, end, _ in same:
+                output.shares[head:end] = [weight.IN_PASSING_TEST * output.shares[head]] * (end - head)
+                _adopt(output, head, end)
+                output.settled.update(range(head, end))
+    _release_what_follows(output, {report.head: report.end for same in reports.values() for report in same})
+    _rate_failed(output, sorted(failed, key=lambda test: -output.shares[test[1][-1].head]))
+    return bool(failed)
+
+
+def _name(output: Output, at: int) -> str:
+    title = _AROUND_NAME.sub("", title_of_test(output.lines[at])[:_CHARACTERS_IN_NAME].strip())
+    name, bracket, parameters = title.partition("[")
+    return _PATH_TO_NAME.sub("", name, 1) + bracket + parameters
+
+
+def _report(output: Output, head: int) -> _Report:
+    is_framed = _DECORATION.match(output.lines[head]) is not None
+    indent, loose, evidence = output.indent(head), 0, 0
+    end = head + 1
+    while end < len(output.lines) and loose < _LONGEST_LOOSE_REPORT:
+        signal, line = output.said[end], output.lines[end]
+        if (
+            signal in TESTS
+            or signal is Signal.SUMMARY
+            or end in output.steps.starts
+            or line.startswith("##[")
+        ):
+            break
+        if line and output.indent(end) <= indent:
+            is_heading = end in output.outline.headings and _DECORATION.match(line)
+            if (is_heading and output.outline.sections[end] < head) or output.indent(end) < indent - 1 > 0:
+                break
+            loose += not is_framed
+        evidence += signal in (Signal.EXCEPTION, Signal.FRAME) or is_value(line) or bool(_LOCATED.match(line))
+        end += 1
+    if not evidence and not is_framed and output.said[head] is Signal.FAILED:
+        end = next(
+            (at for at in range(head + 1, end) if output.lines[at] and output.indent(at) <= indent), end
+        )
+    return _Report(head, end, evidence)
+
+
+def _adopt(output: Output, head: int, end: int) -> None:
+    for at in range(head + 1, end):
+        if output.owners[at] != at - 1 or output.said[at - 1] is not Signal.FRAME:  # a frame keeps its source
+            output.owners[at] = max(head, output.outline.sections[at])
+
+
+def _release_what_follows(output: Output, ends: dict[int, int]) -> None:
+    """A summary does not belong to the last test's heading, nor one test's verdict to another's."""
+    for at, owner in enumerate(output.owners):
+        is_beyond = owner in ends and at >= ends[owner] and output.indent(at) <= output.indent(owner)
+        if is_beyond or (owner >= 0 and output.said[owner] is Signal.PASSED):
+            output.owners[at] = output.owners[owner]
+
+
+def _rate_failed(output: Output, failed: list[tuple[str, list[_Report]]]) -> None:
+    families = {_PARAMETERS.sub("", name) for name, _ in failed}
+    has_room = len(families) * _TOKENS_TO_EXPLAIN <= output.budget
+    cases: Counter[object] = Counter()
+    namesakes: Counter[object] = Counter()
+    wordings: Counter[object] = Counter()
+    named: dict[int, str] = {}
+    for name, reports in failed:
+        for head, end, _ in reports:
+            output.worths[head] = weight.FRAME
+            _adopt(output, head, end)
+        for report in _alike(output, max(reports, key=_fullness), reports):
+            message = _message(output, report)
+            case = _PARAMETERS.sub("", name), output.templates[message]
+            kin = output.templates[report.head], output.templates[message]
+            share = max(weight.LEAST_OF_MANY, weight.EACH_FURTHER_FAILURE ** namesakes[kin])
+            if cases[case]:
+                share = (
+                    weight.REPEATED_FAILURE / weight.FAILED_TEST * weight.EACH_FURTHER_FAILURE ** cases[case]
+                )
+            cases[case] += 1
+            namesakes[kin] += 1
+            wording = output.lines[message], output.templates[message]
+            said_before = sum(map(wordings.__getitem__, wording))
+            sameness = max(weight.LEAST_OF_MANY, weight.SAME_MESSAGE ** (said_before / 2))
+            wordings.update(wording)
+            _explain(output, report, message, share, sameness)
+            verdicts = [other for other in reports if output.said[other.head] is Signal.FAILED] or [report]
+            # A list of failures names them in fewer tokens than their reports do.
+            is_listed = report not in verdicts or not has_room or cases[case] > 1
+            head = (verdicts[-1] if is_listed else report).head
+            named[head] = case[0]
+            output.lift(head, weight.FAILED_TEST * share)
+            output.lift(verdicts[-1].head, weight.CONTEXT * share)
+        for head, end, _ in reports:
+            output.settled.update(range(head, end))
+    if len(failed) >= len(families) + _FEWEST_REPEATS_COUNTED:
+        tally = Tally("test", "failure", counts_all=True, worth=weight.VALUES)
+        count_by((output.units[at] for at in named), tally, named.values())
+
+
+def _fullness(report: _Report) -> tuple[int, int]:
+    return report.evidence, report.end - report.head
+
+
+def _alike(output: Output, best: _Report, reports: list[_Report]) -> list[_Report]:
+    """Tests in two files may share a name. A second go at one test says the same again."""
+    opening = output.lines[best.head].split()[0][:2]
+    distinct = {(output.templates[best.head], output.lines[_message(output, best)]): best}
+    for report in reports:
+        if output.lines[report.head].split()[0][:2] == opening and bool(report.evidence) == bool(
+            best.evidence
+        ):
+            distinct.setdefault(
+                (output.templates[report.head], output.lines[_message(output, report)]), report
+            )
+    return list(distinct.values())
+
+
+def _message(output: Output, report: _Report) -> int:
+    """The first exception, or else the first line that is not source code. The heading if there is none."""
+    lines = [
+        at
+        for at in range(report.head + 1, report.end)
+        if output.said[at] not in (Signal.FRAME, Signal.EXCERPT)
+    ]
+    for is_message in (
+        lambda at: output.lines[at].startswith("E  "),
+        lambda at: output.said[at] is Signal.EXCEPTION,
+        lambda at: output.said[at] is Signal.ERROR or _LOCATED.match(output.lines[at]),
+        output.has_words,
+    ):
+        if found := next(filter(is_message, lines), None):
+            return found
+    return report.head
+
+
+def _explain(output: Output, report: _Report, message: int, share: float, sameness: float) -> None:
+    lines = range(report.head + 1, report.end)
+    said: set[str] = set()
+    for at in lines:
+        # What a test printed is worth less than any failure's own account, but for the errors in it.
+        is_failure = output.said[at] in (*FAILURES, Signal.TROUBLE) and not output.lines[at].startswith("E  ")
+        output.worths[at] = min(output.worths[at], weight.ERROR if is_failure else weight.RARE) * share
+        if is_failure and at > message and output.units[at].pattern == at:
+            rate_lead_up(output, at, share)
+    share *= sameness
+    exceptions = [at for at in lines if output.said[at] is Signal.EXCEPTION and at > message]
+    for at in [message, *exceptions[-1:], *exceptions[:1]] if message in lines else ():
+        if (text := output.lines[at].strip()) not in said:
+            output.lift(at, weight.MESSAGE * share * weight.EACH_FURTHER_LINE ** len(said))
+            rate_message(output, at, report.end, share)
+            said.add(text)
+    rate_evidence(output, lines, share)
+    # A title may go on in the lines under its number.
+    for at in lines[:3] if report.evidence and output.lines[report.head].lstrip()[0].isdigit() else ():
+        if at < message and output.lines[at].endswith(":"):
+            output.tie(*range(report.head, at + 1))

@@ -4,7 +4,7 @@ from tersely.content._signals._diagnostics import are_findings
 from tersely.content._signals._patterns import templates
 from tersely.content._signals._prefixes import without_spelled_colours, without_stamps
 from tersely.content._signals._said import sounds_like_trouble
-from tersely.content._signals._worth import Rating
+from tersely.content._signals._worth import Rating, worths_of_output
 
 __all__ = [
     "Rating",
@@ -13,4 +13,5 @@ __all__ = [
     "templates",
     "without_spelled_colours",
     "without_stamps",
+    "worths_of_output",
 ]

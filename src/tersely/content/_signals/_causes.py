@@ -139,7 +139,7 @@ def _by_urgency(output: Output, failures: list[int]) -> list[int]:
     """The first failure tends to cause the rest, but the last is the one that a command did not survive."""
     if not output.steps.failed:
         return failures
-    ordered = []
+    ordered: list[int] = []
     for share in sorted({output.shares[at] for at in failures}, reverse=True):
         same = [at for at in failures if output.shares[at] == share]
         ordered += dict.fromkeys(at for pair in zip(reversed(same), same, strict=True) for at in pair)

@@ -192,6 +192,7 @@ def _tie_to_scopes(output: Output, findings: list[_Finding]) -> None:
 def _rate(output: Output, found: _Finding, worth: float, detail_worth: float) -> None:
     output.settled.update(range(found.head, found.end))
     output.worths[found.head] = output.worths[found.place] = worth
+    is_message = detail_worth > weight.FRAME  # an example's message goes on up to its excerpt
     for distance, at in enumerate(range(found.head + 1, found.end)):
         output.owners[at] = found.head
         if at == found.place:
@@ -199,8 +200,9 @@ def _rate(output: Output, found: _Finding, worth: float, detail_worth: float) ->
         is_quoted = output.said[at] is Signal.EXCERPT
         share = weight.UNMARKED_SOURCE if is_quoted else weight.EACH_FURTHER_FAILURE**distance
         output.worths[at] = min(worth, detail_worth) * share
-        if not is_quoted and at == found.head + 1 and detail_worth > weight.FRAME:
-            output.lift(at, min(worth, weight.VALUES))  # the message goes on
+        is_message &= not is_quoted and bool(output.lines[at])
+        if is_message:
+            output.lift(at, min(worth, weight.VALUES) * share)
         if is_quoted and _CARETS.match(output.lines[at]):
             output.tie(at - 1, at)
             output.lift(at - 1, min(worth, detail_worth))

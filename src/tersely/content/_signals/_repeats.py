@@ -33,7 +33,10 @@ def rate_patterns(output: Output) -> None:
     for lines in sorted(_by_template(output), key=lambda lines: -max(output.shares[at] for at in lines)):
         signal = output.said[lines[0]]
         words, known = set(output.templates[lines[0]]), seen[signal if signal in FAILURES else None]
-        novelty = weight.NOTHING_NEW + (1 - weight.NOTHING_NEW) * min(1, len(words - known) / _NEW_WORDS)
+        enough = (
+            max(_NEW_WORDS, len(words) / 2) if signal is Signal.EXCEPTION else _NEW_WORDS
+        )  # wrappers restate
+        novelty = weight.NOTHING_NEW + (1 - weight.NOTHING_NEW) * min(1, len(words - known) / enough)
         known |= words
         for place, group in enumerate(_by_state(output, lines, codes)):
             worth = _example_worth(signal, len(lines)) * novelty if words else 0.0

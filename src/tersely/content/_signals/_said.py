@@ -79,9 +79,8 @@ _WARNING = re.compile(
     r"|^(?:npm )?warn(?:ing)? "
 )
 _ADVICE = re.compile(
-    r"(?i:for (?:more|further) (?:info|details|help)|to see (?:the )?(?:full|more)|re-?run .*(?:with"
-    r"|using) |\[Help \d\]"
-    r"|complete log of this run|for documentation about)"
+    r"^\W*+(?:\w++\W++){0,2}(?i:for (?:more|further) (?:info|details|help)|to see (?:the )?(?:full|more)"
+    r"|re-?run .*(?:with|using) |Help \d\]|complete log of this run)"
 )
 # The source lines that a tool quotes, and what it draws under them.
 _EXCERPT = re.compile(r"\s*+(?:[>❯] *)?\d*+ *[|│](?: |$)(?!.*[|│]$)|[\s^~|]*[\^~]$")
@@ -166,10 +165,10 @@ def _signal(line: str) -> Signal:
         return Signal.FAILED
     for pattern, signal in (
         (_PASSED_LAST, Signal.PASSED),
+        (_ADVICE, Signal.ADVICE),
         (_EXCEPTION, Signal.EXCEPTION),
         (_EXIT, Signal.EXIT),
         (_SUMMARY, Signal.SUMMARY),
-        (_ADVICE, Signal.ADVICE),
         (_LEVEL, Signal.ERROR),
         (_WARNING, Signal.WARNING),
     ):

@@ -1,6 +1,7 @@
 """What each line of a program's output is worth, and which lines it cannot be read without."""
 
 from collections import Counter
+from collections.abc import Sequence
 
 from tersely.content._engine import LINE, Outline, Unit
 from tersely.content._signals import _weights as weight
@@ -60,6 +61,21 @@ class Rating:
                 and not output.lines[at].startswith("Traceback (")
             )
         ]
+
+
+def worths_of_output(texts: Sequence[str], budget: int) -> list[float]:
+    """The same worths, for output that comes as a line in each record, as from `go test -json`."""
+    places = [at for at, text in enumerate(texts) if text]
+    units = [Unit(texts[at].removesuffix("\n")) for at in places]
+    worths = [0.0] * len(texts)
+    if units:
+        Rating(units, budget)
+    for unit in sorted(units, key=lambda unit: -unit.worth):
+        for need in unit.needs:
+            units[need].worth = max(units[need].worth, unit.worth)
+    for at, unit in zip(places, units, strict=True):
+        worths[at] = max(0.0, unit.worth)
+    return worths
 
 
 def _as_written(units: list[Unit]) -> list[str]:

@@ -40,7 +40,7 @@ def relay(store, *arguments):
 def connect(command, **options):
     """Yields a function that calls a method of the official client and waits for its answer."""
     server = StdioServerParameters(
-        command=command[0], args=command[1:], env={"PYTHONPATH": str(Path(__file__).parents[1])}
+        command=command[0], args=command[1:], env={**os.environ, "PYTHONPATH": str(Path(__file__).parents[1])}
     )
     with (
         start_blocking_portal() as portal,

@@ -3,14 +3,18 @@
 import json
 import os
 import signal
+import sqlite3
 import subprocess
 import sys
+from contextlib import closing
 
 import pytest
+from click.testing import CliRunner
 from support.histories import ref_in
 from support.investigation import EXPAND, HIDDEN_LINE, LOG, ORDERS
 
 import tersely
+from tersely.cli import main
 
 ECHO = """
 import sys
@@ -169,3 +173,107 @@ def test_a_server_that_will_not_stop_is_not_left_behind(command, ending):
         assert relay.wait(60) == 0
     with pytest.raises(ProcessLookupError):
         os.kill(server, 0)
+
+
+# Answers each request with the text of the result in it, so that no parser of the test's touches a number.
+QUOTE = """
+import json, sys
+for line in sys.stdin:
+    asked = json.loads(line)
+    print('{"jsonrpc":"2.0","id":%d,"result":%s}' % (asked["id"], asked["params"]["result"]), flush=True)
+"""
+NUMBERS = ["12345678901234567.89", "1.10", "1E400", "-0", "1e-7", "9" * 5000]
+
+
+@pytest.mark.parametrize("options", [(), ("--keep-structured",), ("--lossless",)])
+def test_numbers_keep_their_digits(command, options):
+    data = f'{{"amounts":[{",".join(NUMBERS[:-1])}]}}'
+    result = json.dumps(texts(json.dumps(ORDERS, indent=2)))[:-1]
+    result += f',"structuredContent":{data},"_meta":{{"n":{NUMBERS[-1]}}}}}'
+    listing = '{"tools":[{"name":"pay","inputSchema":{"maximum":12345678901234567.89}}]}'
+    lines = (
+        json.dumps(message) + "\n" for message in (request(1, result), request(2, listing, "tools/list"))
+    )
+    called, listed = sorted(
+        run(command(QUOTE, *options), "".join(lines).encode()).stdout.decode().splitlines()
+    )
+    assert len(called) < len(result)
+    assert f"[{','.join(NUMBERS[:-1])}]" in called and NUMBERS[-1] in called
+    assert "12345678901234567.89" in listed
+
+
+@pytest.mark.parametrize(("digits", "is_a_copy"), [("1.10", True), ("1.1000000000000000001", False)])
+def test_a_structured_copy_goes_only_if_its_numbers_are_in_the_text(command, digits, is_a_copy):
+    data = json.dumps({"rate": 1.1, "orders": ORDERS})
+    result = f'{json.dumps(texts(data))[:-1]},"structuredContent":{data.replace("1.1,", digits + ",", 1)}}}'
+    answer = run(
+        command(QUOTE, "--lossless"), json.dumps(request(1, result)).encode() + b"\n"
+    ).stdout.decode()
+    assert "structuredContent" not in answer if is_a_copy else digits in answer
+
+
+def test_results_stay_parseable_for_code_and_the_expand_tool_stays_loaded(command):
+    tool, result = {"name": "look", "outputSchema": {"type": "object"}}, texts(json.dumps(ORDERS), LOG)
+    listed, called = exchange(
+        command(OBEY, "--keep-parseable"), request(1, {"tools": [tool]}, "tools/list"), request(2, result)
+    )
+    theirs, ours = listed["result"]["tools"]
+    assert (theirs, called["result"]) == (tool, result)
+    assert (ours["name"], ours["_meta"]) == (EXPAND, {"anthropic/alwaysLoad": True})
+
+
+def test_when_we_are_off_nothing_changes(command, monkeypatch):
+    monkeypatch.setenv("TERSELY_OFF", "1")
+    listing = {"tools": [{"name": "look", "outputSchema": {}}]}
+    answers = exchange(command(OBEY), request(1, listing, "tools/list"), request(2, texts(LOG)))
+    assert [answer["result"] for answer in answers] == [listing, texts(LOG)]
+
+
+def test_the_settings_file_sets_budgets_and_exclusions(command, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "tersely.toml").write_text('exclude_tools = ["exact"]\n[tool_budgets]\nlook = 100')
+    answers = exchange(command(OBEY), request(1, texts(LOG)), request(2, texts(LOG), name="exact"))
+    cut, exact = (a["result"]["content"][0]["text"] for a in sorted(answers, key=lambda a: a["id"]))
+    assert tersely.count_tokens(cut) <= 100 and exact == LOG
+
+
+def test_the_store_holds_only_the_originals_of_cuts(command, tmp_path):
+    exchange(command(OBEY), request(1, texts(LOG)), request(2, texts(json.dumps(ORDERS[:9], indent=2))))
+    with closing(sqlite3.connect(tmp_path / "cuts.db")) as db:
+        assert db.execute("SELECT data FROM entries").fetchall() == [(LOG.encode(),)]
+
+
+def test_the_stats_count_results_and_an_expansion_after_a_restart(command, tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path))
+    answers = exchange(command(OBEY), request(1, texts(LOG)), request(2, texts("ok")))
+    cut = max((answer["result"]["content"][0]["text"] for answer in answers), key=len)
+    arguments = {"ref": ref_in(cut), "lines": "1-30"}
+    [answer] = exchange(command(OBEY), request(1, None, name=EXPAND, arguments=arguments))
+    [row] = json.loads(CliRunner().invoke(main, ["stats", "--json"]).output)["tools"]
+    spent = tersely.count_tokens(cut) + tersely.count_tokens(answer["result"]["content"][0]["text"])
+    assert (row["command"], row["tool"], row["results"], row["cuts"], row["cuts_expanded"]) == (
+        "mcp",
+        "look",
+        2,
+        1,
+        1,
+    )
+    assert row["tokens_saved"] == tersely.count_tokens(LOG) - spent
+
+
+def test_the_expand_tool_alone_answers_requests_and_nothing_else(command):
+    alone = command("")[:-4]
+    lines = [
+        '{"jsonrpc":"2.0","id":1,"method":"initialize","params":{"protocolVersion":"2025-03-26"}}',
+        '{"jsonrpc":"2.0","method":"notifications/initialized"}',
+        "",
+        "not JSON",
+        '{"jsonrpc":"2.0","id":2,"method":"resources/list"}',
+        '[{"jsonrpc":"2.0","id":3,"method":"ping"}]',
+    ]
+    begun, garbled, unknown, batch = map(
+        json.loads, run(alone, "\n".join(lines).encode()).stdout.splitlines()
+    )
+    assert begun["result"]["protocolVersion"] == "2025-03-26"
+    assert (garbled["error"]["code"], unknown["error"]["code"]) == (-32700, -32601)
+    assert batch == [{"jsonrpc": "2.0", "id": 3, "result": {}}]

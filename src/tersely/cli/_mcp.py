@@ -1,10 +1,12 @@
 import logging
 import sys
+from functools import partial
 
 import click
 
 from tersely._report import Report
 from tersely.cli._options import exclude_tools_option, result_budget_option, store_options
+from tersely.integrations import settings
 from tersely.store import Store
 
 
@@ -16,15 +18,21 @@ from tersely.store import Store
 @click.option(
     "--keep-structured", is_flag=True, help="Keep output schemas and structuredContent. Only text shrinks."
 )
+@click.option(
+    "--keep-parseable",
+    is_flag=True,
+    help="Touch no result, for a host that hands results to the model's code.",
+)
 @click.option("--prefix", help="Name the expand tool PREFIX_tersely_expand.")
 @click.option("--verbose", "-v", is_flag=True, help="Write each saving to standard error.")
 @store_options
 def mcp(
     command: tuple[str, ...],
-    result_budget: int,
+    result_budget: int | None,
     lossless: bool,
     exclude_tools: tuple[str, ...],
     keep_structured: bool,
+    keep_parseable: bool,
     prefix: str | None,
     verbose: bool,
     store: Store,
@@ -34,20 +42,32 @@ def mcp(
     The expand tool is added, and everything else is forwarded. Without a COMMAND, only the expand tool
     is served. Put -- before the COMMAND.
     """
-    from tersely.integrations import Shrinker
-    from tersely.integrations.mcp import Expander, Session, relay
+    from tersely.conversation import StableCompressor
+    from tersely.integrations.mcp import Expander, Results, Session, relay, serve_alone
 
     logging.basicConfig(format="tersely: %(message)s")
     expander = Expander(store, prefix)
-    shrinker = Shrinker(None if lossless else store, result_budget, exclude_tools, _show if verbose else None)
-    if command:
-        session = Session(shrinker, None if lossless else expander, keep_structured=keep_structured)
-        sys.exit(relay(command, session))
-    if lossless:
-        raise click.UsageError("--lossless needs a COMMAND: without one, only the expand tool is served.")
-    expander.serve()
+    if not command:
+        if lossless:
+            raise click.UsageError("--lossless needs a COMMAND: without one, only the expand tool is served.")
+        serve_alone(expander)  # also when we are off, so that earlier cuts can still be undone
+        return
+    if settings.is_off():
+        sys.exit(relay(command, Session(None, None)))
+    chosen = settings.load(result_budget=result_budget, exclude_tools=exclude_tools)
+    stage = StableCompressor(
+        None if lossless else store,
+        result_budget=chosen.result_budget,
+        tool_budgets=chosen.tool_budgets,
+        record=False,  # the host keeps each result as it got it, so none is ever sent again
+    )
+    show = partial(_show, verbose=verbose)
+    results = Results(stage, show, exclude_tools=chosen.exclude_tools, keep_structured=keep_structured)
+    sys.exit(relay(command, Session(None if keep_parseable else results, None if lossless else expander)))
 
 
-def _show(report: Report) -> None:
-    for step in report.compression:
+def _show(report: Report, *, verbose: bool) -> None:
+    for warning in report.warnings:
+        click.echo(f"tersely: {warning}", err=True)
+    for step in report.compression if verbose else ():
         click.echo(f"tersely: {step.method}, {step.input_tokens} -> {step.output_tokens} tokens", err=True)

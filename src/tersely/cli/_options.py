@@ -6,7 +6,6 @@ from typing import Any
 
 import click
 
-from tersely._tokens import DEFAULT_RESULT_BUDGET
 from tersely.store import DEFAULT_NAMESPACE, RedisStore, SQLiteStore, Store
 
 query_option = click.option("--query", "-q", help="What the reader needs from the text.")
@@ -18,10 +17,10 @@ kind_option = click.option(
 )
 result_budget_option = click.option(
     "--result-budget",
-    default=DEFAULT_RESULT_BUDGET,
-    show_default=True,
+    type=int,
     metavar="TOKENS",
-    help="Cut a tool result to this size, where the model has the expand tool.",
+    help="Cut a tool result to this size, where the model has the expand tool. "
+    "By default, the settings file or the kind of result decides.",
 )
 exclude_tools_option = click.option(
     "--exclude-tool",
@@ -32,7 +31,7 @@ exclude_tools_option = click.option(
 )
 
 
-def _open_store(location: str | None, namespace: str) -> Store:
+def open_store(location: str | None, namespace: str) -> Store:
     if location and "://" in location:
         return RedisStore(location, namespace=namespace)
     return SQLiteStore(location, namespace=namespace)
@@ -58,6 +57,6 @@ def store_options(command: Callable[..., None]) -> Callable[..., None]:
     )
     @wraps(command)
     def with_store(store: str | None, namespace: str, **arguments: Any) -> None:
-        command(store=_open_store(store, namespace), **arguments)
+        command(store=open_store(store, namespace), **arguments)
 
     return with_store

@@ -1,7 +1,9 @@
 """`tersely mcp`: a relay in front of an MCP server, or the expand tool alone."""
 
+from tersely.integrations.mcp._alone import serve_alone
 from tersely.integrations.mcp._expand import Expander
 from tersely.integrations.mcp._relay import relay
+from tersely.integrations.mcp._results import Results
 from tersely.integrations.mcp._session import Session
 
-__all__ = ["Expander", "Session", "relay"]
+__all__ = ["Expander", "Results", "Session", "relay", "serve_alone"]

@@ -4,8 +4,8 @@ import re
 from typing import Any
 
 from tersely._errors import ConfigError, StoreError
-from tersely._extras import needs_extra
 from tersely.conversation import EXPAND_TOOL_DESCRIPTION, EXPAND_TOOL_NAME, ExpandTool, expand_tool_schema
+from tersely.integrations.mcp import _counting
 from tersely.store import Store
 
 _PREFIX = re.compile(r"[A-Za-z0-9_-]{1,32}")
@@ -25,46 +25,23 @@ class Expander:
             "inputSchema": expand_tool_schema(),
             # Hosts ask for approval of any tool that does not say it only reads.
             "annotations": {"readOnlyHint": True, "openWorldHint": False},
+            # Otherwise Claude Code defers it, and the proxy sees no way to undo a cut.
+            "_meta": {"anthropic/alwaysLoad": True},
         }
 
     def answer(self, arguments: Any) -> dict[str, Any]:
         text = self._tool.handle(arguments)
+        ref = str(arguments.get("ref")).strip() if isinstance(arguments, dict) else ""
+        _counting.expansion(ref, text)
         return {
             "resultType": "complete",
             "content": [{"type": "text", "text": text}],
-            "isError": text.startswith("Error: ") and not self._is_quoted(text, arguments),
+            "isError": text.startswith("Error: ") and not self._is_quoted(text, ref),
         }
 
-    def _is_quoted(self, text: str, arguments: Any) -> bool:
+    def _is_quoted(self, text: str, ref: str) -> bool:
         """A line that was asked for may itself start with "Error: "."""
-        ref = arguments.get("ref") if isinstance(arguments, dict) else None
         try:
-            return text.partition("\n")[0] in self._tool.store.get(str(ref).strip())
+            return text.partition("\n")[0] in self._tool.store.get(ref)
         except StoreError:
             return False
-
-    def serve(self) -> None:
-        """Be a server with this one tool, on standard input and output."""
-        with needs_extra("mcp"):
-            from mcp import MCPError, types
-            from mcp.server.lowlevel import Server
-            from mcp.server.stdio import stdio_server
-        import asyncio
-        from importlib.metadata import version
-
-        async def list_tools(context: object, params: object) -> types.ListToolsResult:
-            return types.ListToolsResult(tools=[types.Tool.model_validate(self.definition())])
-
-        async def call_tool(context: object, params: types.CallToolRequestParams) -> types.CallToolResult:
-            if params.name != self.name:
-                raise MCPError(types.INVALID_PARAMS, f"Unknown tool {params.name!r}. Use {self.name}.")
-            return types.CallToolResult.model_validate(await asyncio.to_thread(self.answer, params.arguments))
-
-        async def run() -> None:
-            server = Server(
-                "tersely", version=version("tersely"), on_list_tools=list_tools, on_call_tool=call_tool
-            )
-            async with stdio_server() as (incoming, outgoing):
-                await server.run(incoming, outgoing, server.create_initialization_options())
-
-        asyncio.run(run())

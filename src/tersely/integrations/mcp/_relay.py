@@ -12,7 +12,7 @@ from contextlib import suppress
 from typing import IO, cast
 
 from tersely._errors import ConfigError
-from tersely.integrations._shrinker import log
+from tersely.integrations.mcp._lines import log
 from tersely.integrations.mcp._session import Session
 
 _LARGE_LINE = 50_000  # bytes: a result that takes long enough to hold up the messages behind it

@@ -31,7 +31,7 @@ def _check(key: str, value: object, is_users: bool) -> None:
     if key not in _KEYS:
         from difflib import get_close_matches
 
-        close = get_close_matches(key.lower(), _KEYS, n=1, cutoff=0.5)
+        close = [known for known in _KEYS if key in known] or get_close_matches(key.lower(), _KEYS, 1, 0.5)
         advice = f"Did you mean {close[0]!r}?" if close else f"The keys are {', '.join(_KEYS)}."
         raise ConfigError(f"Unknown key {key!r}. {advice}")
     if key not in _FOR_PROJECTS and not is_users:

@@ -36,15 +36,17 @@ def record(command: str, by_tool: Mapping[str, Counts]) -> bool:
     return _write(lambda db: _add(db, command, by_tool))
 
 
-def record_result(command: str, tool: str, before: int, after: int, ref: str | None = None) -> None:
-    """Count the tokens of one result. `ref` names the original, if it was cut."""
+def record_result(
+    command: str, tool: str, before: int, after: int, ref: str | list[str] | None = None
+) -> None:
+    """Count the tokens of one result. `ref` names the original of each part that was cut."""
+    refs = {ref} if isinstance(ref, str) else set(ref or ())
 
     def write(db: sqlite3.Connection) -> None:
-        counts = Counts(tokens_before=before, tokens_after=after, results=1, cuts=int(ref is not None))
-        _add(db, command, {tool: counts})
-        if ref is not None:
+        _add(db, command, {tool: Counts(tokens_before=before, tokens_after=after, results=1, cuts=len(refs))})
+        for name in refs:
             db.execute("DELETE FROM cuts WHERE made < ?", (time.time() - _CUT_SECONDS,))
-            cut = (ref[-_REF_DIGITS:], command, _printable(tool), int(time.time()))
+            cut = (name[-_REF_DIGITS:], command, _printable(tool), int(time.time()))
             db.execute("REPLACE INTO cuts VALUES (?, ?, ?, ?, 0)", cut)
 
     _write(write)

@@ -358,7 +358,7 @@ def test_a_redirect_leads_where_the_upstream_meant(proxy, upstream, location, se
 
 def test_a_websocket_is_refused_in_words(proxy, upstream):
     reply = proxy.send("GET", "/v1/realtime", [("Connection", "Upgrade"), ("Upgrade", "websocket")])
-    assert (reply.status, upstream.requests) == (501, [])
+    assert (reply.status, upstream.requests) == (426, [])
     assert b"WebSockets are not forwarded" in reply.body
 
 

@@ -1,6 +1,7 @@
 """`tersely proxy` as a real process, and both ends of HTTP as plain sockets."""
 
 import http.client
+import json
 import os
 import re
 import socket
@@ -23,6 +24,8 @@ PATHS = {
     "openai-responses": "/v1/responses",
     "anthropic": "/v1/messages",
     "gemini": "/v1beta/models/m:generateContent",
+    "bedrock": "/model/m/converse",
+    "ollama": "/api/chat",
 }
 
 
@@ -35,14 +38,17 @@ def eventually(condition):
 
 
 class ProxyProcess:
-    """Runs in a folder of its own, which is also its home and holds its store. `prelude` is Python."""
+    """Runs in a folder of its own, which is its home and holds its store and `files`. `prelude` is Python."""
 
-    def __init__(self, upstream, *options, env=(), prelude=""):
+    def __init__(self, upstream, *options, env=(), prelude="", files=()):
         self._folder = tempfile.TemporaryDirectory()
         self.folder = Path(self._folder.name)
         self.store_path = self.folder / "store.db"
         self._env = {**os.environ, "HOME": str(self.folder), "TERSELY_STORE": str(self.store_path)}
+        self._env |= {"XDG_DATA_HOME": str(self.folder), "XDG_CONFIG_HOME": str(self.folder)}
         self._env |= {"TERSELY_NAMESPACE": "default", **dict(env)}
+        for name, text in dict(files).items():
+            (self.folder / name).write_text(text)
         program = ["-c", f"{prelude}\nimport tersely.__main__"] if prelude else ["-m", "tersely"]
         self._command = [sys.executable, *program, "proxy", "--upstream", upstream, "--port", "0", *options]
 
@@ -73,6 +79,17 @@ class ProxyProcess:
     def kill(self):
         self.process.kill()
         self.process.wait()
+
+    def stop(self):
+        self.process.terminate()
+        assert self.process.wait(PATIENCE) == 0
+
+    def stats(self):
+        """What `tersely stats --json` says once the proxy has stopped."""
+        self.stop()
+        return json.loads(
+            subprocess.check_output([sys.executable, "-m", "tersely", "stats", "--json"], env=self._env)
+        )
 
     @property
     def log(self):

@@ -18,6 +18,7 @@ _COMMANDS = [
     "compact",
     "count",
     "replay",
+    "stats",
     "prune",
     "proxy",
     "render",

@@ -10,10 +10,15 @@ import anyio
 import httpx2
 
 from tersely._report import Notice
+from tersely.integrations.proxy._ledger import Ledger
 from tersely.integrations.proxy._metrics import Metrics
-from tersely.integrations.proxy._providers import OTHER, Refusal, format_of, too_large
+from tersely.integrations.proxy._refusals import Refusal, too_large
+from tersely.integrations.proxy._rewrite import Rewritten, unchanged
+from tersely.integrations.proxy._routes import OTHER, route_of
+from tersely.integrations.proxy._signatures import has_checksum, is_signed_for_aws
 from tersely.integrations.proxy._upstream import Headers, Upstream, cause_of
 from tersely.integrations.proxy._workers import Workers
+from tersely.integrations.settings import is_off, means_yes
 
 Message = Mapping[str, Any]
 Receive = Callable[[], Awaitable[Message]]
@@ -22,6 +27,11 @@ Send = Callable[[Message], Awaitable[None]]
 # Under a prefix of our own, since many upstreams have a /health and a /metrics.
 HEALTH_PATH = "/_tersely/health"
 METRICS_PATH = "/_tersely/metrics"
+_OFF_HEADER = b"x-tersely-off"
+_SIGNED = (
+    "It carries a signature or checksum of its body, which any change would break. To compress such "
+    "requests before they are signed, pass the client to tersely.wrap."
+)
 
 
 class _Exchange:
@@ -31,9 +41,13 @@ class _Exchange:
         self.method: str = scope["method"]
         self.path: bytes = scope["raw_path"]
         self.query: bytes = scope["query_string"]
-        self.headers: Headers = scope["headers"]
-        self.by_name = dict(self.headers)
-        self.wire = format_of(self.method, unquote(self.path))
+        self.by_name: dict[bytes, bytes] = dict(scope["headers"])
+        self.is_signed = is_signed_for_aws(self.by_name, self.query)
+        self.headers: Headers = [
+            pair for pair in scope["headers"] if self.is_signed or pair[0] != _OFF_HEADER
+        ]
+        self.is_off = means_yes(self.by_name.get(_OFF_HEADER, b"").decode("latin-1"))
+        self.wire, self.asks_for_reply = route_of(self.method, unquote(self.path))
         self.has_begun = False
         self._receive = receive
         self._send = send
@@ -69,11 +83,15 @@ class _Exchange:
 
 
 class Proxy:
-    def __init__(self, upstream: Upstream, workers: Workers, max_body: int) -> None:
+    def __init__(
+        self, upstream: Upstream, workers: Workers, metrics: Metrics, ledger: Ledger, max_body: int
+    ) -> None:
         self._upstream = upstream
         self._workers = workers
         self._max_body = max_body
-        self._metrics = Metrics()
+        self._metrics = metrics
+        self._ledger = ledger
+        self._is_off = is_off()
 
     async def __call__(self, scope: Message, receive: Receive, send: Send) -> None:
         exchange = _Exchange(scope, receive, send)
@@ -95,25 +113,41 @@ class Proxy:
         async with anyio.create_task_group() as tasks:
             try:
                 if exchange.by_name.get(b"upgrade", b"").lower() == b"websocket":
-                    raise Refusal(HTTPStatus.NOT_IMPLEMENTED, "WebSockets are not forwarded. Use HTTP.")
+                    # On this status alone, Codex falls back at once.
+                    raise Refusal(HTTPStatus.UPGRADE_REQUIRED, "WebSockets are not forwarded. Use HTTP.")
                 target = self._upstream.target(exchange.path, exchange.query)
                 if (body := await exchange.read(self._max_body)) is None:
                     return
                 tasks.start_soon(exchange.cancel_on_hang_up, tasks.cancel_scope)
-                body = await self._compressed(exchange, body)
-                reply = await self._upstream.send(exchange.method, target, exchange.headers, body)
-                await self._relay(reply, exchange)
+                await self._forward(exchange, target, body)
             except Refusal as refusal:
                 await self._refuse(refusal, exchange)
             tasks.cancel_scope.cancel()
 
-    async def _compressed(self, exchange: _Exchange, body: bytes) -> bytes:
-        if exchange.wire == OTHER:
-            return body
-        with self._metrics.compression_seconds.time():
-            result = await self._workers.rewrite(exchange.wire, body, exchange.by_name)
-        self._metrics.record(exchange.wire, result)
-        return result.body or body
+    async def _forward(self, exchange: _Exchange, target: bytes, body: bytes) -> None:
+        result = await self._rewritten(exchange, body)
+        host = exchange.by_name.get(b"host") if exchange.is_signed else None
+        reply = await self._upstream.send(
+            exchange.method, target, exchange.headers, result.body or body, host=host
+        )
+        if result.measure and exchange.asks_for_reply and reply.is_success:  # nothing else is billed
+            self._ledger.add(result.measure)
+        await self._relay(reply, exchange)
+
+    async def _rewritten(self, exchange: _Exchange, body: bytes) -> Rewritten:
+        if exchange.wire == OTHER or exchange.is_off or self._is_off:
+            return Rewritten()
+        if exchange.is_signed or has_checksum(exchange.by_name):
+            result = unchanged("signed-body", _SIGNED)
+        else:
+            encoding = exchange.by_name.get(b"content-encoding", b"identity").lower()
+            with self._metrics.compression_seconds.time():
+                result = await self._workers.rewrite(exchange.wire, body, encoding)
+        if exchange.asks_for_reply:
+            self._metrics.record(exchange.wire, result)
+        for warning in result.warnings:
+            self._metrics.warn(warning)
+        return result
 
     async def _relay(self, reply: httpx2.Response, exchange: _Exchange) -> None:
         try:

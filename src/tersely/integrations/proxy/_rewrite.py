@@ -1,95 +1,82 @@
-"""Splices new tool results into a request's JSON. Every other byte stays as the client wrote it."""
+"""One body through the stage: read, process, splice and measure."""
 
-import json
-import re
-from collections.abc import Iterator
-from dataclasses import dataclass
-from decimal import Decimal
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 from tersely._report import Notice, Report
-from tersely.conversation import StableCompressor
+from tersely.conversation import Request, StableCompressor, Stage, Transcript, as_stage
+from tersely.integrations._exact_json import loads
+from tersely.integrations.proxy._measure import Measure, measure
+from tersely.integrations.proxy._obstacles import Obstacle, obstacle_to_cutting
+from tersely.integrations.proxy._routes import WRAPPERS
+from tersely.integrations.proxy._splice import splice
 
-_TOKEN_START = re.compile("[^ \t\r\n,:\ufeff]")
-_READER = json.JSONDecoder()
+# Their results may be objects that become text, which must not change the digits of a number.
+_WITH_OBJECT_RESULTS = ("gemini", "bedrock")
 
 
 @dataclass(frozen=True, kw_only=True)
 class Rewritten(Report):
     body: bytes | None = None  # None: send the original
+    measure: Measure | None = None
+    obstacle: Obstacle | None = None
 
 
 def unchanged(code: str, cause: str) -> Rewritten:
     return Rewritten(warnings=(Notice(code, f"A request was forwarded as it was. {cause}"),))
 
 
-def rewrite(compressor: StableCompressor, wire: str, body: bytes) -> Rewritten:
+def rewrite(stage: Stage, wire: str, body: bytes) -> Rewritten:
+    def read() -> Any:
+        return loads(text.removeprefix("\ufeff"), opaque=wire in _WITH_OBJECT_RESULTS)
+
     try:
         text = body.decode()
-        # Gemini's results are objects that become text, which must not change the digits of a number.
-        parse_float = _float_if_exact if wire == "gemini" else None
-        request = json.loads(text.removeprefix("\ufeff"), parse_float=parse_float)
+        old = read()
     except (ValueError, RecursionError):
         return unchanged("unknown-format", "Its body cannot be read as JSON.")
+    path = next((path for path in WRAPPERS.get(wire, ()) if isinstance(_at(old, path), dict)), ())
     try:
-        result = compressor.process_request(request)
-        new = None if result.body is request else _Splice(text).of(request, result.body)
-    except Exception as error:  # a fault of ours must never cost the client its request
+        # Any other stage might edit what it is given, and the change would go unnoticed.
+        given = old if type(stage) is StableCompressor else read()
+        result = as_stage(stage).process_request(_at(given, path))
+        new = splice(text, old, _with(old, path, result.body))
+    except (
+        Exception
+    ) as error:  # a fault of ours, or of the user's stage, must never cost the client its request
         return unchanged("compression-failed", f"The cause was {type(error).__name__}.")
-    return Rewritten(body=new, compression=result.compression, warnings=result.warnings)
+    rewritten = Rewritten(body=new, compression=result.compression, warnings=result.warnings)
+    try:
+        return _measured(rewritten, stage, _at(old, path), result.body)
+    except Exception:  # nor must counting cost it the compression
+        return rewritten
 
 
-def _float_if_exact(digits: str) -> float | Decimal:
-    """A value that holds a Decimal is not JSON to the compressor, which leaves it whole."""
-    number = float(digits)
-    return number if repr(number) == digits else Decimal(digits)
+def _measured(rewritten: Rewritten, stage: Stage, old: Any, new: Any) -> Rewritten:
+    request = Request.of(old)
+    received = _transcript(request)
+    sent = received if rewritten.body is None else _transcript(Request.of(new))
+    found = measure(request, received, sent)
+    return replace(rewritten, measure=found, obstacle=obstacle_to_cutting(stage, request, received, found))
 
 
-class _Splice:
-    """Follows the text along the paths where `new` is not `old`. An edit shares all that is off its path."""
+def _transcript(request: Request) -> Transcript:
+    messages = request.messages
+    return (
+        Transcript([{"role": "user", "content": messages}])
+        if isinstance(messages, str)
+        else request.transcript
+    )
 
-    def __init__(self, text: str) -> None:
-        self._text = text
-        self._pieces: list[str] = []
-        self._copied = 0
-        self._at = 0
 
-    def of(self, old: Any, new: Any) -> bytes:
-        self._visit(old, new)
-        # A lone surrogate has no UTF-8, and its backslash form is also its JSON escape.
-        return "".join([*self._pieces, self._text[self._copied :]]).encode("utf-8", "backslashreplace")
+def _at(node: Any, path: Sequence[str]) -> Any:
+    for key in path:
+        node = node.get(key) if isinstance(node, dict) else None
+    return node
 
-    def _visit(self, old: Any, new: Any) -> None:
-        self._peek()
-        if new is old:
-            self._read()
-        elif isinstance(old, list) and isinstance(new, list):
-            for _, old_item, new_item in zip(self._members(), old, new, strict=True):
-                self._visit(old_item, new_item)
-        elif isinstance(old, dict) and isinstance(new, dict) and old.keys() == new.keys():
-            # Strict, so a repeated key raises: parsers disagree on which of the two counts.
-            for _ in zip(self._members(), old, strict=True):
-                key = self._read()
-                self._visit(old[key], new[key])
-        else:
-            self._pieces += [self._text[self._copied : self._at], json.dumps(new, ensure_ascii=False)]
-            self._read()
-            self._copied = self._at
 
-    def _members(self) -> Iterator[None]:
-        """Stop at the start of each member of the list or object that begins here, then move past its end."""
-        self._at += 1
-        while self._peek() not in "]}":
-            yield
-        self._at += 1
-
-    def _peek(self) -> str:
-        """Move to the next value or closing bracket, and return its first character."""
-        token = _TOKEN_START.search(self._text, self._at)
-        assert token  # the text has been parsed once already
-        self._at = token.start()
-        return token[0]
-
-    def _read(self) -> object:
-        value, self._at = _READER.raw_decode(self._text, self._at)
-        return value
+def _with(node: Any, path: Sequence[str], value: Any) -> Any:
+    if _at(node, path) is value:
+        return node
+    return {**node, path[0]: _with(node[path[0]], path[1:], value)} if path else value

@@ -1,13 +1,15 @@
 """The one server that the proxy talks to."""
 
+import ipaddress
 import re
 from http import HTTPStatus
 from urllib.parse import unquote
+from urllib.request import getproxies_environment, proxy_bypass_environment  # type: ignore[attr-defined]
 
 import httpx2
 
 from tersely._errors import ConfigError
-from tersely.integrations.proxy._providers import Refusal
+from tersely.integrations.proxy._refusals import Refusal
 
 Headers = list[tuple[bytes, bytes]]
 
@@ -31,13 +33,18 @@ _FINAL_STATUSES = range(200, 600)
 
 
 class Upstream:
-    def __init__(self, url: str) -> None:
+    def __init__(self, url: str, *, use_env_proxy: bool) -> None:
         self.url = _parse(url)
         self.shown = str(self.url.copy_with(query=None))  # a query may hold a key
         self._prefix = self.url.raw_path.partition(b"?")[0].rstrip(b"/")
         # A bare transport adds no header, keeps no cookie, follows no redirect and ignores HTTP_PROXY.
         limits = httpx2.Limits(max_keepalive_connections=64, keepalive_expiry=_IDLE_SECONDS)
-        self._transport = httpx2.AsyncHTTPTransport(limits=limits)
+        variable, proxy = _env_proxy(self.url) if use_env_proxy else ("", None)
+        self._way = f" through {variable}" if proxy else ""
+        try:
+            self._transport = httpx2.AsyncHTTPTransport(limits=limits, proxy=proxy)
+        except (ValueError, ImportError, httpx2.InvalidURL):  # the message would quote its password
+            raise ConfigError(f"{variable} must be the http:// or https:// URL of a proxy.") from None
 
     def target(self, path: bytes, query: bytes) -> bytes:
         """The request's path and query, still encoded as they came, after the upstream's own."""
@@ -47,9 +54,14 @@ class Upstream:
         query = b"&".join(filter(None, (self.url.query, query)))
         return self._prefix + path + (b"?" + query if query else b"")
 
-    async def send(self, method: str, target: bytes, headers: Headers, body: bytes) -> httpx2.Response:
+    async def send(
+        self, method: str, target: bytes, headers: Headers, body: bytes, *, host: bytes | None = None
+    ) -> httpx2.Response:
         """Return once the reply's headers are there. How long that may take is the client's decision."""
-        sent = [(b"host", self.url.netloc), *end_to_end(headers, b"host", b"content-length", b"expect")]
+        sent = [
+            (b"host", host or self.url.netloc),
+            *end_to_end(headers, b"host", b"content-length", b"expect"),
+        ]
         if any(name in (b"content-length", b"transfer-encoding") for name, _ in headers):
             sent.append((b"content-length", b"%d" % len(body)))
         request = httpx2.Request(
@@ -62,7 +74,8 @@ class Upstream:
         try:
             reply = await self._transport.handle_async_request(request)
         except httpx2.TransportError as error:
-            raise Refusal(HTTPStatus.BAD_GATEWAY, f"No reply from {self.shown}: {cause_of(error)}.") from None
+            cause = f"No reply from {self.shown}{self._way}: {cause_of(error)}."
+            raise Refusal(HTTPStatus.BAD_GATEWAY, cause) from None
         if reply.status_code not in _FINAL_STATUSES:
             await reply.aclose()
             raise Refusal(
@@ -94,7 +107,7 @@ class Upstream:
 def cause_of(error: httpx2.TransportError) -> str:
     # Once connected, a message may quote a header, and so a key.
     name = type(error).__name__
-    return f"{name} ({error})" if isinstance(error, httpx2.ConnectError) else name
+    return f"{name} ({error})" if isinstance(error, httpx2.ConnectError | httpx2.ProxyError) else name
 
 
 def end_to_end(headers: Headers, *also_dropped: bytes) -> Headers:
@@ -103,6 +116,24 @@ def end_to_end(headers: Headers, *also_dropped: bytes) -> Headers:
     listed = b",".join(value for name, value in headers if name == b"connection").lower().split(b",")
     dropped = _HOP_BY_HOP.union(also_dropped, map(bytes.strip, listed))
     return [(name, value) for name, value in headers if name not in dropped]
+
+
+def is_loopback(url: str) -> bool:
+    host = _parse(url).host
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"
+
+
+def _env_proxy(url: httpx2.URL) -> tuple[str, str | None]:
+    """The variable that names a proxy for this URL, and that proxy."""
+    proxies = getproxies_environment()
+    scheme = next((scheme for scheme in (url.scheme, "all") if scheme in proxies), None)
+    if scheme is None or proxy_bypass_environment(url.netloc.decode(), proxies):
+        return "", None
+    proxy = proxies[scheme]
+    return f"{scheme.upper()}_PROXY", proxy if "://" in proxy else f"http://{proxy}"
 
 
 def _parse(text: str) -> httpx2.URL:

@@ -1,64 +1,54 @@
-"""Where bodies are rewritten: never on the event loop, and large ones not even in its process."""
+"""Where bodies are rewritten: never on the event loop, and large ones if possible not in its process."""
 
 import asyncio
-import zlib
-from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
-from tersely.conversation import StableCompressor
+from tersely.conversation import StableCompressor, Stage
+from tersely.integrations.proxy._encodings import ENCODINGS
 from tersely.integrations.proxy._processes import Processes
-from tersely.integrations.proxy._providers import too_large
 from tersely.integrations.proxy._rewrite import Rewritten, rewrite, unchanged
+from tersely.store import RedisStore, SQLiteStore
 
 # Parsers hold the interpreter's lock while they run. Above this size, streams would notice.
 _LARGE_BYTES = 256 * 1024
 _THREADS = 32  # more than cores, since a thread may be waiting for the store
 _PROCESSES = 4
-_ZLIB_BITS = {b"gzip": 16 + zlib.MAX_WBITS, b"deflate": zlib.MAX_WBITS}
-_CHECKSUMS = (b"content-digest", b"content-md5", b"digest", b"repr-digest", b"x-amz-content-sha256")
 
 
 class Workers:
-    def __init__(self, compressor: StableCompressor, max_body: int) -> None:
-        self._compressor = compressor
+    def __init__(self, stage: Stage, max_body: int, *, may_start_processes: bool) -> None:
+        self._stage = stage
         self._max_body = max_body
         self._for_small = ThreadPoolExecutor(_THREADS)
         self._for_large = ThreadPoolExecutor(_PROCESSES)  # each thread waits for one process
-        self._processes = Processes(compressor)
+        self._processes = None
+        # Any other stage or store may keep state in memory, so a copy of it would send other bytes.
+        if may_start_processes and type(stage) is StableCompressor:
+            is_shared = stage.store is None or type(stage.store) in (SQLiteStore, RedisStore)
+            self._processes = Processes(stage) if is_shared else None
 
-    async def rewrite(self, wire: str, body: bytes, headers: Mapping[bytes, bytes]) -> Rewritten:
-        is_signed = headers.get(b"authorization", b"").startswith(b"AWS4-")
-        if is_signed or any(name in headers for name in _CHECKSUMS):
-            return unchanged("signed-body", "A header holds a checksum or signature of its body.")
-        encoding = headers.get(b"content-encoding", b"identity").lower()
-        if encoding == b"identity":
+    async def rewrite(self, wire: str, body: bytes, content_encoding: bytes) -> Rewritten:
+        if content_encoding == b"identity":
             return await self._rewrite_plain(wire, body)
-        bits = _ZLIB_BITS.get(encoding)
-        if not bits or (plain := await asyncio.to_thread(self._inflate, body, bits)) is None:
-            return unchanged("unknown-encoding", "Its body is encoded, and not as valid gzip or deflate.")
+        encoding = ENCODINGS.get(content_encoding)
+        if not encoding or (plain := await asyncio.to_thread(encoding.undo, body, self._max_body)) is None:
+            return unchanged(
+                "unknown-encoding", "Its body is encoded, and not as valid gzip, deflate or zstd."
+            )
         result = await self._rewrite_plain(wire, plain)
         if result.body is None:
             return result
-        return replace(result, body=await asyncio.to_thread(zlib.compress, result.body, wbits=bits))
+        return replace(result, body=await asyncio.to_thread(encoding.redo, result.body))
 
     def close(self) -> None:
         for threads in (self._for_small, self._for_large):
             threads.shutdown(wait=False, cancel_futures=True)
-        self._processes.close()
-
-    def _inflate(self, body: bytes, bits: int) -> bytes | None:
-        inflater = zlib.decompressobj(bits)
-        try:
-            plain = inflater.decompress(body, self._max_body + 1)
-        except zlib.error:
-            return None
-        if len(plain) > self._max_body:
-            raise too_large(self._max_body)
-        return plain if inflater.eof and not inflater.unused_data else None
+        if self._processes:
+            self._processes.close()
 
     async def _rewrite_plain(self, wire: str, body: bytes) -> Rewritten:
         run = asyncio.get_running_loop().run_in_executor
-        if len(body) > _LARGE_BYTES:
+        if self._processes and len(body) > _LARGE_BYTES:
             return await run(self._for_large, self._processes.rewrite, wire, body)
-        return await run(self._for_small, rewrite, self._compressor, wire, body)
+        return await run(self._for_small, rewrite, self._stage, wire, body)

@@ -1,24 +1,12 @@
-"""Which provider's format a request is in, and how that provider words an error."""
+"""The proxy's own errors, in the words of the provider that the client expects."""
 
 import json
 from collections.abc import Container
 from http import HTTPStatus
 
-OTHER = "other"
-_ENDINGS = {
-    "openai": ("/chat/completions",),
-    "openai-responses": ("/responses",),
-    "anthropic": ("/messages", ":rawPredict", ":streamRawPredict"),  # the last two on Vertex AI
-    "gemini": (":generateContent", ":streamGenerateContent"),
-}
-FORMATS = tuple(_ENDINGS)
-_GOOGLE_STATUS = {501: "UNIMPLEMENTED", 502: "UNAVAILABLE", 503: "UNAVAILABLE"}
+from tersely.integrations.proxy._routes import OTHER
 
-
-def format_of(method: str, path: str) -> str:
-    """The wire format of a request that asks a model for a reply, and otherwise OTHER."""
-    names = (name for name, endings in _ENDINGS.items() if path.rstrip("/").endswith(endings))
-    return next(names, OTHER) if method == "POST" else OTHER
+_GOOGLE_STATUS = {426: "UNIMPLEMENTED", 502: "UNAVAILABLE", 503: "UNAVAILABLE"}
 
 
 class Refusal(Exception):
@@ -36,6 +24,10 @@ class Refusal(Exception):
         return json.dumps(self._in_words_of(wire)).encode()
 
     def _in_words_of(self, wire: str) -> dict[str, object]:
+        if wire == "bedrock":
+            return {"message": str(self)}
+        if wire == "ollama":
+            return {"error": str(self)}
         if wire == "gemini":
             name = _GOOGLE_STATUS.get(self.status, "INVALID_ARGUMENT")
             return {"error": {"code": self.status, "message": str(self), "status": name}}

@@ -1,0 +1,143 @@
+"""What one request holds, as received and as sent. No state is needed, so a worker process can tell."""
+
+import re
+import zlib
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from tersely._markers import ref_in
+from tersely._tokens import Tokenizer
+from tersely.conversation import Request, Transcript, as_json, is_expand_call
+from tersely.integrations.stats import Counts
+from tersely.replay import message_tokens
+
+_UNKNOWN_TOOL = "(unknown)"  # the provider keeps the call
+_MOST_KNOWN_TEXTS = 50_000
+_REF = re.compile(r"\br[0-9]{15,}")
+_NOT_STORED = "Error: Nothing is stored under"
+
+
+class Prefix(NamedTuple):
+    """A request up to the end of one of its messages."""
+
+    key: int
+    tokens: int
+
+
+@dataclass(frozen=True)
+class Measure:
+    without_us: list[Prefix]  # as received, less the expansions
+    sent: list[Prefix]
+    tools: dict[str, Counts]  # the tokens of all results, and the numbers of those that are new
+    only_expands: bool  # without us, this request would not have been made
+    largest_new_result: int
+    misses_original: bool  # the expand tool did not find what we cut
+
+
+_known: dict[int, tuple[int, int]] = {}
+
+
+def _tokens_and_checksum(text: str) -> tuple[int, int]:
+    """Remembered by its hash, since each request repeats the one before, and no text need be kept."""
+    if (known := _known.get(key := hash(text))) is None:
+        if len(_known) >= _MOST_KNOWN_TEXTS:
+            _known.clear()
+        known = _known[key] = Tokenizer().count(text), zlib.crc32(text.encode("utf-8", "surrogatepass"))
+    return known
+
+
+def _tokens(*texts: str) -> int:
+    return sum(_tokens_and_checksum(text)[0] for text in texts)
+
+
+def measure(request: Request, received: Transcript, sent: Transcript) -> Measure:
+    tools = defaultdict[str, Counts](Counts)
+    cut_from = _count_sent(received, sent, tools)
+    first_new = _first_new(received)
+    spent = defaultdict[int, int](int)  # on expansions, by message
+    expanded, new_sizes, misses_original = set[str](), [], False
+    # What `run` or an MCP relay cut is theirs to count.
+    expands = any(is_expand_call(answer.call) for answer in received.answers)
+    cut_before_us = {ref_in(text) for text in _result_texts(received)} - cut_from.keys() if expands else set()
+    for at, result, call, called_at in received.answers:
+        name, size, is_new = call.name if call else _UNKNOWN_TOOL, _tokens(*result.texts), at >= first_new
+        if not call or not is_expand_call(call) or (ref := _ref_asked_for(call.arguments)) in cut_before_us:
+            tools[name].tokens_before += size
+            tools[name].results += is_new
+            new_sizes += [size] * is_new
+            continue
+        spent[at] += size
+        spent[called_at] += (asking := _tokens(call.name, call.arguments))
+        tools[name].tokens_after -= size
+        source = tools[cut_from.get(ref, name)]
+        source.tokens_after += size + asking
+        source.expanded_tokens += size + asking
+        if is_new and ref in cut_from:
+            source.cuts_expanded += ref not in expanded
+            misses_original |= any(_NOT_STORED in text[:100] for text in result.texts)
+        expanded.add(ref)
+
+    preamble = _preamble_tokens(request)
+    as_sent = _prefixes(sent, preamble, {})
+    new_roles = {view.role for view in received.views[first_new:]}
+    return Measure(
+        without_us=as_sent if sent is received and not spent else _prefixes(received, preamble, spent),
+        sent=as_sent,
+        tools={name: counts for name, counts in tools.items() if any(vars(counts).values())},
+        only_expands="tool" in new_roles and "user" not in new_roles and not new_sizes,
+        largest_new_result=max(new_sizes, default=0),
+        misses_original=misses_original,
+    )
+
+
+def _count_sent(received: Transcript, sent: Transcript, tools: dict[str, Counts]) -> dict[str, str]:
+    """Count the results as they were sent, and return the tool of each reference that the stage wrote."""
+    originals, first_new, cut_from = set(_result_texts(received)), _first_new(sent), {}
+    for at, result, call, _ in sent.answers:
+        name = call.name if call else _UNKNOWN_TOOL
+        tools[name].tokens_after += _tokens(*result.texts)
+        for text in result.texts:
+            if text not in originals and (ref := ref_in(text)) and ref not in cut_from:
+                cut_from[ref] = name
+                tools[name].cuts += at >= first_new
+    return cut_from
+
+
+def _result_texts(transcript: Transcript) -> Iterator[str]:
+    return (text for answer in transcript.answers for text in answer.result.texts)
+
+
+def _first_new(transcript: Transcript) -> int:
+    """The index of the first message that the model has not answered."""
+    return max((at + 1 for at, view in enumerate(transcript.views) if view.role == "assistant"), default=0)
+
+
+def _ref_asked_for(arguments: str) -> str:
+    return found[0] if (found := _REF.search(arguments)) else ""
+
+
+def _preamble_tokens(request: Request) -> int:
+    tools = request.tools if isinstance(request.tools, list) else []
+    return _tokens(*map(as_json, filter(None, (request.system, [t for t in tools if not is_deferred(t)]))))
+
+
+def is_deferred(tool: Any) -> bool:
+    """The model neither sees nor pays for such a tool until it has searched for it."""
+    return isinstance(tool, dict) and bool(tool.get("defer_loading"))
+
+
+def _prefixes(transcript: Transcript, preamble: int, less: dict[int, int]) -> list[Prefix]:
+    key, tokens, prefixes = 0, preamble, []
+
+    def count(text: str) -> int:
+        nonlocal key
+        known = _tokens_and_checksum(text)
+        key = hash((key, known))  # of numbers only, so every process agrees
+        return known[0]
+
+    for at, (message, view) in enumerate(zip(transcript.messages, transcript.views, strict=True)):
+        tokens += message_tokens(message, view, count) - less.get(at, 0)
+        prefixes.append(Prefix(key, tokens))
+    return prefixes or [Prefix(key, tokens)]

@@ -107,7 +107,7 @@ def test_the_language_comes_from_the_option_or_the_templates_fence():
     for language, expected, warned in [
         ("js", "a", []),
         ("python", "a // b", []),
-        ("ruby", "a // b", ["unknown-language"]),
+        ("perl", "a // b", ["unknown-language"]),
     ]:
         result = render(template=f"```{language}\n{{{{ x | compact }}}}\n```", variables=variables)
         assert (result.prompt_template, codes(result.warnings)) == (f"```{language}\n{expected}\n```", warned)

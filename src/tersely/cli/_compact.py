@@ -10,7 +10,8 @@ from tersely.cli._io import file_argument, json_option, read_text, write_result
 @click.option(
     "--language",
     "-l",
-    help="python, javascript, typescript, go, rust, java, c, shell, sql or yaml. "
+    help="python, javascript, typescript, go, rust, java, c, cpp, css, shell, sql or yaml; "
+    "with the languages extra also csharp, kotlin, php, ruby or swift. "
     "By default, from the file's name, a fence or the code.",
 )
 @click.option("--remove-comments/--no-remove-comments", default=True, help="Remove comments.")

@@ -160,7 +160,9 @@ def test_doubtful_code_is_unchanged_with_a_warning(language, source):
         "---\ntitle: a\n---\n# Heading\n\nText here\n",
         "FROM python:3\n# syntax\nRUN a\n",
         "all: x\n\t# c\n\techo hi\n",
-        "a {\n  background: url(//x/y); /* c */\n}\n",
+        "a {\n  color: red; // Sass\n}\n",
+        "my $n = $#a; # Perl\nprint $n;\n",
+        "for i = 1, #t do\n  f(i) -- Lua\nend\n",
     ],
 )
 def test_an_uncertain_language_removes_nothing(text):
@@ -183,10 +185,10 @@ def test_each_option_turns_off(option, expected):
 
 
 def test_only_fenced_blocks_change():
-    text = "# Task\n\n```js\nf(); // a\n```\n\n- Or:\n  ~~~py\n  g()  # b\n  ~~~\n\n```ruby\nh # c\n```\n"
+    text = "# Task\n\n```js\nf(); // a\n```\n\n- Or:\n  ~~~py\n  g()  # b\n  ~~~\n\n```perl\nh # c\n```\n"
     result = compact_code(text)
     assert result.text == text.replace(" // a", "").replace("  # b", "")
-    assert "'ruby'" in result.warnings[0].message
+    assert "'perl'" in result.warnings[0].message
 
 
 def test_a_fence_names_the_language_and_the_option_serves_the_rest():

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from tersely._errors import ConfigError
+from tersely._extras import MissingExtraError
 from tersely._report import Notice, Report, Step
 from tersely._tokens import Tokenizer, require_text
 from tersely.content._kinds._code._infer import infer
@@ -88,12 +89,11 @@ def _compact(source: bytes, language: str | None, options: Options) -> _Outcome:
         return _Outcome(source, language)
     if b"\0" in source:
         return _Outcome(source, None, (Notice("binary", "The input is unchanged, as it holds NUL bytes."),))
-    found: Scan | None
-    if language:
-        found = scan(source, language)
-    elif inferred := infer(source):
-        language, found = inferred
-    else:
+    try:
+        language, found = _read(source, language)
+    except MissingExtraError as error:
+        return _Outcome(source, None, (Notice("unknown-language", f"The code is unchanged. {error}"),))
+    if language is None:
         message = "The code is unchanged, as its language is not certain. Name the language."
         return _Outcome(source, None, (Notice("unknown-language", message),))
     if found:
@@ -103,6 +103,10 @@ def _compact(source: bytes, language: str | None, options: Options) -> _Outcome:
             return _Outcome(stripped, language)
     message = f"The code is unchanged, as it cannot be read as {language} with certainty."
     return _Outcome(source, language, (Notice("unparsed-code", message),))
+
+
+def _read(source: bytes, language: str | None) -> tuple[str | None, Scan | None]:
+    return (language, scan(source, language)) if language else infer(source) or (None, None)
 
 
 def _compact_fenced(source: bytes, fences: list[_Fence], language: str | None, options: Options) -> _Outcome:
@@ -142,9 +146,9 @@ def _fences(source: bytes) -> Iterator[_Fence]:
 
 def _is_quoted(fence: _Fence, source: bytes, language: str | None) -> bool:
     """Whether `source` is itself code, with the fence in one of its strings or comments."""
-    if language:
-        found = scan(source, language)
-    else:
-        _, found = infer(source) or (None, None)
+    try:
+        _, found = _read(source, language)
+    except MissingExtraError:
+        return False
     spans = found.literals + found.comments if found else []
     return any(start < fence.opening < end for start, end in spans)

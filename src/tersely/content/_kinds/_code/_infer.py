@@ -2,39 +2,52 @@
 
 import re
 
+from tersely._extras import MissingExtraError
 from tersely.content._kinds._code._detect import looks_like_code
-from tersely.content._kinds._code._languages import language_scores
+from tersely.content._kinds._code._languages import LANGUAGES, language_scores
 from tersely.content._kinds._code._lexers import scan
 from tersely.content._kinds._code._parse import from_bytes, parse
 from tersely.content._kinds._code._scan import Scan, outside
 
-# Text in another language rarely parses as one of these. Almost any text passes for the other four.
+# Text in another language rarely parses as one of these. Almost any text passes for the others.
 _STRICT = ("python", "javascript", "typescript", "go", "rust", "java")
+_STRICT_EXTRAS = ("csharp", "kotlin", "php", "swift")
 _CALL_OR_ASSIGNMENT = re.compile(rb"^[ \t]*\w[^#\n]{0,200}?(?:\w\(|=)", re.MULTILINE)
 # A line of Markdown, a Dockerfile or a Makefile.
 _NOT_SHELL = re.compile(rb"^(?:[A-Z][a-z]*,? [a-z]|[-*>|] |\d+\. |[A-Z]+ |[\w.-]+:\s)", re.MULTILINE)
 _GIVEAWAYS = {
-    "c": re.compile(rb"^# *(?:include|define|ifndef)\b", re.MULTILINE),
+    **dict.fromkeys(("c", "cpp"), re.compile(rb"^# *(?:include|define|ifndef|pragma)\b", re.MULTILINE)),
+    "css": re.compile(rb"\A(?:[^{}]*+\{){1,3}[\s_]*+[a-z-]++ ?:[^{};]*+[;}]"),
+    "ruby": re.compile(rb"^[ \t]*+(?:end[\s_]*?$|require(?:_relative)? _)", re.MULTILINE),
     "sql": re.compile(rb"^(?:SELECT|INSERT|UPDATE|DELETE|CREATE|ALTER|DROP) [^;]{1,500};", re.MULTILINE),
 }
 _NOT_YAML = re.compile(rb"^(?![\s#%\]}]|---|\.\.\.|-\s|[^\n]{1,200}?:(?:\s|\Z))[^\n]", re.MULTILINE)
 
 
 def infer(source: bytes) -> tuple[str, Scan] | None:
-    """Return the language and its reading, unless another that is as likely finds other comments."""
+    """Return the language and its reading, unless another that is as likely finds other comments.
+
+    Raises MissingExtraError if nothing reads it, and a likely language's grammar is not installed.
+    """
     text = from_bytes(source)
-    scores = language_scores(text)
+    scores = language_scores(text, LANGUAGES)
     if scores is None:
         return None
     if not scores:
         return _by_grammar_alone(source)
     readings: list[tuple[str, Scan]] = []
+    missing = None
     for language, score in scores.items():
         if readings and 2 * score <= scores[readings[0][0]]:
             break
-        found = scan(source, language)
+        try:
+            found = scan(source, language)
+        except MissingExtraError as error:
+            found, missing = None, error
         if found and _is_plausible(language, score == max(scores.values()), text, source, found):
             readings.append((language, found))
+    if missing and not readings:
+        raise missing
     return _if_agreed(readings)
 
 
@@ -54,7 +67,7 @@ def _if_agreed(readings: list[tuple[str, Scan]]) -> tuple[str, Scan] | None:
 
 
 def _is_plausible(language: str, is_likeliest: bool, text: str, source: bytes, found: Scan) -> bool:
-    if language in _STRICT or text.startswith("#!"):
+    if language in _STRICT + _STRICT_EXTRAS or text.startswith("#!"):
         return True
     if not is_likeliest:
         return False
@@ -63,8 +76,6 @@ def _is_plausible(language: str, is_likeliest: bool, text: str, source: bytes, f
         return not _NOT_YAML.search(source)
     if language == "shell":
         return not _NOT_SHELL.search(code)
-    return (
-        bool(_GIVEAWAYS[language].search(code))
-        or looks_like_code(text)
-        or parse(source, language) is not None
-    )
+    if (is_sure := bool(_GIVEAWAYS[language].search(code))) or language in ("css", "ruby"):
+        return is_sure
+    return looks_like_code(text) or parse(source, "c" if language == "cpp" else language) is not None

@@ -1,4 +1,4 @@
-"""Comments and literals in C and SQL, whose grammars reject most real files for their macros and dialects.
+"""Comments and literals in C, C++, CSS and SQL, whose grammars reject real files for macros and dialects.
 
 Each pattern takes an unclosed comment or string as far as it goes, so that no text is searched twice.
 """
@@ -26,6 +26,19 @@ _C_TOKEN = re.compile(
 # A comment's delimiter spliced across two lines, or a backslash written as a trigraph.
 _C_DISGUISE = re.compile(rb"""(?:/\\\r?\n[/*]|\*\\\r?\n/|\?\?/["'\r\n])""")
 
+_CSS_TOKEN = re.compile(
+    rb"""
+    (?P<comment> (?<![^\s{};])/\*(?:(?!\*/).)*+\*/ | /\*(?:(?!\*/).)*+\*/(?![^\s{};]) )
+  | (?P<literal>
+        /\*(?:(?!\*/).)*+\*/  # between two tokens, where a space in its place would part a selector
+      | "(?:\\\r\n|\\.|[^"\\\n])*+" | '(?:\\\r\n|\\.|[^'\\\n])*+'
+      | url\((?!\s*+["'])(?:\\.|[^)\\])*+\)? | \\[0-9a-f]{1,6}[ \t]? | \\[^\r\n]
+    )
+  | (?P<unsure> /[/*] | ["'`] )  # Sass and Less have line comments
+    """,
+    re.VERBOSE | re.DOTALL | re.IGNORECASE,
+)
+
 _SQL_TOKEN = re.compile(
     rb"""
     (?P<comment>
@@ -49,8 +62,10 @@ _SQL_TOKEN = re.compile(
 
 def scan(source: bytes, language: str) -> Scan | None:
     """Find the comments and literals, or return None where there is any doubt about them."""
-    if language == "c":
+    if language in ("c", "cpp"):
         return None if _C_DISGUISE.search(source) else _lex(source, _C_TOKEN, _logical_lines)
+    if language == "css":
+        return _lex(source, _CSS_TOKEN, lambda code: b" ".join(code.split()))
     if language == "sql":
         return _lex(source, _SQL_TOKEN, _sql_shape)
     return scan_tree(source, language)

@@ -5,10 +5,14 @@ from functools import cache
 from importlib import import_module
 from typing import TYPE_CHECKING
 
+from tersely._extras import needs_extra
+
 if TYPE_CHECKING:
     from tree_sitter import Language, Node
 
 _GRAMMARS = {
+    "csharp": [("c_sharp", "language")],
+    "php": [("php", "language_php")],
     "shell": [("bash", "language")],
     "typescript": [("typescript", "language_typescript"), ("typescript", "language_tsx")],
 }
@@ -25,6 +29,7 @@ _MOST_PYTHON_INDENTS = 250
 # Recovering from an unfinished chain of these operators takes quadratic time, and cannot be interrupted.
 _CHAINS = {"java": (b"<", re.compile(rb"[;>]")), "shell": (b"|", re.compile(rb"[^|\\\s][ \t\r]*\n"))}
 _LONGEST_CHAIN = 1000
+_PHP_TAG = re.compile(rb"<\?(?:php\b|=)", re.IGNORECASE)
 _SURROGATE = re.compile(rb"\xed[\xa0-\xbf][\x80-\xbf]")
 
 
@@ -41,7 +46,10 @@ def parse(source: bytes, language: str) -> "Node | None":
     if _is_too_deep(source, language):
         return None
     source = _SURROGATE.sub("\ufffd".encode(), source)  # as many bytes, so offsets hold
-    for package, entry in _GRAMMARS.get(language, [(language, "language")]):
+    grammars = _GRAMMARS.get(language, [(language, "language")])
+    if language == "php" and not _PHP_TAG.search(source):  # a fragment, which would be read as all HTML
+        grammars = [("php", "language_php_only")]
+    for package, entry in grammars:
         if root := _parse(source, _grammar(package, entry)):
             return root
     return None
@@ -60,7 +68,8 @@ def _is_too_deep(source: bytes, language: str) -> bool:
 def _grammar(package: str, entry: str) -> "Language":
     from tree_sitter import Language
 
-    return Language(getattr(import_module(f"tree_sitter_{package}"), entry)())
+    with needs_extra("languages"):
+        return Language(getattr(import_module(f"tree_sitter_{package}"), entry)())
 
 
 def _parse(source: bytes, grammar: "Language") -> "Node | None":

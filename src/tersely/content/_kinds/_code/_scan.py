@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
 Span = tuple[int, int]
 
-_COMMENTS = frozenset({"comment", "line_comment", "block_comment"})
+_COMMENTS = frozenset({"comment", "line_comment", "block_comment", "multiline_comment"})
 # Nodes whose every byte counts, whatever is nested in them.
 _LITERALS = frozenset(
     {
@@ -20,15 +20,21 @@ _LITERALS = frozenset(
         *("char_literal", "character_literal", "rune_literal", "template_string", "template_literal_type"),
         *("heredoc_redirect", "heredoc_body", "expansion", "translated_string"),
         *("block_scalar", "plain_scalar", "single_quote_scalar", "double_quote_scalar"),
+        *("verbatim_string_literal", "interpolated_string_expression", "multiline_string_literal"),
+        *("line_string_literal", "multi_line_string_literal", "regex_literal"),
+        *("encapsed_string", "heredoc", "nowdoc", "shell_command_expression", "text_interpolation"),
+        *("string_array", "symbol_array", "delimited_symbol", "subshell", "uninterpreted"),
     }
 )
 _SPACE = re.compile(rb"\s")
 # Line ends and escapes at which a compiler ends a comment and the grammar does not.
 _HIDDEN_END = {
+    "csharp": re.compile("\r|\x85|\u2028|\u2029".encode()),
     "java": re.compile(rb"\r|\\u+00(?:0[ad]|2[af])", re.IGNORECASE),
     "javascript": re.compile("\r|\u2028|\u2029".encode()),
     "typescript": re.compile("\r|\u2028|\u2029".encode()),
 }
+_AROUND_PHP = ("php_tag", "php_end_tag", "text", "text_interpolation")
 _CARRIAGE_RETURN = re.compile(rb"\r")
 _RUST_DOC = (b"///", b"//!", b"/**", b"/*!")
 _KEEPS_BLANK_LINES = re.compile(rb"[|>]\d?\+")
@@ -76,6 +82,10 @@ def scan_tree(source: bytes, language: str) -> Scan | None:
             literals.append((start, tail.end() if tail else end))
         elif kind == "import_declaration" and language == "go" and b'"C"' in source[start:end]:
             literals.append((code_end, end))  # the comment before this import is C code, which cgo compiles
+        elif language == "php" and kind in _AROUND_PHP:
+            literals.append(_with_page(source, kind, start, end, code_end))
+        elif kind == "uninterpreted":  # what follows Ruby's __END__
+            literals.append((code_end, len(source)))
         elif text.strip() and _SPACE.search(text):
             literals.append((start, end))
         if text.strip():
@@ -84,6 +94,14 @@ def scan_tree(source: bytes, language: str) -> Scan | None:
         elif not is_token:
             shape.update(b"%d(%d\0" % (len(parents), node.kind_id))
     return Scan(comments, literals, shape.digest() if code_end else b"")
+
+
+def _with_page(source: bytes, kind: str, start: int, end: int, code_end: int) -> Span:
+    """PHP prints all that lies outside its tags, with the white space that the grammar passes over."""
+    is_opened = source.endswith((b"<?", b"<?=", b"<?php"), start, end)
+    if not is_opened and kind != "php_tag":
+        end = found if (found := source.find(b"<?", end)) >= 0 else len(source)
+    return (start if code_end else 0), end
 
 
 def _walk(root: "Node") -> Iterator[tuple["Node", str, list[str], bool]]:

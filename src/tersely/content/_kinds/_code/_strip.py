@@ -31,6 +31,11 @@ _DIRECTIVES = {
         rb"|// ?(?i:(?:unordered )?output:)[^\r\n]*(?:\r?\n[ \t]*//[^\r\n]*)*",
         "shell": rb"#(?:SBATCH|PBS|BSUB|compdef|\$|! ?nix)\b|### BEGIN INIT INFO(?:\r?\n#[^\r\n]*)*",
         "sql": rb"/\*(?:\+|M?!)|--\+|--\s*(?:\+goose|\+migrate|migrate:|name:|liquibase|changeset|rollback)",
+        "css": rb"/\*[#@] ?sourceMappingURL=|/\*!? ?(?:rtl:|purgecss |autoprefixer)",
+        "php": rb"/\*\*(?:(?!\*/)[\s\S])*?[\s*]@(?:[A-Z]|(?:dataProvider|depends|test)\b)",
+        "ruby": rb"#.{0,80}?\b(?i:frozen[_-]string[_-]literal|shareable[_-]constant[_-]value|warn[_-]indent):"
+        rb"|# typed: ",
+        "swift": rb"// ?swift-tools-version",
         "yaml": rb"#cloud-config|#@|# ?@package",
     }.items()
 }
@@ -82,7 +87,9 @@ def _spans(source: bytes, scan: Scan, language: str, options: Options) -> Iterat
             stand_in = _KEPT
         else:
             # A line break in a comment can end a statement. In C it does not even end a directive.
-            stand_in = _LINE_BREAK if language != "c" and b"\n" in source[start:end] else _COMMENT
+            stand_in = (
+                _LINE_BREAK if language not in ("c", "cpp") and b"\n" in source[start:end] else _COMMENT
+            )
         yield max(start, position), end, stand_in
         position = end
 

@@ -25,7 +25,15 @@ from tersely.prompts._problems import Skipped
 from tersely.prompts._protected import Span, data_spans, loose_row_spans
 from tersely.prompts._schema import Settings
 
-_NOT_PROSE = {"json": "JSON", "code": "code", "diff": "a diff", "csv": "a table"}
+_NOT_PROSE = {
+    "json": "JSON",
+    "truncated-json": "JSON",
+    "code": "code",
+    "diff": "a diff",
+    "csv": "a table",
+    "yaml": "YAML",
+    "python-data": "Python data",
+}
 _CONSTRAINT = re.compile(r"\b(?:must|never|always|only|unless|except|required?|cannot|not)\b", re.I)
 _EVIDENCE = re.compile(r"\d|://|\w@\w")
 _HEADING = re.compile(r"\A {0,3}#{1,6} |\n {0,3}(?:=++|-++)\s*+\Z")

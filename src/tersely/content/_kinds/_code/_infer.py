@@ -15,10 +15,11 @@ _STRICT_EXTRAS = ("csharp", "kotlin", "php", "swift")
 _CALL_OR_ASSIGNMENT = re.compile(rb"^[ \t]*\w[^#\n]{0,200}?(?:\w\(|=)", re.MULTILINE)
 # A line of Markdown, a Dockerfile or a Makefile.
 _NOT_SHELL = re.compile(rb"^(?:[A-Z][a-z]*,? [a-z]|[-*>|] |\d+\. |[A-Z]+ |[\w.-]+:\s)", re.MULTILINE)
+# These are looked for with a _ in the place of each literal and comment. To C, `include <a.h>` is a literal.
 _GIVEAWAYS = {
-    **dict.fromkeys(("c", "cpp"), re.compile(rb"^# *(?:include|define|ifndef|pragma)\b", re.MULTILINE)),
-    "css": re.compile(rb"\A(?:[^{}]*+\{){1,3}[\s_]*+[a-z-]++ ?:[^{};]*+[;}]"),
-    "ruby": re.compile(rb"^[ \t]*+(?:end[\s_]*?$|require(?:_relative)? _)", re.MULTILINE),
+    **dict.fromkeys(("c", "cpp"), re.compile(rb"^#(?:_| *(?:include|define|ifndef|pragma)\b)", re.MULTILINE)),
+    "css": re.compile(rb"\A(?:[^{}]*+\{){1,3}[\s_]*+[\w-]++ ?:[^{};]*+[;}]"),
+    "ruby": re.compile(rb"^[ \t]*+(?:end[\s_]*?$|require(?:_relative)? _|puts _)|\w \{ \|\w", re.MULTILINE),
     "sql": re.compile(rb"^(?:SELECT|INSERT|UPDATE|DELETE|CREATE|ALTER|DROP) [^;]{1,500};", re.MULTILINE),
 }
 _NOT_YAML = re.compile(rb"^(?![\s#%\]}]|---|\.\.\.|-\s|[^\n]{1,200}?:(?:\s|\Z))[^\n]", re.MULTILINE)

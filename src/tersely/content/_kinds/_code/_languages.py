@@ -69,10 +69,9 @@ _SIGNS: dict[str | None, str] = {
     "cpp": _C
     + r"|#include (?:<[\w/]+>|.*\.h(?:pp|h|xx))|template ?<|using namespace |namespace \w+ \{|.*\bstd::\w"
     r"|(?:public|private|protected):$|#pragma once|(?:const )?auto[ &*]+\w",
-    "css": r"(?:[^{]*\{ ?)?[a-z-]+: ?[^;]*(?:\d(?:px|r?em|%|v[hw]|m?s)\b"
-    r"|#[0-9a-fA-F]{3}|(?:var|rgba?|url)\()[^;]*;"
-    r"|(?:[^{]*\{ ?)?(?:color|display|position|margin|padding|border|background|font|text)[a-z-]*: ?[^;]+;"
-    r"|@(?:media|keyframes|font-face|import url)|[.#][a-z][\w-]*[^(=]*\{$",
+    "css": r"(?:[^{\n]*\{ ?)?(?:(?:color|display|position|margin|padding|border|background|font|text)[a-z-]*:"
+    r"|[a-z-]+:[^;\n]*(?:\d(?:px|r?em|%|v[hw])|#[0-9a-fA-F]{3}|(?:var|rgba?|url)\())[^;\n]*[;}]"
+    r"|@(?:media|keyframes|font-face|import url)|[.#][a-z][\w-]*[^(=\n]*\{$",
     "csharp": _MEMBER
     + r"|using (?:static )?[A-Z][\w.]*;|namespace [A-Z][\w.]*;?$|.*\{ get;|#(?:end)?region\b"
     r"|Console\.Write|foreach \((?:var|\w+ \w+ in) |internal (?:\w+ )+\w+(?:$|[(;])"
@@ -80,9 +79,11 @@ _SIGNS: dict[str | None, str] = {
     "kotlin": r"(?:[a-z]+ )*(?:fun [\w<`]|val \w+ ?[:=]"
     r"|(?:data|sealed|enum) class |companion object|object [A-Z])"
     r"|(?:package|import) [a-z]\w*\.[\w.*]+$",
-    "php": r"\$\w+(?:\[.*\])? [.+]?= .*;$|.*\$\w+->\w|(?:[a-z]+ )*function &?\w+\(.*\$|(?:use|namespace) \w+\\",
+    "php": r"\$\w+(?:\[.*\])? [.+]?= .*;$|.*\$\w+->\w|(?:[a-z]+ )*function &?\w+\(.*\$"
+    r"|(?:use|namespace) \w+\\|.*<\?(?:php|=)",
     "ruby": r"end$|def (?:self\.)?\w+[?!=]?(?:\(.*\))?$|require(?:_relative)? ['\"]|module [A-Z][\w:]*$"
-    r"|class [A-Z][\w:]*(?: < [\w:]+)?$|.* do(?: \|.*\|)$|attr_\w+ :|puts |elsif |unless |@\w+ (?:\|\|)?= ",
+    r"|class [A-Z][\w:]*(?: < [\w:]+)?$|.* (?:do|\{) \|\w"
+    r"|attr_\w+ :|puts |elsif |unless |@\w+ (?:\|\|)?= ",
     "swift": r"import (?:Foundation|UIKit|SwiftUI|AppKit|XCTest|Combine)$|guard .*else\b|if let \w+ = [^(]"
     r"|(?:@?[a-z]+ )*(?:func \w+(?:<.*>)?\((?:\)|(?:\w+ )?\w+: |$)|init\??\(|(?:extension|protocol) [A-Z])"
     r"|(?:[a-z]+ )*(?:(?:let|var) \w+: \[?[A-Z].*[^;]$|(?:struct|class|enum) \w+: [A-Z])",

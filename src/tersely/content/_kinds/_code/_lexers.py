@@ -64,6 +64,8 @@ def scan(source: bytes, language: str) -> Scan | None:
     """Find the comments and literals, or return None where there is any doubt about them."""
     if language in ("c", "cpp"):
         return None if _C_DISGUISE.search(source) else _lex(source, _C_TOKEN, _logical_lines)
+    if language == "php" and b"__halt_compiler" in source.lower():
+        return None  # what follows it is data, which the grammar reads as code
     if language == "css":
         return _lex(source, _CSS_TOKEN, lambda code: b" ".join(code.split()))
     if language == "sql":

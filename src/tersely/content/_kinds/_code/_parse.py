@@ -27,7 +27,11 @@ _DEEP_YAML = re.compile(rb"(?:^|\r|\xef\xbb\xbf)(?:[ \t]|[-?:][ \t]){100}", re.M
 _INDENT = re.compile(rb"(?:^|[\r\f])[ \t]+", re.MULTILINE)
 _MOST_PYTHON_INDENTS = 250
 # Recovering from an unfinished chain of these operators takes quadratic time, and cannot be interrupted.
-_CHAINS = {"java": (b"<", re.compile(rb"[;>]")), "shell": (b"|", re.compile(rb"[^|\\\s][ \t\r]*\n"))}
+_CHAINS = {
+    "csharp": (b"(", re.compile(rb"\)")),
+    "java": (b"<", re.compile(rb"[;>]")),
+    "shell": (b"|", re.compile(rb"[^|\\\s][ \t\r]*\n")),
+}
 _LONGEST_CHAIN = 1000
 _PHP_TAG = re.compile(rb"<\?(?:php\b|=)", re.IGNORECASE)
 _SURROGATE = re.compile(rb"\xed[\xa0-\xbf][\x80-\xbf]")

@@ -12,7 +12,9 @@ if TYPE_CHECKING:
 
 Span = tuple[int, int]
 
-_COMMENTS = frozenset({"comment", "line_comment", "block_comment", "multiline_comment"})
+_COMMENTS = frozenset(
+    {"comment", "line_comment", "block_comment", "multiline_comment", "documentation_comment"}
+)
 # Nodes whose every byte counts, whatever is nested in them.
 _LITERALS = frozenset(
     {

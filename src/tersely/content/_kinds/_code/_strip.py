@@ -86,9 +86,11 @@ def _spans(source: bytes, scan: Scan, language: str, options: Options) -> Iterat
         ):
             stand_in = _KEPT
         else:
-            # A line break in a comment can end a statement. In C it does not even end a directive.
+            # A line break in a comment can end a statement. In C and Kotlin it ends nothing.
             stand_in = (
-                _LINE_BREAK if language not in ("c", "cpp") and b"\n" in source[start:end] else _COMMENT
+                _LINE_BREAK
+                if language not in ("c", "cpp", "kotlin") and b"\n" in source[start:end]
+                else _COMMENT
             )
         yield max(start, position), end, stand_in
         position = end

@@ -13,7 +13,7 @@ from tersely._tokens import count_tokens
 from tersely.agent._calling import task_for
 from tersely.agent._hooks import LoopHooks
 from tersely.agent._results import PROVIDERS, result_messages
-from tersely.agent._stages import stores_of, with_defaults
+from tersely.agent._stages import with_defaults
 from tersely.agent._tools import Tool, as_text, expand_tool, tool_from
 from tersely.conversation import (
     Call,
@@ -30,6 +30,7 @@ from tersely.conversation import (
     read_message,
     require_stage,
     run_work,
+    stores_in,
     wire_named,
 )
 from tersely.models import Model, Usage, require_model
@@ -92,7 +93,8 @@ class Agent:
         self._loop_hooks = loop_hooks or LoopHooks()
         self._max_tool_roundtrips = max_tool_roundtrips
         prepared = with_defaults([stage for stage in stages.values() if stage is not None], model)
-        self._pipeline, stores = Pipeline(*prepared), stores_of(prepared)
+        self._pipeline = Pipeline(*prepared)
+        stores = stores_in(self._pipeline)
         self._tools: dict[str, Tool] = {}
         # The expand tool is offered from the start: adding it later would void the cache and signatures.
         for tool in [*map(tool_from, tools), *([expand_tool(stores)] if stores else [])]:

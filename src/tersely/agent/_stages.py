@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from tersely.conversation import CompressionManager, ModelStage, Pipeline, Stage
 from tersely.models import Model
-from tersely.store import MemoryStore, Store
+from tersely.store import MemoryStore
 
 
 def with_defaults(stages: Sequence[Stage], model: Model) -> list[Stage]:
@@ -16,7 +16,3 @@ def with_defaults(stages: Sequence[Stage], model: Model) -> list[Stage]:
         else stage
         for stage in Pipeline(*stages)._stages
     ]
-
-
-def stores_of(stages: Sequence[Stage]) -> list[Store]:
-    return [store for stage in stages if isinstance(store := getattr(stage, "store", None), Store)]

@@ -6,10 +6,10 @@ import re
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
-from tersely._errors import ConfigError, InputError, StoreError
+from tersely._errors import ConfigError, InputError
 from tersely._extras import needs_extra
 from tersely._tokens import without_surrogates
-from tersely.conversation import EXPAND_TOOL_DESCRIPTION, EXPAND_TOOL_NAME, ExpandTool, expand_tool_schema
+from tersely.conversation import EXPAND_TOOL_DESCRIPTION, EXPAND_TOOL_NAME, expand_from, expand_tool_schema
 from tersely.store import Store
 
 _NAME = re.compile(r"[A-Za-z0-9_-]{1,64}")
@@ -62,17 +62,7 @@ def _as_offered(function: Callable[..., Any], named: Callable[..., Any]) -> Any:
 
 
 def expand_tool(stores: Sequence[Store]) -> Tool:
-    def holds(store: Store, ref: Any) -> bool:
-        try:
-            store.get(ref)
-        except StoreError:
-            return False
-        return True
-
-    def run(arguments: dict[str, Any]) -> str:
-        store = next((store for store in stores[1:] if holds(store, arguments.get("ref"))), stores[0])
-        return ExpandTool(store).handle(arguments)
-
+    run = functools.partial(expand_from, stores)
     return Tool(EXPAND_TOOL_NAME, EXPAND_TOOL_DESCRIPTION, expand_tool_schema(), run)
 
 

@@ -23,7 +23,7 @@ SDKS = (
 
 # On import, since some frameworks read theirs as they are imported.
 for name in list(os.environ):
-    is_ours = name.startswith("TERSELY_") and name != "TERSELY_TEST_SERVER"
+    is_ours = name.startswith("TERSELY_") and not name.startswith("TERSELY_TEST_")
     if is_ours or name.startswith(SDKS) or name.lower() in ("http_proxy", "https_proxy", "all_proxy"):
         del os.environ[name]
 os.environ.update(NO_TELEMETRY)

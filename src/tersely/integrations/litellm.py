@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from tersely._extras import needs_extra
-from tersely._tokens import DEFAULT_RESULT_BUDGET
+from tersely.conversation import Stage
 from tersely.integrations._shrinker import OnReport, Shrinker
 from tersely.store import Store
 
@@ -30,12 +30,13 @@ class TerselyCallback(CustomLogger):
         self,
         store: Store | None = None,
         *,
-        result_budget: int = DEFAULT_RESULT_BUDGET,
+        result_budget: int | None = None,
         exclude_tools: Sequence[str] = (),
         on_report: OnReport | None = None,
+        stage: Stage | None = None,
     ) -> None:
         super().__init__()
-        self._shrinker = Shrinker(store, result_budget, exclude_tools, on_report)
+        self._shrinker = Shrinker(store, result_budget, exclude_tools, on_report, stage)
 
     async def async_pre_call_deployment_hook(self, kwargs: Any, call_type: Any) -> Any:
         call = getattr(call_type, "value", None)

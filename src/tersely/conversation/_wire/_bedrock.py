@@ -75,14 +75,12 @@ class Bedrock(Wire):
         return {"role": "user", "content": [{"text": text}]}
 
     def in_turns(self, messages: list[Any]) -> list[Any]:
-        # Converse refuses two messages in a row from one side.
+        # Converse refuses two messages in a row from the user. Joined, they could not be dropped apart later.
         turns: list[Any] = []
         for message in messages:
-            if turns and field(turns[-1], "role") == field(message, "role"):
-                content = [*items(field(turns[-1], "content")), *items(field(message, "content"))]
-                turns[-1] = replaced(turns[-1], {("content",): content})
-            else:
-                turns.append(message)
+            if turns and field(turns[-1], "role") == field(message, "role") == "user":
+                turns.append({"role": "assistant", "content": [{"text": "Understood."}]})
+            turns.append(message)
         return turns
 
 

@@ -3,7 +3,9 @@ import re
 
 import pytest
 from inline_snapshot import snapshot
-from support import samples
+from support import samples, table_form
+from support.samples.envelopes import enveloped
+from support.table_form import exactly
 
 import tersely
 from tersely import ConfigError, InputError, UnknownRefError, count_tokens
@@ -115,3 +117,55 @@ def test_grep_in_one_huge_line_shows_the_parts_around_each_match():
     assert len(found) < 1200
     for order in (samples.orders(2000)[500], samples.orders(2000)[1900]):
         assert json.dumps(order) in found
+
+
+def rows_of(answer):
+    return table_form.read(answer)[0]
+
+
+@pytest.mark.parametrize(
+    "wrap", [str, enveloped, json.dumps, lambda text: enveloped(enveloped("Result:\n" + text))]
+)
+def test_one_call_gives_all_rows_as_a_table_through_any_envelope(wrap):
+    text = wrap(samples.json_text(400))
+    answer = expand(text, path="orders")
+    assert answer.startswith("table of 400 rows\n")
+    assert rows_of(answer) == exactly(json.dumps(samples.orders(400)))
+    assert expand(text, path="orders[7].id") == "ord-1007"
+    assert "table of 400 rows" in expand(text, path="$")
+    with pytest.raises(InputError, match="among the keys id, status"):
+        expand(text, path="orders[0].nope")
+
+
+def test_a_path_may_be_copied_from_the_table_form():
+    assert expand(enveloped(samples.json_text()), path="content[0].text.(parsed).total_count") == "60"
+
+
+def test_each_page_of_rows_has_the_header_and_whole_rows():
+    pages, rows = [], []
+    while not pages or "next: page=" in pages[-1]:
+        pages.append(expand(samples.json_text(100), path="orders", page=len(pages) + 1, budget=400))
+        lines = pages[-1].split("\n")
+        assert lines[:3] == pages[0].split("\n")[:3]
+        assert not rows or lines[3] == f"[… {len(rows)} rows on earlier pages]"
+        rows += [line for line in lines if line.startswith("ord-")]
+    assert len(pages) > 3
+    assert max(map(count_tokens, pages)) <= 400
+    assert rows == expand(samples.json_text(100), path="orders").split("\n")[3:]
+
+
+@pytest.mark.parametrize("wrap", [str, enveloped])
+def test_a_path_into_truncated_json_says_that_there_was_more(wrap):
+    text = wrap(samples.json_text())
+    text = text[: text.index("ord-1030") + 6] + "\n[truncated]"
+    assert expand(text, path="orders[7].id") == "ord-1007"
+    answer = expand(text, path="orders")
+    assert answer.startswith("orders: table of the first 30 rows\n")
+    assert answer.endswith('"ord-10\n[truncated]')
+    assert expand(text, path="orders[-1].id").startswith("ord-1029\n[… already incomplete")
+    with pytest.raises(InputError, match="already incomplete"):
+        expand(text, path="orders[45]")
+
+
+def test_a_text_at_a_path_comes_back_exactly():
+    assert expand(enveloped(samples.log(20)), path="content[0].text") == samples.log(20)

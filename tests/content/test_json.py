@@ -1,13 +1,16 @@
 import json
+from random import Random
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from inline_snapshot import snapshot
-from support import samples
+from support import samples, table_form
+from support.samples.envelopes import orders_with_items
+from support.table_form import exactly
 
 from tersely import InputError, compress, count_tokens, to_json
-from tersely.content._records import write_table_form
+from tersely.content._records import open_strings, write_table_form
 from tersely.content._records._values import Parser
 
 quick = settings(max_examples=400, derandomize=True, deadline=None, database=None)
@@ -33,7 +36,18 @@ AWKWARD = [
         "\u2028",
     ],
     *["table of 2 rows", "columns", "more columns", "every row", '"""', "end of string", "[… 1 row omitted]"],
-    *["string holding JSON", "line\n" * 50, 'line\n"""\n' * 30, json.dumps(samples.orders(5))],
+    *[
+        "(parsed)",
+        "(text after)",
+        "unless a row says otherwise",
+        "order of keys",
+        "[*]",
+        "NaN",
+        "string holding JSON",
+        "line\n" * 50,
+        'line\n"""\n' * 30,
+        json.dumps(samples.orders(5)),
+    ],
 ]
 strings = st.sampled_from(AWKWARD) | st.text(max_size=4)
 keys = st.sampled_from(["a", "b", "c"]) | strings
@@ -53,17 +67,57 @@ values = st.recursive(
 )
 
 
-def exactly(text):
-    """Parse so that 1, 1.0, 1.00, true and "1" all differ."""
-    return json.loads(text, parse_int=lambda n: ("number", n), parse_float=lambda n: ("number", n))
+def anything(random, depth=2):
+    if depth and random.random() < 0.4:
+        fields = {
+            random.choice(AWKWARD[:40]): anything(random, depth - 1) for _ in range(random.randint(0, 3))
+        }
+        return fields if random.random() < 0.6 else list(fields.values())
+    return random.choice([None, True, 0, 1.5, random.choice(AWKWARD), random.choice(AWKWARD)])
+
+
+def much_alike(random, depth=2):
+    """Records that differ in few fields, as real ones do."""
+    usual = {"a long name": "a long value " * 3} | {random.choice("abc"): anything(random) for _ in range(2)}
+    inner = much_alike(random, depth - 1) if depth and random.random() < 0.5 else []
+    style, has_id = random.choice([None, None, None, {}, {"indent": 2}]), random.random() < 0.5
+    records = []
+    for number in range(random.choice([2, 5, 12])):
+        record = ({"id": number} if has_id else {}) | usual
+        if random.random() < 0.15:
+            record[random.choice([*usual, *AWKWARD[:8]])] = anything(random)
+        if inner and random.random() < 0.95:
+            record["items"] = inner[: random.randint(0, len(inner))]
+        if random.random() < 0.02:
+            record = dict(reversed(record.items()))
+        records.append(record if style is None else {"body": json.dumps(record, **style)})
+    return (
+        random.choice([records, records, {f"k{n}": record for n, record in enumerate(records)}])
+        if depth == 2
+        else records
+    )
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_records_that_are_much_alike_read_back(seed):
+    records = much_alike(Random(seed))
+    reads_back(records)
+    reads_back({"text": json.dumps(records)})
 
 
 @quick
 @given(values)
 def test_the_table_form_gives_back_every_value(value):
+    reads_back(value)
+
+
+def reads_back(value):
     text = json.dumps(value)
-    if form := write_table_form(Parser().parse(text)):
+    if form := write_table_form(open_strings(Parser().parse(text), exactly=True)):
         assert exactly(to_json(form)) == exactly(text)
+        assert table_form.says(table_form.read(form)[0], exactly(text))
+    if form := write_table_form(open_strings(Parser().parse(text), exactly=False)):
+        assert table_form.says(table_form.read(form)[0], exactly(text))
     once = compress(text).text
     assert exactly(to_json(once)) == exactly(text)
     assert compress(once).text == once
@@ -277,4 +331,63 @@ columns: (group)|flight|gate
 2|TP2|2
 3|TP3|0
 3|TP4|1\
+""")
+
+
+def test_lists_of_records_in_rows_are_a_table_of_their_own():
+    assert compress(json.dumps({"orders": orders_with_items(4)})).text == snapshot("""\
+orders: table of 4 rows
+columns: id
+ord-1000
+ord-1001
+ord-1002
+ord-1003
+orders[*].items: table of 14 rows
+every row: {currency:EUR,tax:{rate:0.23,included:true},warehouse:Porto}
+columns: (parent row)|sku
+ord-1000|meadow-0
+ord-1000|meadow-0
+ord-1001|harbor-1
+ord-1001|meadow-1
+ord-1001|harbor-1
+ord-1001|meadow-1
+ord-1002|grove-2
+ord-1002|meadow-2
+ord-1002|grove-2
+ord-1002|meadow-2
+ord-1002|grove-2
+ord-1002|meadow-2
+ord-1003|amber-3
+ord-1003|orchard-3\
+""")
+
+
+def test_equal_rows_are_stated_once():
+    text = json.dumps({"heights": [{"pixels": 21}] * 900, "columns": 3})
+    assert compress(text).text == snapshot("""\
+heights: table of 900 rows
+every row: {pixels:21}
+"columns": 3\
+""")
+    assert json.loads(to_json(compress(text).text)) == json.loads(text)
+    with pytest.raises(InputError, match="too many rows"):
+        to_json("table of 999999999 rows\nevery row: {a:1}")
+
+
+def test_a_value_that_nearly_all_rows_have_is_stated_once():
+    pods = [{"pod": f"web-{n}", "phase": "Running", "image": "shop/web:4.1.7"} for n in range(9)]
+    pods[4] |= {"phase": "Failed", "image": "shop/web:4.2.0"}
+    assert compress(json.dumps(pods)).text == snapshot("""\
+table of 9 rows
+unless a row says otherwise: {phase:Running,image:shop/web:4.1.7}
+columns: pod|(other fields)
+web-0|
+web-1|
+web-2|
+web-3|
+web-4|{phase:Failed,image:shop/web:4.2.0}
+web-5|
+web-6|
+web-7|
+web-8|\
 """)

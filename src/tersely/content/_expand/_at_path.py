@@ -61,6 +61,7 @@ def _written(value: Value) -> tuple[str, bool]:
 class _Reader:
     def __init__(self) -> None:
         self.is_incomplete = False
+        self._notice = ""  # what follows a broken string also follows the JSON in it
         self._cuts: dict[int, tuple[Value, CutOff]] = {}  # by the identity of what was never closed
 
     def find(self, roots: list[Value], path: str) -> Value:
@@ -97,6 +98,8 @@ class _Reader:
     def _joined(self, cut: CutOff) -> Value:
         """What is complete as one value, in which what was never closed is remembered as such."""
         self.is_incomplete = True
+        cut = replace(cut, rest=cut.rest + self._notice)
+        self._notice = cut.rest if cut.string else self._notice
         inner_path, inner = cut.string or ((), None)
         if inner_path:
             self._cuts[id(inner)] = inner, replace(cut, levels=[])

@@ -11,11 +11,12 @@ from dataclasses import dataclass, replace
 from tersely.content._kinds._json._document import parse_document
 from tersely.content._kinds._json._evidence import NOTICE, ends_unclosed, has_notice_at, last_inline_notice
 from tersely.content._kinds._json._faulty import with_quotes_escaped
-from tersely.content._records import MAX_DEPTH, STRING_BODY, Parser, Path, TooDeepError, Value
+from tersely.content._records import MAX_DEPTH, STRING_BODY, Parser, Path, TooDeepError, Value, as_records
 from tersely.content._text import parsed_once
 
 LONGEST_BROKEN_RECORD = 1000  # characters. Of a longer one, the complete fields are read too.
 _SHORTEST = 200
+_FEWEST_RECORDS = 4
 _LONGEST_NOTICE = 1000
 
 _OPENING = re.compile(r'\s*+(?=\{\s*+"|\[\s*+(?:\[\s*+)*+(?:\{\s*+"|"|-?[0-9][-+.eE0-9]*+\s*+,))')
@@ -104,13 +105,21 @@ def _read_document(text: str, start: int, fault: int, is_known_to_be_cut: bool) 
             return None
     if parser.has_repeated_keys:
         return None
-    for depth, level in enumerate(levels):
+    string = None
+    if path and text.startswith('"', at) and end <= body_end:
+        inner, string_end = _broken_string(text, at + 1)
+        if len(inner) >= _SHORTEST:
+            string, end = (path, inner), string_end
+    # The record that is shown as it came lies within the last list that has whole ones.
+    first = max((depth for depth, level in enumerate(levels) if _has_records(level)), default=0)
+    for depth, level in enumerate(levels[first:], first):
         if end - level.start <= LONGEST_BROKEN_RECORD:
             return CutOff(levels[: depth + 1], text[level.start :])
-    if path is None or body_end - at < _SHORTEST or not text.startswith('"', at):
-        return CutOff(levels, text[levels[-1].start :])
-    string, end = _broken_string(text, at + 1)
-    return CutOff(levels, text[end:], string=(path, string))
+    return CutOff(levels, text[end if string else levels[-1].start :], string=string)
+
+
+def _has_records(level: Level) -> bool:
+    return len(level.complete) >= _FEWEST_RECORDS and as_records(level.complete) is not None
 
 
 def _descend(parser: Parser, text: str, at: int) -> tuple[list[Level], Path | None, int]:

@@ -22,6 +22,15 @@ def has_notice_at(text: str, start: int, end: int) -> bool:
     return line is not None and not _CODE.fullmatch(line[1])
 
 
+def start_of_notice(text: str) -> int:
+    """Where a broken record ends and the notice after it starts, as far as can be told."""
+    line = _LINE_OF_WORDS.search(f"\n{text}\n")
+    starts = [line.start() if line else len(text)]
+    if word := NOTICE.search(text):
+        starts.append(max(text.rfind(sign, 0, word.start()) + 1 for sign in '\n"{}'))
+    return min(starts)
+
+
 def has_inline_notice(text: str) -> bool:
     return _INLINE_NOTICE.search(text) is not None
 

@@ -8,7 +8,7 @@ from tersely import _markers
 from tersely.content._engine import ESSENTIAL, IMPORTANT, Goal, Kind, Unit, append_units, split_oversize
 from tersely.content._kinds._json._cut_off import LONGEST_BROKEN_RECORD, CutOff, read_cut_off
 from tersely.content._kinds._json._document import parse_document
-from tersely.content._kinds._json._evidence import NOTICE
+from tersely.content._kinds._json._evidence import start_of_notice
 from tersely.content._kinds._json._faulty import forms_of_faulty
 from tersely.content._kinds._json._inner import in_short, kind_of, own_lines
 from tersely.content._kinds._json._pieces import AsItCame, Break, Data, Inner, Opening, Piece, pieces_of
@@ -26,7 +26,8 @@ from tersely.content._records import (
 _SURE_OPENING = re.compile(r'\s*+(?:\[\s*+)?[\[{]\s*+"')
 _COUNT = re.compile(r"(?<= of )[0-9]+(?= [\w ]+$)")
 _MOSTLY = 0.8  # of an envelope is the text that it holds
-_FEW_NOTICES = 4  # more are the data's own words
+_PARAGRAPHS = re.compile(r"\n\n+")
+_MAX_PARAGRAPHS = 8  # of a notice; more are other output
 
 
 def write_pieces(pieces: Iterable[Piece], show_text: ShowText, *, opens_json: bool) -> str:
@@ -115,32 +116,20 @@ def _field_units(piece: Data, goal: Goal) -> list[Unit]:
 def _rest_units(text: str, goal: Goal) -> list[Unit]:
     """The notice outranks all data: it often says how to get the rest."""
     units: list[Unit] = []
-    notices = 0
-    for part in _PARAGRAPHS.split(text, 2 * _FEW_NOTICES):
+    for part in _PARAGRAPHS.split(text, _MAX_PARAGRAPHS):
         if len(part) > 2 * LONGEST_BROKEN_RECORD:
             append_units(units, TEXT.split(part, goal))
             continue
-        found = NOTICE.search(part)
-        start = len(part) if not found else _start_of_notice(part, found.start())
+        start = start_of_notice(part)
         record, notice = part[:start], part[start:]
         if record.strip():
             units.append(
                 Unit(record.removesuffix("\n"), IMPORTANT, count=record.rstrip("\n").count("\n") + 1)
             )
         if notice:
-            notices += 1
             lead = "" if record.strip() and not record.endswith("\n") else "\n"
             units.append(Unit(notice, ESSENTIAL, count=notice.count("\n") + 1, lead=lead))
     return split_oversize(units, goal)
-
-
-_PARAGRAPHS = re.compile(r"\n\n+")
-
-
-def _start_of_notice(text: str, word: int) -> int:
-    """The start of its line, unless data stands there."""
-    start = text.rfind("\n", 0, word) + 1
-    return max(start, *(text.rfind(sign, start, word) + 1 for sign in '"{}'))
 
 
 INCOMPLETE_JSON = Kind(

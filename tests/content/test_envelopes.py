@@ -5,12 +5,14 @@ import json
 import pytest
 from inline_snapshot import snapshot
 from support import samples, table_form
-from support.samples.envelopes import enveloped
+from support.samples.envelopes import enveloped, orders_with_items
 from support.table_form import exactly
 
 from tersely import compress, count_tokens, to_json
 from tersely.content import shrink
 from tersely.content._kinds import unescaped
+from tersely.content._records import table_heads
+from tersely.content._source import Source
 
 ORDERS = samples.orders()
 INNER = {
@@ -108,3 +110,38 @@ def test_a_file_in_an_envelope_can_keep_its_own_lines(end):
 def test_a_json_file_is_no_envelope():
     assert unescaped(samples.json_text()) is None
     assert unescaped(json.dumps({"orders": ORDERS, "note": "a line\n" * 50})) is None
+
+
+@pytest.mark.parametrize("end", [None, -300])
+@pytest.mark.parametrize(
+    ("inner", "is_bulk", "is_exact"),
+    [
+        (samples.log(), True, False),
+        ("PK\x03\x04\0" * 900, True, False),
+        ("iVBORw0KGgo+/" * 900, True, False),
+        (samples.json_text(), False, False),
+        (samples.code(), False, True),
+        ("".join(f"{n:6}\t{line}\n" for n, line in enumerate(samples.code().splitlines(), 1)), False, True),
+    ],
+    ids=["log", "zip", "base64", "records", "code", "numbered code"],
+)
+def test_an_envelope_counts_as_what_it_holds(inner, is_bulk, is_exact, end):
+    source = Source(enveloped(inner)[:end])
+    assert (source.is_bulk, source.is_exact) == (is_bulk, is_exact)
+
+
+def test_each_head_is_needed_to_the_end_of_what_stands_under_it():
+    lines = compress(enveloped(json.dumps({"orders": orders_with_items(3)}))).text.split("\n")
+    last = dict(sorted(table_heads(lines)))
+    assert {lines[head][:30]: lines[end] for head, end in last.items()} == snapshot(
+        {
+            "content[0].text: string holdin": "end of string",
+            "orders: table of 3 rows": "ord-1002|meadow-2",
+            "order of keys: id|items": "ord-1002",
+            "columns: id": "ord-1002",
+            "orders[*].items: table of 12 r": "ord-1002|meadow-2",
+            "order of keys: sku|currency|ta": "ord-1002|meadow-2",
+            "every row: {currency:EUR,tax:{": "ord-1002|meadow-2",
+            "columns: (parent row)|sku": "ord-1002|meadow-2",
+        }
+    )

@@ -9,6 +9,7 @@ from support.table_form import exactly
 
 import tersely
 from tersely import ConfigError, InputError, UnknownRefError, count_tokens
+from tersely.content._expand import expand_for_model
 
 
 def expand(text, **options):
@@ -169,3 +170,13 @@ def test_a_path_into_truncated_json_says_that_there_was_more(wrap):
 
 def test_a_text_at_a_path_comes_back_exactly():
     assert expand(enveloped(samples.log(20)), path="content[0].text") == samples.log(20)
+
+
+def test_a_model_that_pages_through_json_hears_of_the_tables():
+    store = tersely.MemoryStore()
+    ref = store.put(enveloped(samples.json_text(200)))
+    shown, _, footer = expand_for_model(store, ref).rpartition("\n")
+    assert shown == tersely.expand(store, ref).rpartition("\n")[0]
+    assert footer.startswith('[… path="$" gives all as tables] [… page 1 of ')
+    assert "path=" not in expand_for_model(store, ref, page=2)
+    assert "path=" not in expand_for_model(store, store.put(samples.log(900)))

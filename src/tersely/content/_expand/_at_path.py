@@ -7,8 +7,17 @@ from dataclasses import replace
 
 from tersely import _markers
 from tersely._errors import InputError
-from tersely.content._kinds import MIXED, CutOff, in_short, parse_document, read_complete_part, write_cut_off
+from tersely.content._kinds import (
+    MIXED,
+    CutOff,
+    in_short,
+    parse_document,
+    read_complete_part,
+    strings_in_envelope,
+    write_cut_off,
+)
 from tersely.content._records import (
+    INCOMPLETE,
     NothingAtPathError,
     Value,
     dump,
@@ -21,13 +30,12 @@ from tersely.content._text import clean
 
 
 def may_be_more() -> str:
-    return _markers.marker("already incomplete when received: the data may have had more than this")
+    return _markers.marker(f"{INCOMPLETE}: the data may have had more than this")
 
 
 _SHORTEST_TABLE = 400  # characters; a shorter answer stays plain JSON
 _SHORTEST_INNER = 40
-_ENVELOPE_MEMBERS = 50  # what has more is data, not an envelope
-_MAX_LOOKS = 500
+_MAX_DOCUMENTS = 100
 _UP_TO_THE_END = re.compile(r"\*|\[(?:-|\]|[0-9]*:)|\.-[0-9]")
 
 
@@ -112,15 +120,19 @@ class _Reader:
         return inner
 
     def _with_inner(self, roots: list[Value]) -> Iterator[Value]:
-        yield from roots
         pending = deque(roots)
-        for _ in range(_MAX_LOOKS):
+        for _ in range(_MAX_DOCUMENTS):
             if not pending:
                 return
-            value = pending.popleft()
-            if type(value) is str and len(value) >= _SHORTEST_INNER:
-                for document in self.documents_in(value):
-                    yield document
-                    pending.append(document)
-            elif isinstance(value, dict | list) and len(value) <= _ENVELOPE_MEMBERS:
-                pending += value.values() if isinstance(value, dict) else value
+            yield pending[0]
+            for text in strings_in_envelope(pending.popleft()):
+                pending += self.documents_in(text) if len(text) >= _SHORTEST_INNER else ()
+
+
+def has_tables(text: str) -> bool:
+    """Whether the path `$` gives the text's records in the table form."""
+    try:
+        answer, is_form = at_path(text, "$")
+    except InputError:
+        return False
+    return is_form and "table of " in answer

@@ -3,16 +3,22 @@
 import re
 from collections.abc import Callable
 from itertools import pairwise
+from typing import Any
 
 from tersely import _markers
 from tersely._errors import ConfigError, InputError, require_int
 from tersely._tokens import Tokenizer
 from tersely.content._engine import BEST_MATCH, Query, Unit, pieces, render, select
-from tersely.content._expand._at_path import at_path
+from tersely.content._expand._at_path import at_path, has_tables
 from tersely.content._expand._pages import FOOTER_TOKENS, page_of, refuse_page
 from tersely.content._source import Source
 from tersely.content._text import clean, lines_of
 from tersely.store import Store, require_store
+
+
+def in_tables() -> str:
+    return _markers.marker('path="$" gives all as tables')
+
 
 _PAGE_TOKENS = 2000
 _PAGE_OF_RECORDS = 10_000  # whoever names a list wants its rows, and each further call costs a request
@@ -62,6 +68,16 @@ def expand(
         if is_table_form:
             return page_of(text, page, budget or _PAGE_OF_RECORDS, is_table_form=True)
     return page_of(text, page, budget or _PAGE_TOKENS)
+
+
+def expand_for_model(store: Store, ref: str, **options: Any) -> str:
+    """As `expand`, but the first of several plain pages of JSON tells of the shorter way to its records."""
+    answer = expand(store, ref, **options)
+    shown, _, footer = answer.rpartition("\n")
+    is_plain = all(value == 1 for value in options.values())
+    if is_plain and footer.endswith("next: page=2]") and has_tables(store.get(ref)):
+        return f"{shown}\n{in_tables()} {footer}"
+    return answer
 
 
 def _line_ranges(text: str, ranges: str) -> str:

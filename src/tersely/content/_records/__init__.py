@@ -6,7 +6,7 @@ from tersely.content._records._held import may_hold_json, open_strings
 from tersely.content._records._path import NothingAtPathError, look_up
 from tersely.content._records._rows import record_units
 from tersely.content._records._table_document import Layout, ShowText, as_it_is, write_table_form
-from tersely.content._records._table_heads import TableHeads
+from tersely.content._records._table_heads import table_heads
 from tersely.content._records._table_reader import read_table_form
 from tersely.content._records._table_syntax import (
     COLUMNS,
@@ -14,6 +14,8 @@ from tersely.content._records._table_syntax import (
     FIRST,
     FURTHER,
     HOLDS_JSON,
+    INCOMPLETE,
+    MORE_COLUMNS,
     NUMBER,
     TABLE,
     Path,
@@ -42,7 +44,9 @@ __all__ = [
     "FIRST",
     "FURTHER",
     "HOLDS_JSON",
+    "INCOMPLETE",
     "MAX_DEPTH",
+    "MORE_COLUMNS",
     "NUMBER",
     "STRING_BODY",
     "TABLE",
@@ -54,7 +58,6 @@ __all__ = [
     "Path",
     "ShowText",
     "Spelled",
-    "TableHeads",
     "TooDeepError",
     "Value",
     "as_it_is",
@@ -75,6 +78,7 @@ __all__ = [
     "read_table_form",
     "record_units",
     "sharing",
+    "table_heads",
     "write_columns",
     "write_table_form",
 ]

@@ -10,8 +10,8 @@ from tersely.content._kinds._json._cut_off import LONGEST_BROKEN_RECORD, CutOff,
 from tersely.content._kinds._json._document import parse_document
 from tersely.content._kinds._json._evidence import start_of_notice
 from tersely.content._kinds._json._faulty import forms_of_faulty
-from tersely.content._kinds._json._inner import in_short, kind_of, own_lines
-from tersely.content._kinds._json._pieces import AsItCame, Break, Data, Inner, Opening, Piece, pieces_of
+from tersely.content._kinds._json._inner import InnerText, in_short, own_lines
+from tersely.content._kinds._json._pieces import AsItCame, Break, Data, Opening, Piece, pieces_of
 from tersely.content._kinds._plain import TEXT
 from tersely.content._records import (
     Layout,
@@ -22,10 +22,12 @@ from tersely.content._records import (
     open_strings,
     write_table_form,
 )
+from tersely.content._text import parsed_once
 
 _SURE_OPENING = re.compile(r'\s*+(?:\[\s*+)?[\[{]\s*+"')
 _COUNT = re.compile(r"(?<= of )[0-9]+(?= [\w ]+$)")
 _MOSTLY = 0.8  # of an envelope is the text that it holds
+_FRAME = 200  # characters of an envelope's own fields and our marker
 _PARAGRAPHS = re.compile(r"\n\n+")
 _MAX_PARAGRAPHS = 8  # of a notice; more are other output
 
@@ -36,18 +38,36 @@ def write_pieces(pieces: Iterable[Piece], show_text: ShowText, *, opens_json: bo
         if isinstance(piece, Data):
             value = open_strings(piece.value, exactly=False) if opens_json else piece.value
             lines += layout.part(piece.path, value, piece.extent, as_lines=piece.is_lines)
+        elif isinstance(piece, InnerText):
+            lines.append((piece.in_short() if show_text is in_short else show_text(piece.text)) or piece.text)
         else:
-            lines.append((isinstance(piece, Inner) and show_text(piece.text)) or piece.text)
+            lines.append(piece.text)
     return "\n".join(lines)
 
 
-def write_cut_off(cut: CutOff, *, opens_json: bool = True) -> str:
-    return write_pieces(pieces_of(cut), in_short, opens_json=opens_json)
+def write_cut_off(cut: CutOff) -> str:
+    return write_pieces(pieces_of(cut), in_short, opens_json=True)
+
+
+@parsed_once
+def _pieces(text: str) -> list[Piece]:
+    cut = read_cut_off(text)
+    return list(pieces_of(cut)) if cut else []
 
 
 def _forms(text: str) -> Iterator[str]:
-    if cut := read_cut_off(text):
-        yield write_cut_off(cut, opens_json=may_hold_json(text))
+    if pieces := _pieces(text):
+        yield write_pieces(pieces, in_short, opens_json=may_hold_json(text))
+
+
+def _main_text(text: str) -> InnerText | None:
+    return next((p for p in _pieces(text) if isinstance(p, InnerText) and 2 * len(p.text) > len(text)), None)
+
+
+def _is_bulk(text: str) -> bool:
+    cut = read_cut_off(text)
+    main = _main_text(text) or (InnerText(cut.string[1]) if cut and cut.string else None)
+    return main is not None and main.is_bulk
 
 
 def unescaped(text: str) -> str | None:
@@ -63,20 +83,14 @@ def unescaped(text: str) -> str | None:
         form = write_table_form(document.value, as_lines=document.is_lines, show_text=show)
     elif (cut := read_cut_off(text)) and cut.string:
         form = write_pieces(pieces_of(cut, opens_json=False), show, opens_json=False)
-    return (
-        form
-        if form
-        and sum(map(len, shown)) > _MOSTLY * (len(form) - 2 * LONGEST_BROKEN_RECORD * (not document)) > 0
-        else None
-    )
+        shown += [cut.string[1][len("".join(shown)) :], cut.rest]
+    return form if form and any(shown) and sum(map(len, shown)) > _MOSTLY * (len(form) - _FRAME) else None
 
 
 def _split(text: str, goal: Goal) -> list[Unit]:
-    if not (cut := read_cut_off(text)):
-        return TEXT.split(text, goal)
     units: list[Unit] = []
     within: tuple[int, ...] = ()
-    for piece in pieces_of(cut):
+    for piece in _pieces(text):
         if isinstance(piece, Opening):
             units.append(Unit(piece.text, 0.3, within, count=0))
             within = (len(units) - 1,)
@@ -86,15 +100,14 @@ def _split(text: str, goal: Goal) -> list[Unit]:
         elif more := _units_of(piece, goal):
             more[0].lead = "\n"
             append_units(units, more, needs=within)
-    return units
+    return units or TEXT.split(text, goal)
 
 
-def _units_of(piece: Data | Inner | AsItCame, goal: Goal) -> list[Unit]:
+def _units_of(piece: Data | InnerText | AsItCame, goal: Goal) -> list[Unit]:
     if isinstance(piece, AsItCame):
         return _rest_units(piece.text, goal)
-    if isinstance(piece, Inner):
-        kind, text = kind_of(piece.text)
-        return kind.split(text, goal)
+    if isinstance(piece, InnerText):
+        return piece.kind.split(piece.seen, goal)
     path, value = piece.path, piece.value
     if type(value) is dict and not as_records(value):
         return _field_units(piece, goal)
@@ -137,7 +150,9 @@ INCOMPLETE_JSON = Kind(
     lambda text: read_cut_off(text) is not None,
     _split,
     _forms,
+    exact=lambda text: (main := _main_text(text)) is not None and main.is_exact,
     is_final=_markers.has_marker,
+    is_bulk=_is_bulk,
 )
 BROKEN_JSON = replace(
     TEXT,

@@ -7,11 +7,12 @@ from typing import NamedTuple
 from tersely import _markers
 from tersely.content._kinds._json._cut_off import LONGEST_BROKEN_RECORD, CutOff, read_complete_part
 from tersely.content._kinds._json._faulty import UNESCAPED_QUOTES, not_valid
-from tersely.content._kinds._json._inner import is_sendable
+from tersely.content._kinds._json._inner import InnerText, is_sendable
 from tersely.content._records import (
     FIRST,
     FURTHER,
     HOLDS_JSON,
+    INCOMPLETE,
     Parser,
     Path,
     Value,
@@ -20,8 +21,6 @@ from tersely.content._records import (
     labelled,
     quote,
 )
-
-INCOMPLETE = "already incomplete when received"
 
 
 def breaks_off(path: Path) -> str:
@@ -54,12 +53,6 @@ class Opening(NamedTuple):
     text: str
 
 
-class Inner(NamedTuple):
-    """The whole lines of a string."""
-
-    text: str
-
-
 class Break(NamedTuple):
     text: str
 
@@ -68,7 +61,7 @@ class AsItCame(NamedTuple):
     text: str
 
 
-Piece = Data | Opening | Inner | Break | AsItCame
+Piece = Data | Opening | InnerText | Break | AsItCame
 
 
 def pieces_of(cut: CutOff, *, opens_json: bool = True, depth: int = 0) -> Iterator[Piece]:
@@ -89,7 +82,7 @@ def pieces_of(cut: CutOff, *, opens_json: bool = True, depth: int = 0) -> Iterat
         yield Opening(labelled(path, fence_for(text)))
         start = _start_of_last_record(text)
         if start:
-            yield Inner(text[: start - 1])
+            yield InnerText(text[: start - 1])
         yield Break(breaks_off(path))
         yield AsItCame(text[start:])
     else:

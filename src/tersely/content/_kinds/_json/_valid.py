@@ -1,11 +1,12 @@
 """Valid JSON as a kind."""
 
+import json
 from collections.abc import Iterator
 
 from tersely._errors import InputError
 from tersely.content._engine import Goal, Kind, Unit
 from tersely.content._kinds._json._document import Document, parse_document
-from tersely.content._kinds._json._inner import in_short
+from tersely.content._kinds._json._inner import InnerText, in_short, strings_in_envelope
 from tersely.content._kinds._plain import TEXT
 from tersely.content._records import (
     ShowText,
@@ -19,6 +20,7 @@ from tersely.content._records import (
 )
 from tersely.content._text import parsed_once
 
+_MOSTLY = 0.5  # of an envelope's characters are those of the text that it holds
 _SURELY_SHORTER = 0.65  # of the characters that are not white space: the minified form need not be counted
 
 
@@ -30,6 +32,25 @@ def _parse_either_form(text: str) -> Document | None:
         return Document(*read_table_form(text))
     except InputError:
         return None
+
+
+@parsed_once
+def _main_text(text: str) -> InnerText | None:
+    """What an envelope holds."""
+    document = parse_document(text)
+    longest = max(strings_in_envelope(document.value), key=len, default="") if document else ""
+    escaped = json.dumps(longest, ensure_ascii=text.isascii())
+    return InnerText(longest) if len(escaped) > _MOSTLY * len(text) else None
+
+
+def _forms_for_model(text: str) -> Iterator[str]:
+    main = _main_text(text)
+    return _forms(text, lambda inner: main.in_short() if main and inner is main.text else in_short(inner))
+
+
+def _holds_source(text: str) -> bool:
+    main = _main_text(text) if "\\n" in text else None
+    return main is not None and not main.text.startswith(("{", "[")) and main.is_exact
 
 
 def _forms(text: str, show_text: ShowText) -> Iterator[str]:
@@ -62,5 +83,7 @@ JSON = Kind(
     is_strict=lambda text: parse_document(text) is not None,
     is_final=lambda form: form.startswith(("{", '["', "[{")) or holds_table_form(form),
     mismatch="The input is not a valid JSON object or list.",
-    forms_for_model=lambda text: _forms(text, in_short),
+    exact=_holds_source,
+    forms_for_model=_forms_for_model,
+    is_bulk=lambda text: (main := _main_text(text)) is not None and main.is_bulk,
 )

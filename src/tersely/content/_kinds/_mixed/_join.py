@@ -40,6 +40,7 @@ class Unwrapper:
             partial(self._joined, for_model=False),
             self._is_exact,
             forms_for_model=partial(self._joined, for_model=True),
+            is_bulk=self._is_bulk,
             is_wrapper=True,
         )
 
@@ -68,6 +69,11 @@ class Unwrapper:
 
     def _is_exact(self, text: str) -> bool:
         return sum(len(part.text) for part in self.parts(text) if part.is_exact) > len(text) / 2
+
+    def _is_bulk(self, text: str) -> bool:
+        return (
+            sum(len(part.text) for part in self.parts(text) if part.kind.is_bulk(part.text)) > len(text) / 2
+        )
 
     def _joined(self, text: str, *, for_model: bool) -> Iterator[str]:
         joined: list[str] = []
@@ -106,6 +112,8 @@ class Unwrapper:
 
 def _is_worth_unwrapping(found: list[Part], whole: Part) -> bool:
     inner = [part for part in found if not part.is_wrapping]
+    if whole.kind is DIFF and not any(part.kind is DIFF for part in inner):
+        return False  # a patch must still apply
     if whole.is_exact and not any(part.is_exact for part in inner):
         return sum(len(p.text) for p in inner) > _MOST_OF_A_SOURCE * sum(len(p.text) for p in found)
     return any(part.kind is not TEXT for part in inner) or (bool(inner) and whole.kind is TEXT)

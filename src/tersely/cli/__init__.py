@@ -12,6 +12,7 @@ __all__ = ["main", "start"]
 
 # Each is the function of that name in the module `_<name>`.
 _COMMANDS = [
+    "launch",
     "compress",
     "run",
     "expand",

@@ -1,0 +1,145 @@
+"""Claude Code: a base URL, one MCP server and one hook, all for this run only."""
+
+import json
+import os
+import re
+import sys
+import tempfile
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+
+from tersely.integrations.launch._agent import (
+    Changes,
+    Launch,
+    Unsupported,
+    folder,
+    given,
+    merged,
+    parse_settings,
+    past_corporate_proxy,
+    read_settings,
+    setting,
+)
+from tersely.integrations.launch._claude_hook import EVENT, TOOL
+from tersely.integrations.launch._setup import SERVER_NAME, helper
+from tersely.integrations.settings import means_yes
+
+_URL = "ANTHROPIC_BASE_URL"
+_ANTHROPIC = "https://api.anthropic.com"
+_CLOUDS = re.compile(r"CLAUDE_CODE_USE_(BEDROCK|VERTEX|FOUNDRY|MANTLE|ANTHROPIC_AWS)")
+_ELSEWHERE = ("--bg", "--background", "--cloud", "--desktop", "--remote-control", "--tmux")
+_MANAGED = {"darwin": "/Library/Application Support/ClaudeCode", "win32": r"C:\Program Files\ClaudeCode"}
+_FROM_ITS_FOLDER = re.compile(r'(?:Read|Edit|Write)\(/(?!/)|"filesystem"')
+# Claude Code shows the two ends of a failed command's output, but only of as much as it has read.
+_READ_OF_A_FAILURE = {"BASH_MAX_OUTPUT_LENGTH": "150000"}
+
+
+def changes(launch: Launch) -> Changes:
+    layers = [*_saved_settings(launch), _flag_settings(launch)]
+    saved = {name: str(value) for layer in layers for name, value in (setting([layer], "env") or {}).items()}
+    variables = {**os.environ, **saved}
+    own = variables.get(_URL) or _ANTHROPIC
+    is_direct = urlsplit(own).hostname == urlsplit(_ANTHROPIC).hostname
+    _check(launch, variables, is_direct=is_direct)
+
+    environment = {_URL: launch.route(own), **past_corporate_proxy(variables)}
+    # Some releases turn tool search off for any other URL, which would raise the bill.
+    defaults = {"ENABLE_TOOL_SEARCH": "true"} if is_direct else {}
+    defaults |= _READ_OF_A_FAILURE if launch.cuts(TOOL) else {}
+    environment |= {name: value for name, value in defaults.items() if name not in variables}
+
+    ours: dict[str, Any] = {}
+    if overridden := {name: value for name, value in environment.items() if name in saved}:
+        ours["env"] = overridden  # a settings file wins over the environment
+    if launch.cuts(TOOL) and not any(map(_has_output_hook, layers)):
+        command, *arguments = helper("hook")
+        hook = {"type": "command", "command": command, "args": arguments}
+        ours["hooks"] = {EVENT: [{"matcher": TOOL, "hooks": [hook]}]}
+    return Changes([*(_expand_tool() if launch.expands else ()), *_with_settings(launch, ours)], environment)
+
+
+def _check(launch: Launch, variables: dict[str, str], *, is_direct: bool) -> None:
+    for name, value in variables.items():
+        if _CLOUDS.fullmatch(name) and means_yes(value):
+            raise Unsupported(f"With {name}, Claude Code does not use {_URL}.")
+    for flag in filter(launch.has, _ELSEWHERE):
+        raise Unsupported(f"A session with {flag} cannot use a private proxy.")
+    if setting(_managed_settings(), "env", _URL):
+        raise Unsupported(f"Your organisation's settings fix {_URL}.")
+    if is_direct and not launch.upstream and read_settings(_home() / "remote-settings.json"):
+        raise Unsupported("Through a proxy, Claude Code would ignore the settings from your organisation.")
+
+
+def _home() -> Path:
+    return folder("CLAUDE_CONFIG_DIR", "~/.claude")
+
+
+def _managed_settings() -> list[dict[str, Any]]:
+    managed = Path(_MANAGED.get(sys.platform, "/etc/claude-code"))
+    files = [managed / "managed-settings.json", *sorted(managed.glob("managed-settings.d/*.json"))]
+    return [read_settings(file) for file in files]
+
+
+def _saved_settings(launch: Launch) -> list[dict[str, Any]]:
+    files = {
+        "user": _home() / "settings.json",
+        "project": Path(".claude/settings.json"),
+        "local": Path(".claude/settings.local.json"),
+    }
+    sources = [",".join(files), *launch.values("--setting-sources")][-1].replace(" ", "").split(",")
+    layers = {} if launch.has("--restricted") else {name: read_settings(file) for name, file in files.items()}
+    layers = {name: layer for name, layer in layers.items() if name in sources}
+    # Claude Code sends no key to a project's URL until the user trusts the project, and neither may we.
+    if setting([layers.get("project"), layers.get("local")], "env", _URL) and not _is_trusted(launch):
+        raise Unsupported(
+            f"This project's settings name an {_URL}, and you have not trusted the project yet."
+        )
+    return list(layers.values())
+
+
+def _is_trusted(launch: Launch) -> bool:
+    state = read_settings(folder("CLAUDE_CONFIG_DIR", "~") / ".claude.json")
+    places = (place.as_posix() for place in (Path.cwd(), *Path.cwd().parents))
+    accepted = any(setting([state], "projects", place, "hasTrustDialogAccepted") for place in places)
+    return accepted or launch.has("-p", "--print") or Path.cwd() == Path.home()
+
+
+def _flag_settings(launch: Launch) -> dict[str, Any]:
+    value = ["{}", *launch.values("--settings")][-1]
+    return parse_settings(value) if value.lstrip().startswith("{") else read_settings(Path(value))
+
+
+def _has_output_hook(layer: dict[str, Any]) -> bool:
+    """Ours would undo what such a hook does to the output, such as hiding secrets."""
+    matchers = [str(setting([entry], "matcher") or "*") for entry in setting([layer], "hooks", EVENT) or ()]
+    return any(TOOL in matcher or not re.fullmatch(r"[\w|, -]+", matcher) for matcher in matchers)
+
+
+def _expand_tool() -> list[str]:
+    from tersely.conversation import EXPAND_TOOL_NAME
+
+    command, *arguments = helper("serve")
+    servers = {"mcpServers": {SERVER_NAME: {"command": command, "args": arguments, "alwaysLoad": True}}}
+    # With =, since these options would otherwise take the user's prompt as one more value.
+    return [f"--mcp-config={json.dumps(servers)}", f"--allowedTools=mcp__{SERVER_NAME}__{EXPAND_TOOL_NAME}"]
+
+
+def _with_settings(launch: Launch, ours: dict[str, Any]) -> list[str]:
+    """Only the last --settings counts, so the user's own is merged with ours."""
+    arguments = launch.arguments.copy()
+    if not ours or not (found := given(arguments, "--settings")):
+        return [f"--settings={json.dumps(ours)}", *arguments] if ours else arguments
+    (place, value), theirs = found[-1], _flag_settings(launch)
+    if value.lstrip().startswith("{") and theirs:
+        arguments[place] = [f"--settings={json.dumps(merged(theirs, ours))}"]
+    elif theirs and not _FROM_ITS_FOLDER.search(json.dumps(theirs)):
+        # A file stays a file: it may hold a key, and others can read arguments.
+        copy = Path(launch.cleanup.enter_context(tempfile.TemporaryDirectory())) / "settings.json"
+        copy.write_text(json.dumps(merged(theirs, ours)), encoding="utf-8")
+        arguments[place] = [f"--settings={copy}"]
+    elif "env" in ours:
+        raise Unsupported(
+            f"Your settings fix {', '.join(ours['env'])}, and your --settings cannot be added to."
+        )
+    return arguments

@@ -1,0 +1,48 @@
+"""What a launch shares with the small processes that the agent starts for it."""
+
+import json
+import os
+import sys
+from datetime import timedelta
+from typing import NamedTuple, Self
+
+from tersely.store import DEFAULT_NAMESPACE, RedisStore, SQLiteStore, Store
+
+VARIABLE = "TERSELY_LAUNCH"  # not an argument, which others could read: a store's URL may hold a password
+SERVER_NAME = "tersely"
+_OWN = "launch"
+
+
+def helper(job: str) -> list[str]:
+    """The command for a job of `__main__`. With -P, a project's own json.py cannot stand in for Python's."""
+    return [sys.executable, "-P", "-m", __name__.rpartition(".")[0], job]
+
+
+class Setup(NamedTuple):
+    location: str  # of the store
+    namespace: str  # of the other commands
+    result_budget: int | None
+    tool_budgets: dict[str, int]
+    exclude_tools: tuple[str, ...]
+    keep_days: int
+
+    @classmethod
+    def inherited(cls) -> Self:
+        return cls(*json.loads(os.environ[VARIABLE]))
+
+    def as_variable(self) -> dict[str, str]:
+        return {VARIABLE: json.dumps(self)}
+
+    def own_store(self) -> Store:
+        """In a namespace of its own, so that pruning takes nothing from the other commands."""
+        return self._store(_OWN if self.namespace == DEFAULT_NAMESPACE else f"{self.namespace}.{_OWN}")
+
+    def shared_store(self) -> Store:
+        return self._store(self.namespace)
+
+    def prune(self) -> None:
+        days = min(self.keep_days, timedelta.max.days)
+        self.own_store().prune(timedelta(days=days))
+
+    def _store(self, namespace: str) -> Store:
+        return (RedisStore if "://" in self.location else SQLiteStore)(self.location, namespace=namespace)

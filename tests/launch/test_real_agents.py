@@ -1,0 +1,313 @@
+"""`tersely launch` with the real four, each in a network of its own with a scripted model."""
+
+import base64
+import json
+import re
+import subprocess
+import sys
+from datetime import UTC, datetime
+from itertools import pairwise
+
+import pytest
+from support.coding_agents import AGENTS, ANSWERS, URL, Machine, why_not
+from support.providers import Turn
+
+pytestmark = [pytest.mark.slow]
+TERSELY = [sys.executable, "-m", "tersely"]
+ERROR = "error: undefined reference to frobnicate"
+BUILD = f"""
+for i in $(seq 1 ${{1:-400}}); do
+  echo "compiling module_$i.c with $((i * 37 % 101)) symbols into unit $((i * 7919 % 10007))"
+  [ $i = 200 ] && echo "{ERROR}"
+done
+echo "build finished"
+exit ${{2:-0}}
+"""
+HIDDEN = "compiling module_123.c with 6 symbols into unit 3358"
+VARYING = {"id", "cache_control", "client_metadata", "metadata", "prompt_cache_key"}
+VARYING |= {"internal_chat_message_metadata_passthrough"}
+
+
+@pytest.fixture(params=AGENTS)
+def agent(request):
+    if reason := why_not(request.param):
+        pytest.skip(reason)
+    return AGENTS[request.param]
+
+
+@pytest.fixture
+def machine(agent, tmp_path):
+    machine = Machine(tmp_path)
+    machine.write("build.sh", BUILD)
+    machine.go_behind_a_corporate_proxy()
+    agent.set_up(machine)
+    return machine
+
+
+def only(name):
+    return pytest.mark.parametrize("agent", [name], indirect=True)
+
+
+def launched(agent, *arguments, options=()):
+    return [*TERSELY, "launch", *options, "--", agent.name, *(arguments or (*agent.ask, "Build it"))]
+
+
+def alone(agent, *arguments):
+    return [agent.name, *(arguments or (*agent.ask, "Build it"))]
+
+
+def script(agent, *commands, skip=0):
+    """Runs the commands, expands the last result if that was cut, and finishes."""
+
+    def reply(body):
+        results = agent.results(body)[skip:] if agent.tools(body) else None
+        if results is not None and len(results) < len(commands):
+            return agent.shell(commands[len(results)])
+        if results and (ref := re.search(r"expand ref (r\d+)", results[-1])):
+            return agent.expand(ref=ref[1], grep="module_123.c")
+        return Turn("All done.")
+
+    return reply
+
+
+def turns(agent, run):
+    """The conversation's requests, without those for a title."""
+    assert run.status == 0, run.err
+    assert "All done." in run.out
+    bodies = [request.body.get("request", request.body) for request in run.requests]
+    return [body for body in bodies if agent.tools(body)]
+
+
+def bare(value):
+    """Without ids and cache marks, and with a lone text block as its text, which providers hold the same."""
+    if isinstance(value, dict):
+        return {key: bare(item) for key, item in value.items() if key not in VARYING}
+    if not isinstance(value, list):
+        return value
+    items = [bare(item) for item in value]
+    is_lone_text = len(items) == 1 and isinstance(items[0], dict) and items[0].get("type") == "text"
+    return items[0]["text"] if is_lone_text else items
+
+
+def without_our_tool(value):
+    if isinstance(value, dict):
+        return {key: without_our_tool(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [
+            without_our_tool(v) for v in value if not (isinstance(v, dict) and "tersely" in v.get("name", ""))
+        ]
+    return value
+
+
+def assert_each_extends_the_last(agent, bodies):
+    for before, after in pairwise(map(bare, bodies)):
+        history = before[agent.history_key]
+        assert {**after, agent.history_key: after[agent.history_key][: len(history)]} == before
+
+
+def assert_cut_and_expanded(agent, run):
+    cut, expansion = agent.results(turns(agent, run)[-1])
+    assert ERROR in cut
+    assert HIDDEN not in cut
+    assert HIDDEN in expansion
+
+
+def said(run):
+    return [line for line in run.err.splitlines() if line.startswith("tersely: ")]
+
+
+def test_a_long_output_is_cut_expanded_resumed_and_replayed(agent, machine):
+    run = machine.run(launched(agent), script(agent, "sh build.sh"))
+    assert_cut_and_expanded(agent, run)
+    assert all(request.url.startswith(agent.origin) for request in run.requests)
+    assert "dummy" in str(run.requests[-1].headers)
+    assert "websocket" not in run.err.lower()
+    [line] = said(run)
+    assert re.fullmatch(r"tersely: Saved [1-9][\d,]+ of .* 1 cut, 1 expanded\.", line)
+    first = turns(agent, run)
+    assert_each_extends_the_last(agent, first)
+
+    other_budget = ["--result-budget", "300"]
+    again = machine.run(launched(agent, *agent.resume, "Go on", options=other_budget), script(agent))
+    assert agent.results(turns(agent, again)[0]) == agent.results(first[-1])
+
+    left = machine.run(alone(agent, *agent.resume, "And on"), script(agent))
+    assert HIDDEN in agent.results(turns(agent, left)[0])[0]
+
+    replay = [*TERSELY, "replay", "--json", machine.home / agent.transcripts]
+    bill = json.loads(subprocess.check_output(replay, env=machine.env))
+    assert (bill["conversations"], bill["requests"]) == (1, len(first) + 2)
+
+
+def test_a_conversation_that_began_without_us_keeps_its_results(agent, machine):
+    [whole] = agent.results(turns(agent, machine.run(alone(agent), script(agent, "sh build.sh")))[-1])
+    run = machine.run(launched(agent, *agent.resume, "Again"), script(agent, "sh build.sh 450 | tac", skip=1))
+    old, new, *_ = agent.results(turns(agent, run)[-1])
+    assert old == whole
+    assert len(new) < len(whole) / 2
+    assert_each_extends_the_last(agent, turns(agent, run))
+
+
+def test_only_the_expand_tool_is_added_to_the_users_own_setup(agent, machine):
+    agent.customise(machine)
+    machine.env["NO_PROXY"] = "127.0.0.1"
+    theirs = {file: file.read_bytes() for file in machine.written}
+    without = machine.run(alone(agent), script(agent))
+    run = machine.run(launched(agent), script(agent))
+    [before], [after] = turns(agent, without), turns(agent, run)
+    assert "list_notes" in json.dumps(agent.tools(after))
+    assert "tersely_expand" in json.dumps(agent.tools(after))
+    assert bare(without_our_tool(agent.tools(after))) == bare(agent.tools(before))
+    assert bare(without_our_tool(after)) == bare(before)
+    assert json.dumps(after).count("cache_control") == json.dumps(before).count("cache_control")
+    assert {request.url for request in run.requests} == {request.url for request in without.requests}
+    assert run.requests[-1].url.startswith(f"{URL}/mine/")
+    assert {file: file.read_bytes() for file in theirs} == theirs
+    assert not (machine.home / ".gemini/extensions").exists()
+
+
+def test_upstream_names_the_providers_origin(agent, machine):
+    run = machine.run(launched(agent, options=["--upstream", URL]), script(agent))
+    assert turns(agent, run)
+    assert run.requests[-1].url.startswith(re.sub("https://[^/]+", URL, agent.origin))
+
+
+@only("claude")
+def test_claude_code_keeps_tool_search_and_caching(agent, machine):
+    [before], [after] = (turns(agent, machine.run(c(agent), script(agent))) for c in (alone, launched))
+    assert without_our_tool(after["tools"]) == before["tools"]
+    assert "ToolSearch" in [tool["name"] for tool in after["tools"]]
+    assert json.dumps(after).count("cache_control") == json.dumps(before).count("cache_control") > 0
+
+
+@only("claude")
+def test_claude_code_is_shown_a_cut_of_what_it_would_have_truncated(agent, machine):
+    run = machine.run(launched(agent), script(agent, "sh build.sh 5000"))
+    assert_cut_and_expanded(agent, run)
+    assert "build finished" in agent.results(turns(agent, run)[-1])[0]
+    assert "whole output is in" in json.dumps(turns(agent, run)[-1])
+
+
+@only("claude")
+def test_claude_code_is_shown_the_true_end_of_a_failure(agent, machine):
+    run = machine.run(launched(agent), script(agent, "sh build.sh 2000 1"))
+    assert "build finished" in agent.results(turns(agent, run)[-1])[0]
+
+
+@only("claude")
+def test_tersely_run_keeps_the_middle_of_a_failure_and_its_cut_expands(agent, machine):
+    command = f"{' '.join(TERSELY)} run --quiet --budget 1500 -- sh build.sh 2000 1"
+
+    def reply(body):
+        if len(results := agent.results(body)) == 1:
+            return agent.expand(ref=re.search(r"r\d{15}", results[0])[0], grep="module_123.c")
+        return script(agent, command)(body)
+
+    assert_cut_and_expanded(agent, machine.run(launched(agent), reply))
+
+
+@only("claude")
+@pytest.mark.parametrize("as_file", [False, True])
+def test_claude_codes_permission_rules_decide_as_without_us(agent, machine, as_file):
+    rules = {"permissions": {"defaultMode": "default", "allow": ["Bash(sh *)"], "deny": ["Bash(rm *)"]}}
+    settings = str(machine.write("rules.json", rules)) if as_file else json.dumps(rules)
+    commands = script(agent, "sh build.sh 2", "rm build.sh", "touch new.txt")
+    without, run = (
+        machine.run(c(agent, "Go", "-p", "--settings", settings), commands) for c in (alone, launched)
+    )
+    allowed, denied, _ = results = agent.results(turns(agent, run)[-1])
+    assert results == agent.results(turns(agent, without)[-1])
+    assert "build finished" in allowed
+    assert "denied" in denied
+    assert not (machine.project / "new.txt").exists()
+
+
+@only("claude")
+def test_an_organisations_rules_keep_claude_code_out_of_the_proxy(agent, machine, monkeypatch):
+    rules = {"uuid": "1", "checksum": "1", "settings": {"permissions": {"deny": ["Bash(sh *)"]}}}
+    monkeypatch.setitem(ANSWERS, "/claude_code/settings", rules)
+    machine.run(alone(agent), script(agent))
+    run = machine.run(launched(agent), script(agent, "sh build.sh"))
+    assert "denied" in agent.results(turns(agent, run)[-1])[0]
+    assert "your organisation" in said(run)[0]
+
+
+@only("claude")
+def test_without_the_expand_tool_nothing_is_cut_and_we_say_so_once(agent, machine):
+    denied = ("--disallowedTools=mcp__tersely__tersely_expand", *agent.ask, "Build it")
+    run = machine.run(launched(agent, *denied), script(agent, "sh build.sh", "sh build.sh 450 | tac"))
+    assert "expand ref" not in json.dumps(turns(agent, run))
+    why, _ = said(run)
+    assert "not cut" in why
+
+
+def log_in_to_chatgpt(machine):
+    claims = {"exp": 4102444800, "https://api.openai.com/auth": {"chatgpt_account_id": "mine"}}
+    token = f"e30.{base64.urlsafe_b64encode(json.dumps(claims).encode()).decode().rstrip('=')}.dummy"
+    tokens = {"id_token": token, "access_token": token, "refresh_token": "dummy", "account_id": "mine"}
+    now = datetime.now(UTC).isoformat()
+    machine.write("~/.codex/auth.json", {"auth_mode": "chatgpt", "tokens": tokens, "last_refresh": now})
+    del machine.env["CODEX_API_KEY"]
+
+
+@only("codex")
+def test_codex_with_a_chatgpt_login(agent, machine):
+    log_in_to_chatgpt(machine)
+    run = machine.run(launched(agent), script(agent, "sh build.sh"))
+    assert_cut_and_expanded(agent, run)
+    assert {request.url for request in run.requests} == {"https://chatgpt.com/backend-api/codex/responses"}
+
+
+@only("codex")
+def test_a_codex_workspace_stays_in_its_region(agent, machine, monkeypatch):
+    log_in_to_chatgpt(machine)
+    account = {"id": "mine", "workspace_backend_origin": "https://gateway.example"}
+    monkeypatch.setitem(
+        ANSWERS, "/accounts/check", {"accounts": [{**account, "account_routing_override": "us"}]}
+    )
+    run = machine.run(launched(agent), script(agent))
+    assert run.requests[0].url.startswith("https://gateway.example/")
+    assert "region" in said(run)[0]
+
+
+@only("codex")
+def test_codex_with_a_model_that_calls_tools_directly(agent, machine):
+    def reply(body):
+        if not agent.results(body):
+            return Turn(calls=[("exec_command", {"cmd": 'echo "log=$RUST_LOG."; sh build.sh'})])
+        return script(agent)(body)
+
+    run = machine.run(launched(agent, *agent.ask, "-c", "model=gpt-5.5", "Build it"), reply)
+    assert_cut_and_expanded(agent, run)
+    assert "log=." in agent.results(turns(agent, run)[-1])[0]
+
+
+@only("gemini")
+def test_gemini_cli_with_a_google_login(agent, machine):
+    agent.set_up(machine, security={"auth": {"selectedType": "oauth-personal"}})
+    del machine.env["GEMINI_API_KEY"]
+    machine.write("~/.gemini/oauth_creds.json", {"access_token": "dummy", "expiry_date": 4102444800000})
+    run = machine.run(launched(agent), script(agent, "sh build.sh"))
+    assert_cut_and_expanded(agent, run)
+    assert run.requests[-1].url.startswith("https://cloudcode-pa.googleapis.com/v1internal:")
+
+
+@only("gemini")
+def test_gemini_cli_on_vertex_with_its_extensions_off(agent, machine):
+    del machine.env["GEMINI_API_KEY"]
+    machine.env |= {"GOOGLE_GENAI_USE_VERTEXAI": "true", "GOOGLE_API_KEY": "dummy"}
+    without = machine.run(alone(agent), script(agent))
+    run = machine.run(launched(agent, "-e", "none", *agent.ask, "Build it"), script(agent, "sh build.sh"))
+    assert_cut_and_expanded(agent, run)
+    assert run.requests[-1].url == without.requests[-1].url
+
+
+@only("opencode")
+def test_opencode_with_a_provider_whose_models_differ_in_url(agent, machine):
+    models = {name: {"provider": {"npm": "@ai-sdk/anthropic", "api": f"{URL}/{name}/v1"}} for name in "ab"}
+    provider = {"options": {"apiKey": "dummy"}, "models": models}
+    machine.env["OPENCODE_CONFIG_CONTENT"] = json.dumps({"provider": {"mine": provider}})
+    machine.write("opencode.json", {"permission": {"*": "ask", "bash": "allow"}})
+    run = machine.run(launched(agent, "run", "-m", "mine/b", "Build it"), script(agent, "sh build.sh"))
+    assert_cut_and_expanded(agent, run)
+    assert run.requests[-1].url == f"{URL}/b/v1/messages"

@@ -3,7 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
-from enum import IntEnum
+from enum import IntEnum, auto
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -11,7 +11,7 @@ _DRAWN = r"[-=_*#~+<>━─═⎯]"
 _RULE = re.compile(r"[-=_*~+|:━─═⎯┼├┤ ]{3,}+")
 _FRAMED = re.compile(rf"(?:(?P<left>{_DRAWN}{{3}}|{_DRAWN}{{2}} |-\[)|(?=.*{_DRAWN}{{6}}$)).*{_DRAWN}{{2}}")
 _BRACKETED = re.compile(r"\[\[?[^\W\d][^\[\],]{0,100}\]\]?")
-_FLAGGED = re.compile(r"(#{2,6}|={2,}>?|-{2,}>?|\*{3,}|>{3}) +\w")
+_FLAGGED = re.compile(r"(#{2,6}|={2,}>?|-{2,}>?|\*{3,}|>{3}|\$) +[\w./]")
 _LABEL = re.compile(r"\S+(?: \S+){0,4}:")
 _KEY = re.compile(r"[^\W\d][\w-]*+(?=[ :=\t])")
 _NAME = re.compile(r"[\w./\\~@:-]*[./\\][\w./\\@-]+")
@@ -33,11 +33,12 @@ _OPENING_SHARE = 0.8  # of the lines of one form, if that form is to count as a 
 class _Rank(IntEnum):
     """A heading ends the sections of a later rank. Within a rank, forms nest in the order that they come."""
 
-    FRAMED = 0  # ==> a.log <==, [server], or underlined
-    FLAGGED = 1  # ## Notes
-    RECORD = 2  # the key with which each of many records starts
-    PARAGRAPH = 3  # ends at a blank line, as the next does
-    COLUMNS = 4
+    PROMPT = auto()  # $ make
+    FRAMED = auto()  # ==> a.log <==, [server], or underlined
+    FLAGGED = auto()  # ## Notes
+    RECORD = auto()  # the key with which each of many records starts
+    PARAGRAPH = auto()  # ends at a blank line, as the next does
+    COLUMNS = auto()
 
 
 class _Form(NamedTuple):
@@ -133,7 +134,8 @@ def _drawn_headings(lines: Sequence[str]) -> Iterator[tuple[int, _Form]]:
         elif flag := _FLAGGED.match(line):
             flagged[flag[1]].append(at)
     for look, places in flagged.items():
-        yield from ((at, _Form(_Rank.FLAGGED, look)) for at in places if len(places) > 1)
+        form = _Form(_Rank.PROMPT if look == "$" else _Rank.FLAGGED, look)
+        yield from ((at, form) for at in places if len(places) > 1)
 
 
 def _look(line: str) -> str:

@@ -53,7 +53,12 @@ class _Finding:
 
 def are_findings(lines: Sequence[str]) -> bool:
     """Most have a rule or one of a few severities, which the hits of a search have not."""
-    found = [finding.message for finding in _findings(lines)]
+    # An indented hit has more than one space after its place.
+    found = [
+        f.message
+        for f in _findings(lines)
+        if not lines[f.head].endswith("  " + f.message) or f.file not in lines[f.head]
+    ]
     severities = Counter(named[1] for message in found if (named := _SEVERITY.match(message)))
     marked = max(sum(map(bool, map(_code, found))), sum(count for _, count in severities.most_common(3)))
     return len(found) >= max(2, len(lines) / _LINES_PER_FINDING) and marked > _MARKED_SHARE * len(found)

@@ -112,12 +112,14 @@ def _rate_group(output: Output, group: list[int], worth: float) -> None:
 
 
 def _count_codes(output: Output, codes: dict[int, tuple[str, str]]) -> None:
-    """Where one status is spread over many patterns, no example's count says how common it is."""
+    """One line of each code stays. If a code is spread over patterns, no example's count is its own."""
     for name, count in Counter(name for name, _ in codes.values()).items():
         lines = sorted(at for at, code in codes.items() if code[0] == name)
         values = [codes[at][1] for at in lines]
         patterns = {output.units[at].pattern for at in lines}
         are_single = all(output.units[at].count == 1 for at in lines)
+        for at in dict(zip(values[::-1], lines[::-1], strict=True)).values() if len(set(values)) > 1 else ():
+            output.lift(output.units[at].pattern, weight.EACH_CODE)
         if count >= _FEWEST_CODED and are_single and 1 < len(set(values)) < min(len(patterns), _MOST_CODES):
             tally = Tally(name, "such line", counts_all=True, worth=weight.BAD_STATE)
             count_by((output.units[at] for at in lines), tally, values)

@@ -28,6 +28,7 @@ FAILING_SOURCE = 1.4  # the statement that failed
 PASSED_SUMMARY = 1.35  # beside the one that counts the failures
 OUTER_FRAME = 1.35  # where a Python stack starts in the program's code, and where it ends in a library's
 TROUBLE_IN_FAILURE = 1.35  # words of failure in a step or test that did fail
+EACH_CODE = 1.4  # one line for each status or exit code, where there are several
 BAD_STATE = 1.3  # a 5xx status, an exit code other than 0
 REPEATED_FAILURE = 1.2  # the same test with other parameters
 RULE_IN_ANOTHER_FILE = 1.2

@@ -119,6 +119,8 @@ def _rate_failed_steps(output: Output, *, has_cause: bool) -> None:
         worth = weight.LAST_WORDS_BESIDE_CAUSE if has_cause else weight.LAST_WORDS
         seen = Counter[int]()
         for at in reversed(step[-10 * _LAST_WORDS : -1]):
+            if at in steps.commands:
+                break
             pattern = output.units[at].pattern
             is_routine = output.said[at] in (*TESTS, Signal.FRAME, Signal.ADVICE) or seen[pattern] >= _COMMON
             if (

@@ -19,7 +19,7 @@ _REPORT = re.compile(
     r"|=+ .*\d (?:passed|failed|errors?)|\d+ (?:passed|failed).* in \d"
     r"|Tests: +\d+ (?:passed|failed)| +Tests +\d+ (?:passed|failed)| +\d+ passing \("
     r"|\d+ examples?, \d+ failure|TAP version \d"
-    r"|##\[(?:group|error|section)\]|Running with gitlab-runner|\[Pipeline\] |Started by (?:user|timer|an SCM)"
+    r"|##\[(?:group|error|section)\]|Running with gitlab-runner|\[Pipeline\] |Started by \w"
     r"|Finished: [A-Z]+|E   \w|goroutine \d+ \[|test result: |[ℹ#] fail \d"
     r"|(?:error|warning)(?:\[\w+\])?: .*\n +--> "
     r"|[\w./-]{1,200}:\d+(?::\d+)?: (?:fatal )?(?:error|warning): )",

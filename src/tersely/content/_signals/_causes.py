@@ -1,7 +1,7 @@
 """Rates what explains a failure: the rest of its message, the values compared, and where it happened."""
 
 import re
-from itertools import groupby, pairwise
+from itertools import groupby
 
 from tersely.content._signals import _weights as weight
 from tersely.content._signals._frames import is_innermost_last, is_named_by, is_own
@@ -20,6 +20,7 @@ _LONGEST_TRACEBACK = 300
 _LINES_BELOW = 40
 _CONTEXT_LINES, _LEAD_UP_LINES = 8, 3
 _VALUES_TOGETHER = 4  # half of a comparison misleads
+_FOREMOST = 3  # errors of a failed step count as much as an exception
 _MOST_EXPLAINED = 200
 
 
@@ -34,12 +35,16 @@ def rate_failures(output: Output) -> None:
         for at in output.where(*FAILURES)
         if output.worths[at] > weight.CONTEXT and at not in output.settled
     ]
-    in_a_row = 0
-    for previous, at in pairwise(failures):
-        is_more = at - previous <= 2 and output.said[at] is Signal.ERROR and not output.is_timed(at)
-        in_a_row = in_a_row + 1 if is_more else 0
-        output.worths[at] *= weight.EACH_FURTHER_LINE ** min(in_a_row, _CONTEXT_LINES)
-    for rank, at in enumerate(_by_urgency(output, failures)):
+    # Tools print one failure as a run of error lines, and its first says most.
+    in_a_row: dict[int, int] = {}
+    for at in output.where(Signal.ERROR):
+        above = max(in_a_row.get(at - 1, -1), in_a_row.get(at - 2, -1))
+        in_a_row[at] = 0 if output.is_timed(at) else min(above + 1, _CONTEXT_LINES)
+    ordered = _by_urgency(output, [at for at in failures if not in_a_row.get(at)])
+    for rank, at in enumerate(ordered + [at for at in failures if in_a_row.get(at)]):
+        if output.steps.failed and rank < _FOREMOST:
+            output.lift(at, weight.MESSAGE)
+        output.worths[at] *= weight.EACH_FURTHER_LINE ** in_a_row.get(at, 0)
         output.worths[at] *= max(weight.LEAST_OF_MANY, weight.EACH_FURTHER_FAILURE**rank)
         if rank < _MOST_EXPLAINED:
             share = min(1.0, output.worths[at] / weight.ERROR)
@@ -74,7 +79,7 @@ def rate_message(output: Output, at: int, end: int, share: float) -> None:
         if not output.has_words(below):
             is_continued &= not distance
             continue
-        if not distance and head.endswith(":"):
+        if output.lines[below - 1].endswith(":") and distance < 2 and head.endswith(":"):
             output.lift(below, output.worths[at] * weight.EACH_FURTHER_LINE)
         is_continued &= output.indent(below) > output.indent(at) or line[:2] == head[:2] == "E "
         if is_continued:

@@ -1,5 +1,6 @@
 """Rates lines by how much they differ: one example of each pattern and state, and little for the rest."""
 
+import re
 from collections import Counter, defaultdict
 
 from tersely.content._engine import Tally, count_by
@@ -18,6 +19,7 @@ _BY_SIGNAL = {
     Signal.ADVICE: weight.ADVICE,
     Signal.PASSED: weight.PASSING_EXAMPLE,
 }
+_NO_MESSAGE = re.compile(r"(?:Error|Exception)$")
 _NEW_WORDS = 2  # make a pattern wholly new
 _FEW = 2  # lines of a pattern that is still rare
 _MOST_VARIANTS = 10
@@ -40,6 +42,8 @@ def rate_patterns(output: Output) -> None:
         known |= words
         for place, group in enumerate(_by_state(output, lines, codes)):
             worth = _example_worth(signal, len(lines)) * novelty if words else 0.0
+            if signal is Signal.EXCEPTION and _NO_MESSAGE.search(output.lines[lines[0]]):
+                worth *= weight.NOTHING_NEW
             if signal is Signal.TROUBLE and output.steps.failed:
                 worth *= weight.TROUBLE_IN_FAILURE / weight.TROUBLE
             if group[0] in codes and is_bad(codes[group[0]][1]):

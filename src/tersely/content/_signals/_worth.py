@@ -158,7 +158,7 @@ def _apply(output: Output) -> None:
     members = Counter(output.owners)
     for at, (unit, worth, owner) in enumerate(zip(output.units, output.worths, output.owners, strict=True)):
         unit.worth = worth * output.shares[at] if output.has_words(at) else weight.NEVER_ALONE
-        if len(unit.text) > long_line and worth > 0:
+        if len(unit.text) > long_line and 0 < worth < weight.VALUES:
             unit.worth *= (long_line / len(unit.text)) ** weight.LONG_LINE_POWER
         if owner >= 0 and output.lines[owner].endswith("call last):"):
             owner = output.owners[owner]  # a frame is known for one without it

@@ -77,11 +77,18 @@ def pieces(whole: Unit) -> list[Unit]:
     if len(texts) == 1:
         return [whole]
     parts = [
-        Unit(text, whole.worth / (1 + min(at / 2, len(texts) - at)), whole.needs, 0, len(text), CHARACTER)
+        Unit(
+            text,
+            whole.worth / (1 + min(at / 2, len(texts) - at)),
+            whole.needs,
+            whole.line,
+            len(text),
+            CHARACTER,
+        )
         for at, text in enumerate(texts)
     ]
     for piece in parts:
-        piece.lead, piece.caveat = "", whole.caveat
+        piece.lead, piece.caveat, piece.whole = "", whole.caveat, whole
     parts[0].lead, parts[0].states = whole.lead, whole.states
     parts[-1].note = whole.note
     return parts

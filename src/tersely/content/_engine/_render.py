@@ -1,6 +1,8 @@
 """Writes the units that were chosen, and a marker for each gap."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from itertools import groupby
 
 from tersely import _markers
 from tersely._markers import counted
@@ -18,7 +20,7 @@ def render(units: Sequence[Unit], shown: Sequence[int], below: Mapping[int, list
         if at > expected:
             gone = units[expected:at]
             separator = "\n" * min(2, gone[0].lead.count("\n")) or gone[0].lead[:1]
-            pieces += separator if expected else "", _gap_marker(gone)
+            pieces += separator if expected else "", _gap_marker(list(_rejoined(gone)))
             if at < len(units) and "\n" not in lead and any("\n" in unit.lead for unit in gone[1:]):
                 lead = "\n"
         while waiting and waiting[-1][0] < at:
@@ -34,6 +36,16 @@ def render(units: Sequence[Unit], shown: Sequence[int], below: Mapping[int, list
     if pieces:
         pieces[0] = pieces[0].rpartition("\n")[2]
     return "".join(pieces)
+
+
+def _rejoined(gone: Sequence[Unit]) -> Iterator[Unit]:
+    """A unit that went in all its pieces is told of as itself, so a marker does not depend on the budget."""
+    for _, group in groupby(gone, key=lambda unit: id(unit.whole)):
+        same = list(group)
+        whole = same[0].whole
+        if whole and sum(len(piece.text) for piece in same) == len(whole.text):
+            same = [replace(whole, line=same[0].line)]  # a piece's number is kept up to date
+        yield from same
 
 
 def _gap_marker(units: Sequence[Unit]) -> str:

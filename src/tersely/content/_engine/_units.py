@@ -53,6 +53,7 @@ class Unit:
     pattern: int = -1  # units of one pattern say much the same: each further match counts for less
     note: str = ""  # a marker shown on the line below it
     caveat: str = ""  # a marker shown once, above the first unit on show that has it
+    whole: "Unit | None" = None  # of which it is a piece
     states: tuple[tuple[Tally, str], ...] = ()  # set by `count_by`
 
 

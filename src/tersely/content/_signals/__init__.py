@@ -1,6 +1,6 @@
 """What lines of output say, whichever tool printed them, and what that makes them worth."""
 
-from tersely.content._signals._diagnostics import are_findings
+from tersely.content._signals._findings import are_findings
 from tersely.content._signals._patterns import templates
 from tersely.content._signals._prefixes import without_spelled_colours, without_stamps
 from tersely.content._signals._said import sounds_like_trouble

@@ -45,7 +45,7 @@ def rate_failures(output: Output) -> None:
         if output.steps.failed and rank < _FOREMOST:
             output.lift(at, weight.MESSAGE)
         output.worths[at] *= weight.EACH_FURTHER_LINE ** in_a_row.get(at, 0)
-        output.worths[at] *= max(weight.LEAST_OF_MANY, weight.EACH_FURTHER_FAILURE**rank)
+        output.worths[at] *= weight.fading(rank)
         if rank < _MOST_EXPLAINED:
             share = min(1.0, output.worths[at] / weight.ERROR)
             lines = range(_start_of_stack(output, at), _end_of_report(output, at))

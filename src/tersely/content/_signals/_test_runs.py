@@ -118,7 +118,7 @@ def _rate_failed(output: Output, failed: list[tuple[str, list[_Report]]]) -> Non
             message = _message(output, report)
             case = _PARAMETERS.sub("", name), output.templates[message]
             kin = output.templates[report.head], output.templates[message]
-            share = max(weight.LEAST_OF_MANY, weight.EACH_FURTHER_FAILURE ** namesakes[kin])
+            share = weight.fading(namesakes[kin])
             if cases[case]:
                 share = (
                     weight.REPEATED_FAILURE / weight.FAILED_TEST * weight.EACH_FURTHER_FAILURE ** cases[case]
@@ -127,7 +127,7 @@ def _rate_failed(output: Output, failed: list[tuple[str, list[_Report]]]) -> Non
             namesakes[kin] += 1
             wording = output.lines[message], output.templates[message]
             said_before = sum(map(wordings.__getitem__, wording))
-            sameness = max(weight.LEAST_OF_MANY, weight.SAME_MESSAGE ** (said_before / 2))
+            sameness = weight.fading(said_before / 2, weight.SAME_MESSAGE)
             wordings.update(wording)
             _explain(output, report, message, share, sameness)
             verdicts = [other for other in reports if output.said[other.head] is Signal.FAILED] or [report]

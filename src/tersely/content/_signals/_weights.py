@@ -73,3 +73,12 @@ STEP_SETTINGS = 0.4  # a step's shell and environment
 
 # A line that takes more than this share of the budget crowds out several others, and is worth less for it.
 LONG_LINE, LONG_LINE_POWER = 1 / 8, 0.2
+
+# The most of the budget that the counts of findings may take: those by rule, and again those by file.
+ROOM_FOR_COUNTS = 0.4
+ROOM_AMONG_OUTPUT = 0.16  # where findings are not most of the text
+
+
+def fading(rank: float, rate: float = EACH_FURTHER_FAILURE) -> float:
+    """The share that is left to a failure with `rank` others of its sort ahead of it."""
+    return max(LEAST_OF_MANY, float(rate**rank))

@@ -124,3 +124,9 @@ def test_a_cut_keeps_whole_rows_under_their_header(budget, query):
     assert shown.index('heading "Orders"') < shown.index('columnheader "State"') < shown.index(rows[0])
     assert ('"1017"' if query else '"disputed"') in shown
     assert len(rows) + sum(map(int, re.findall(r"(\d+) rows?\b.* omitted", shown))) == 60
+
+
+def test_a_cut_says_how_the_omitted_rows_divide():
+    shown = compress(snapshot_of_orders(60), budget=400).text
+    paid = shown.count('cell "paid"')
+    assert f"[… omitted rows by State: paid ({59 - paid})]" in shown

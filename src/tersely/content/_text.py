@@ -77,6 +77,15 @@ def join_like(original: str, lines: list[str]) -> str:
     return "\n".join(lines) + ("\n" if original.endswith("\n") else "")
 
 
+def more_than(share: float, lines: list[str], test: Callable[[str], object]) -> bool:
+    """Whether more than this share of the lines pass. Most texts are refused after a few."""
+    spare = (1 - share) * len(lines)
+    for line in lines:
+        if not test(line) and (spare := spare - 1) <= 0:
+            return False
+    return bool(lines)
+
+
 def sample_lines(text: str, characters: int = _SAMPLE) -> list[str]:
     """The lines with content at the start of a text, each short enough for any pattern."""
     return [line[:400] for line in text[:characters].split("\n") if line.strip()]

@@ -8,7 +8,8 @@ from tersely.content._engine import USEFUL, Goal, Kind, Unit, split_oversize
 from tersely.content._kinds._log import LOG
 from tersely.content._kinds._paths import NOISE
 from tersely.content._line_forms import PATH, file_groups, hit_forms, line_forms, path_of_hit, reads_as_hit
-from tersely.content._text import lines_of, sample_lines
+from tersely.content._signals import are_findings
+from tersely.content._text import lines_of, more_than, sample_lines
 
 # A file's first hit is USEFUL and its later ones ever less, so one from every file comes before a second.
 _DEFINITION_BONUS = 0.3  # whoever searches for a name most often wants to know where it is defined
@@ -18,6 +19,11 @@ _CONTEXT_WORTH = 0.05  # shown only when every hit is, or when the query asks fo
 _BULK_HITS = 400  # a search with more was too wide, and its hits will not be read one by one
 
 _HEADING = re.compile(rf"{PATH}:?")
+_SAMPLE = 4096
+# A line starts with a path and a colon, or with a line number.
+_MAY_HAVE_HITS = re.compile(
+    r"(?:\A|\n)(?:[^\s:./\\]*+[./\\][^\s:]*+:|[^\n:]*+:\d|\d+[:-]|:|[A-Za-z]:\\|\S+\(\d+,)"
+)
 _CONTEXT_LINE = re.compile(r"\d+-")
 _DIAGNOSTIC = re.compile(
     r":\d+(?::\d+)?: (?:fatal error|error|warning|note): |:\d+:\d+: [A-Z]{1,5}\d{2,5} |\(\d+,\d+\): "
@@ -28,6 +34,8 @@ _DEFINITION = re.compile(
 
 
 def _detect(text: str) -> bool:
+    if not _MAY_HAVE_HITS.search(text, 0, _SAMPLE):
+        return False
     lines = [
         line for line in sample_lines(text) if line != "--" and not line.startswith(("grep: ", "Binary "))
     ]
@@ -42,7 +50,7 @@ def _detect(text: str) -> bool:
 def _is_from_compiler(text: str) -> bool:
     """Its messages look like hits, but errors must come first."""
     sample = sample_lines(text)
-    return 3 * sum(_DIAGNOSTIC.search(line) is not None for line in sample) > len(sample)
+    return more_than(1 / 3, sample, _DIAGNOSTIC.search) or are_findings(sample)
 
 
 def _forms(text: str) -> Iterator[str]:

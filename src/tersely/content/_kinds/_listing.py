@@ -18,7 +18,7 @@ from tersely.content._line_forms import (
     states_folder,
     under_folders,
 )
-from tersely.content._text import lines_of, sample_lines
+from tersely.content._text import lines_of, more_than, sample_lines
 
 # A name is USEFUL at most: shallow ones first, and some from every folder before all of any.
 _DEPTH_PENALTY = 0.3  # for each level
@@ -48,15 +48,15 @@ def _is_listed(line: str) -> bool:
 
 def _detect(text: str) -> bool:
     lines = sample_lines(text)
-    is_stated = any(map(states_folder, lines))
-    listed = sum(_is_listed(line) or (is_stated and line.startswith(" ")) for line in lines)
-    return len(lines) > 1 and listed > 0.7 * len(lines)
+    if ("/:\n" in text or "\\:\n" in text) and any(map(states_folder, lines)):
+        return more_than(0.7, lines, lambda line: line.startswith(" ") or _is_listed(line))  # our own form
+    return len(lines) > 1 and more_than(0.7, lines, _is_listed)
 
 
 def _split(text: str, goal: Goal) -> list[Unit]:
     """A name stays under its folder, and is never shortened."""
     lines = lines_of(text)
-    is_long = 2 * sum(map(bool, map(entry_of, sample := sample_lines(text)))) > len(sample)
+    is_long = more_than(0.5, sample_lines(text), entry_of)
     units = list(_names_first(lines, goal) if is_long else _under_folders(lines))
     _rate(units)
     return split_oversize(units, goal)

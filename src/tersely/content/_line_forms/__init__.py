@@ -68,13 +68,11 @@ def is_heading(line: str) -> bool:
 
 def line_forms(text: str) -> Iterator[str]:
     """For a program's output of no certain shape."""
+    if len(text) < _SMALLEST_TEXT and "\r" not in text:
+        return
     if has_hunk(text) or "diff --git " in text or _has_headings(text):
         return  # a patch must still apply, and a line must not stand under two headings
-    text = last_frames(text)
-    if len(text) < _SMALLEST_TEXT:
-        yield text
-        return
-    text = unpadded_reports(unpadded(text))
+    text = unpadded_reports(unpadded(last_frames(text)))
     lines = state_starts_once(count_equal_lines(lines_of(text)), text)
     if "\nAuthor: " in text:
         lines = state_author_once(lines)

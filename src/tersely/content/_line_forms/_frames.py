@@ -27,6 +27,8 @@ def last_frames(text: str) -> str:
 
 
 def _settled(line: str, *, is_ended: bool) -> str:
+    if not _RETURN.search(line):
+        return line
     frames = [frame for frame in _RETURN.split(line) if frame.strip()]
     kept = [frame for frame, later in pairwise(frames) if not _is_earlier(frame, later, is_ended)]
     if len(kept) + 1 >= len(frames):
@@ -34,12 +36,17 @@ def _settled(line: str, *, is_ended: bool) -> str:
     return "\n".join(frame.rstrip(" ") for frame in [*kept, frames[-1]])
 
 
+def _label(frame: str) -> str:
+    """The word that it starts with, if it starts with no number."""
+    return found[1] if (found := _LABEL.match(frame)) else ""
+
+
 def _is_earlier(frame: str, later: str, is_ended: bool) -> bool:
     if max(len(frame), len(later)) > _LONGEST_FRAME or _FIELDS.search(frame):
         return False
     done, now_done = _MEASURE.search(frame), _MEASURE.search(later)
     if done and now_done:
-        is_alike = _LABEL.findall(frame)[0] == _LABEL.findall(later)[0]
+        is_alike = _label(frame) == _label(later)
         return is_alike and float(done[1] or done[2]) <= float(now_done[1] or now_done[2])
     # A spinner or a counter. Only the LF after the last frame tells it from a file's lines.
     words, later_words = (_DRAWING.sub("", _NUMBER.sub("0", each)) for each in (frame, later))

@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from itertools import accumulate
 
-from tersely.content._engine import IMPORTANT, ROW, USEFUL, Goal, Unit, split_oversize
+from tersely.content._engine import IMPORTANT, ROW, USEFUL, Goal, Tally, Unit, count_by, split_oversize
 from tersely.content._kinds._snapshot._cursors import state_cursors_once
 from tersely.content._kinds._snapshot._form import lines, on_one_line, own_line
 from tersely.content._kinds._snapshot._tree import Node, read
@@ -50,12 +50,14 @@ class _Cutter:
         self.units: list[Unit] = []
         self._largest_record = _LARGEST_RECORD * budget
         self._header: tuple[int, ...] = ()  # the row of column names of the table that is open
+        self._columns: list[str] = []
 
     def add(self, siblings: list[Node], owners: tuple[int, ...], weight: float) -> None:
         alike = Counter(node.role for node in siblings)
         records = [node for node in siblings if self._is_record(node, alike[node.role])]
         worths = dict(zip(map(id, records), _record_worths(records), strict=True))
         needs = owners
+        rows: list[tuple[Node, Unit]] = []
         for node in siblings:
             at, roles = len(self.units), {each.role for each in _first_nodes(node)}
             if node.role == "heading":
@@ -67,9 +69,11 @@ class _Cutter:
                 self.units.append(unit)
                 if "columnheader" in roles:
                     unit.worth, self._header = _ROLE_WORTH["columnheader"], (at,)
+                    self._columns = [each.name for each in _first_nodes(node)]
                 elif node.role == "row":
                     unit.needs += self._header
                     unit.grain, unit.count = ROW, 1
+                    rows.append((node, unit))
             else:
                 self.units.append(Unit(own_line(node), share * _worth(node), needs))
                 outer = self._header
@@ -79,12 +83,24 @@ class _Cutter:
                 self._header = outer if is_table else self._header
             if node.role == "heading":
                 needs = (at,)
+        if self._header and len(rows) >= _FEWEST_RECORDS:
+            _count_states(rows, self._columns)
 
     def _is_record(self, node: Node, alike: int) -> bool:
         if node.role != "row" and (alike < _FEWEST_RECORDS or node.role not in _RECORD_ROLES):
             return False
         sizes = accumulate(len(each.text) for each in node.walk())
         return all(size <= self._largest_record for size in sizes)
+
+
+def _count_states(rows: list[tuple[Node, Unit]], columns: list[str]) -> None:
+    """Have the cut say how the omitted rows divide over each column that has few values."""
+    if any(len(row.children) != len(columns) for row, _ in rows):
+        return
+    for at, column in enumerate(columns):
+        values = [row.children[at].name for row, _ in rows]
+        if column and all(values) and 1 < len(set(values)) <= min(_MOST_STATES, len(rows) / 2):
+            count_by((unit for _, unit in rows), Tally(column), values)
 
 
 def _first_nodes(node: Node) -> list[Node]:

@@ -4,11 +4,14 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from tersely.content._text import lines_of, sample_lines
+from tersely.content._text import lines_of, more_than, sample_lines
 
 _ITEM = re.compile(r"( *)- (.+)")
-_ELEMENT = re.compile(r"""'?(?P<role>[a-z]+)(?: "(?:[^"\\]|\\.)*+")?(?P<attributes>(?: \[[^\]]*+\])*+)""")
+_ELEMENT = re.compile(
+    r"""'?(?P<role>[a-z]+)(?: "(?P<name>(?:[^"\\]|\\.)*+)")?(?P<attributes>(?: \[[^\]]*+\])*+)"""
+)
 _REF = re.compile(r"^ *- .*\[ref=\w+\]")
+_FEWEST_LINES = 3
 _STEP = 2  # of the indent
 _DEEPEST = 100
 
@@ -20,6 +23,7 @@ class Node:
     text: str
     indent: int | None = None
     role: str = ""
+    name: str = ""
     attributes: tuple[int, int] = (0, 0)  # where in the text they are
     children: list["Node"] = field(default_factory=list)
     may_go_on: bool = False  # the tree breaks off after it, so it may have more children than are shown
@@ -35,10 +39,11 @@ def is_snapshot(text: str) -> bool:
     if "[ref=" not in text:
         return False
     lines = sample_lines(text)
-    with_ref = sum(_REF.match(line) is not None for line in lines)
-    return with_ref > max(2, len(lines) / 8) and 2 * sum(
-        _ITEM.match(line) is not None for line in lines
-    ) > len(lines)
+    return (
+        len(lines) > _FEWEST_LINES
+        and more_than(0.5, lines, _ITEM.match)
+        and more_than(1 / 8, lines, _REF.match)
+    )
 
 
 def read(text: str) -> list[Node]:
@@ -54,6 +59,7 @@ def read(text: str) -> list[Node]:
         node = Node(item[2], len(item[1]))
         if element := _ELEMENT.match(node.text):
             node.role, node.attributes = element["role"], element.span("attributes")
+            node.name = element["name"] or ""
         while open_nodes and not _can_hold(open_nodes[-1], len(item[1])):
             open_nodes.pop()
         if len(open_nodes) == _DEEPEST:

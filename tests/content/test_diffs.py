@@ -145,3 +145,14 @@ def test_an_added_list_item_is_not_taken_for_a_removed_line(git):
 def test_colours_stay_where_nothing_else_tells_old_from_new(git):
     text = git("rm build\n", "rm -rf build\n")("-c", "color.diff.new=blue", "diff", "--color-words")
     assert "rm \x1b[34m-rf\x1b[m build" in compress(text).text
+
+
+def test_a_cut_log_of_commits_shows_subjects_first_and_whole_paragraphs():
+    text = "".join(
+        f"commit {n:07}\nAuthor: dev\nDate: today\n\n    Mend part {n}\n\n"
+        f"    It is not true of part {n}, whatever the notes say, that\n    it is safe to remove.\n\n"
+        for n in range(8)
+    )
+    shown = compress(text, budget=300).text
+    assert all(f"Mend part {n}" in shown for n in range(8))
+    assert shown.count("It is not true") == shown.count("safe to remove")

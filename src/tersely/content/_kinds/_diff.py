@@ -18,6 +18,8 @@ _LARGEST_WHOLE_CHANGE = 1.5  # characters for each token of the budget, so about
 # The worth of other lines.
 _FILE_CHANGE_WORTH = 1.5  # a new, renamed or deleted file may have no hunk to say so
 _MESSAGE_WORTH = 0.9  # a commit's message says what its changes do, in less space
+_BODY_WORTH = 0.7  # the paragraphs below its subject
+_STATISTIC_WORTH = 0.55
 _AUTHOR_WORTH = 0.6
 _COMMIT_WORTH = 0.5  # it comes anyway with anything of its own
 _CONTEXT_WORTH = 0.1
@@ -42,6 +44,8 @@ _FILE_CHANGE = ("new file", "deleted file", "rename ", "copy ", "Binary files", 
 _GENERATED = re.compile(r"[.-]lock\b|\.min\.\w+|\.(?:snap|orig|rej|bak)\b|go\.sum")
 _TEST = re.compile(r"(?:^|[/_. ])(?:tests?|specs?)[/_.]")
 _COMMENT = ("#", "//", "/*", "* ", '"""')
+_MESSAGE_INDENT = "    "
+_LONGEST_COMMIT_HEADER = 10  # lines
 _PREAMBLE = 3000
 
 
@@ -87,12 +91,27 @@ def _split(text: str, goal: Goal) -> list[Unit]:
         elif _COMMIT.match(line):
             commit = (len(units),)
             units.append(Unit(line, _COMMIT_WORTH, passage=commit[0]))
-        else:  # a commit message, or what a tool printed around the diff
+        elif commit and line.startswith(_MESSAGE_INDENT) and line.strip():
+            at = _add_paragraph(units, lines, at, commit[0]) - 1
+        else:  # a commit's other lines, or what a tool printed around the diff
             worth = _MESSAGE_WORTH if line.strip() else _BLANK_WORTH
+            worth = _STATISTIC_WORTH if commit and " | " in line else worth
             worth = _AUTHOR_WORTH if line.startswith(("Author", "Date:", "Merge:")) else worth
             units.append(Unit(line, worth, commit, passage=commit[0] if commit else -1))
         at += 1 + bool(is_pair)
     return split_oversize(units, goal)
+
+
+def _add_paragraph(units: list[Unit], lines: list[str], start: int, commit: int) -> int:
+    """A paragraph of a commit's message is whole, and comes with the subject. Return where it ends."""
+    end = start + 1
+    while end < len(lines) and lines[end].startswith(_MESSAGE_INDENT) and lines[end].strip():
+        end += 1
+    header = range(commit + 1, min(len(units), commit + _LONGEST_COMMIT_HEADER))
+    subject = next((at for at in header if units[at].text.startswith(_MESSAGE_INDENT)), None)
+    worth, needs = (_MESSAGE_WORTH, commit) if subject is None else (_BODY_WORTH, subject)
+    units.append(Unit("\n".join(lines[start:end]), worth, (needs,), count=end - start, passage=commit))
+    return end
 
 
 def _hunk_end(lines: list[str], at: int) -> int:

@@ -123,7 +123,7 @@ def _rate(units: list[Unit]) -> None:
             branches.pop()
         owner = branches[-1][1] if branches else heading
         unit.needs = notice if owner is None else (owner,)
-        path = line.rpartition(" ")[2].rpartition("\t")[2]
+        path = line.partition(" -> ")[0].rpartition(" ")[2].rpartition("\t")[2]
         if heading is not None:
             path = f"{units[heading].text.rstrip('/:')}/{path}"
         folder = str(owner) if branches else path.rstrip("/").rpartition("/")[0]

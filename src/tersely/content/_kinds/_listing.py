@@ -22,7 +22,7 @@ from tersely.content._text import lines_of, more_than, sample_lines
 
 # A name is USEFUL at most: shallow ones first, and some from every folder before all of any.
 _DEPTH_PENALTY = 0.3  # for each level
-_FIRST_NAMES = 3  # of a folder, which show what it holds
+_FIRST_NAMES = 3  # of a folder, which show what it holds, as its subfolders do
 _LATER_NAME = 0.5  # times the worth of a first one
 _GENERATED = 0.1  # times the worth of a name that somebody chose
 _NO_NAME = -3.0  # blank lines and our own headings are shown only with a name, whatever the query
@@ -129,7 +129,8 @@ def _rate(units: list[Unit]) -> None:
         folder = str(owner) if branches else path.rstrip("/").rpartition("/")[0]
         in_folder[folder] += 1
         worth = USEFUL / (1 + _DEPTH_PENALTY * (folder.count("/") + len(branches)))
-        worth *= 1 if in_folder[folder] <= _FIRST_NAMES else _LATER_NAME
+        is_subfolder = "." not in path.rpartition("/")[2]  # as far as its name tells
+        worth *= 1 if is_subfolder or in_folder[folder] <= _FIRST_NAMES else _LATER_NAME
         worth *= _GENERATED if NOISE.search(path) else 1
         unit.worth = max(unit.worth, _REMARK if _IS_REMARK.match(line) else worth)
         if indent >= 0:

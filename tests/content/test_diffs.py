@@ -105,9 +105,7 @@ CHANGES = {
 
 
 @pytest.mark.parametrize("colour", ["--no-color", "--color"])
-@pytest.mark.parametrize(
-    "name", [pytest.param(n, marks=[pytest.mark.xfail] * (n == "JSON")) for n in CHANGES]
-)
+@pytest.mark.parametrize("name", CHANGES)
 def test_an_uncut_diff_is_still_a_patch(git, name, colour):
     run = git(*CHANGES[name])
     patch = compress(run("diff", colour)).text

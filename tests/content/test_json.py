@@ -391,3 +391,9 @@ web-6|
 web-7|
 web-8|\
 """)
+
+
+def test_a_key_that_each_record_repeats_is_stated_once():
+    items = {order["id"]: order for order in samples.orders(5)}
+    assert "\ncolumns: (key)=id|total|" in compress(json.dumps(items)).text
+    reads_back(items)

@@ -123,6 +123,8 @@ def _row(row, header, line, is_first):
     while header:
         special = re.match(r"#|\((?:key|group|parent row|other fields)\)", header)
         paths, header = ([], header[special.end() :]) if special else _names(header)
+        if header.startswith("="):
+            paths, header = _names(header[1:])
         if line and line[0] != "|":
             if special and special[0] == "(other fields)":
                 pairs, line = _pairs(line)

@@ -132,23 +132,20 @@ class _Reader:
         header.expect_end()
         for fields in rows:
             line = self._scan("")
-            for place, column in enumerate(columns):
+            for place, (special, paths) in enumerate(columns):
                 if place:
                     line.expect(syntax.SEPARATOR)
                 if line.at_empty_cell():
                     continue
-                if column == syntax.OTHER_FIELDS:
+                if special == syntax.OTHER_FIELDS:
                     fields += line.fields()
                     continue
                 value = line.cell()
-                if column == syntax.ROW_NUMBER or (title == syntax.MORE_COLUMNS and not place):
+                if title == syntax.MORE_COLUMNS and not place:
                     continue
-                if column in (syntax.ROW_KEY, syntax.ROW_GROUP, syntax.ROW_PARENT):
+                if special in (syntax.ROW_KEY, syntax.ROW_GROUP, syntax.ROW_PARENT):
                     keys.append(value)
-                else:
-                    fields += (
-                        [(path, value) for path in column] if isinstance(column, list) else [((), value)]
-                    )
+                fields += [(path, value) for path in paths]
             line.expect_end()
 
     def _starts(self, title: str) -> bool:

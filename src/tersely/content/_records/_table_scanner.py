@@ -19,7 +19,6 @@ _SPECIAL_COLUMNS = (
     syntax.ROW_KEY,
     syntax.ROW_GROUP,
     syntax.ROW_PARENT,
-    syntax.ROW_VALUE,
     syntax.OTHER_FIELDS,
 )
 _STEPS = {str(step): step for step in (BEFORE, AFTER, *STYLES.values())}
@@ -49,14 +48,13 @@ class Scanner:
     def at_empty_cell(self) -> bool:
         return self.text[self.position : self.position + 1] in ("", syntax.SEPARATOR)
 
-    def column(self) -> list[Path] | str:
-        """The name of a special column, or the paths of the fields that the column holds."""
-        if special := next((name for name in _SPECIAL_COLUMNS if self.accept(name)), None):
-            return special
-        paths = [self.path()]
+    def column(self) -> tuple[str, list[Path]]:
+        """The name that the column has if it is special, and the paths of the fields that it holds."""
+        special = next((name for name in _SPECIAL_COLUMNS if self.accept(name)), "")
+        paths = [] if special else [self.path()]
         while self.accept(syntax.SAME_AS):
             paths.append(self.path())
-        return paths
+        return special, paths
 
     def path(self) -> Path:
         steps: list[str | int] = []

@@ -94,6 +94,9 @@ class Table:
         ):
             return lines
         label = self.keys
+        if label and (same := next((cell for cell in cells if cell[1] == label[1]), None)):
+            cells.remove(same)
+            label = (label[0] + syntax.SAME_AS + same[0], label[1])
         if not label and (nested or len(cells + self.groups) > MAX_COLUMNS):
             short_id = _short_id(regular)
             label = next((cell for cell in cells if short_id and cell[1] == short_id.cells), self._numbers())

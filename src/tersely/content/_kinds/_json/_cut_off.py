@@ -23,6 +23,8 @@ _OPENING = re.compile(r'\s*+(?=\{\s*+"|\[\s*+(?:\[\s*+)*+(?:\{\s*+"|"|-?[0-9][-+
 _SPACE = re.compile(r"[ \t\r\n]*+")
 _BODY = re.compile(STRING_BODY)
 _KEY = re.compile(rf'("{STRING_BODY}")[ \t\r\n]*+:[ \t\r\n]*+')
+_TO_BRACKET = re.compile(r'(?:[^"\[\]{}]++|"(?:[^"\\]++|\\.)*+")*+([\[\]{}])')
+_CHECKER = json.JSONDecoder(parse_int=len, parse_float=len)
 _COMMA = re.compile(r"[ \t\r\n]*+,")
 
 
@@ -68,9 +70,11 @@ def read_complete_part(text: str, *, is_known_to_be_cut: bool) -> CutOff | None:
 
 def _fault(text: str, start: int) -> int | None:
     try:
-        Parser(takes_nan=True).parse_at(text, start)
+        _CHECKER.raw_decode(text, start)
     except json.JSONDecodeError as error:
         return error.pos
+    except RecursionError:
+        raise TooDeepError from None
     return None
 
 
@@ -93,13 +97,13 @@ def _read_lines(text: str, start: int, is_known_to_be_cut: bool) -> CutOff | Non
 
 def _read_document(text: str, start: int, fault: int, is_known_to_be_cut: bool) -> CutOff | None:
     parser = Parser(takes_nan=True)
-    levels, path, at = _descend(parser, text, start)
+    levels, path, at = _descend(parser, text, start, fault)
     body_end = _end_of_body(text, at + 1) if text.startswith('"', at) else at
     end = max(fault, body_end)
     if not has_notice_at(text, at, end) and len(text) - end > _SHORTEST * is_known_to_be_cut:
         if (joint := last_inline_notice(text, end)) and text[end:].strip():
             # The two ends met inside strings, so what follows parsed for a while, in the wrong place.
-            levels, path, at = _descend(parser, text[:joint], start)
+            levels, path, at = _descend(parser, text[:joint], start, joint)
             end = body_end = joint
         elif not is_known_to_be_cut and not ends_unclosed(text[levels[-1].start :], len(levels)):
             return None
@@ -122,22 +126,35 @@ def _has_records(level: Level) -> bool:
     return len(level.complete) >= _FEWEST_RECORDS and as_records(level.complete) is not None
 
 
-def _descend(parser: Parser, text: str, at: int) -> tuple[list[Level], Path | None, int]:
+def _descend(parser: Parser, text: str, at: int, fault: int) -> tuple[list[Level], Path | None, int]:
     """Return what is open at the break, and the path and start of the value there, if one has begun."""
     levels: list[Level] = []
     path: Path = ()
-    while text.startswith(("{", "["), at):
-        if len(levels) == MAX_DEPTH:
-            raise TooDeepError
+    unclosed = _unclosed(text, at, fault)
+    while at in unclosed:
         levels.append(Level(path, {} if text[at] == "{" else [], at + 1))
-        step, at = _fill(parser, text, levels[-1])
+        step, at = _fill(parser, text, levels[-1], unclosed)
         if step is None:
             return levels, None, at
         path += (step,)
     return levels, path, at
 
 
-def _fill(parser: Parser, text: str, level: Level) -> tuple[str | int | None, int]:
+def _unclosed(text: str, start: int, fault: int) -> set[int]:
+    """The brackets that are open at the fault. Trying to parse from each would read the text once a level."""
+    brackets: list[int] = []
+    while found := _TO_BRACKET.match(text, start, fault):
+        start = found.end()
+        if found[1] in "[{":
+            brackets.append(start - 1)
+        else:
+            brackets.pop()
+    if len(brackets) > MAX_DEPTH:
+        raise TooDeepError
+    return set(brackets)
+
+
+def _fill(parser: Parser, text: str, level: Level, unclosed: set[int]) -> tuple[str | int | None, int]:
     """Add each complete member, and return the key or index and the start of the first that is not."""
     members = level.complete
     while True:
@@ -148,6 +165,8 @@ def _fill(parser: Parser, text: str, level: Level) -> tuple[str | int | None, in
                 return None, at
             step, at = json.loads(key[1]), key.end()
             parser.has_repeated_keys |= step in members
+        if at in unclosed:
+            return step, at
         try:
             value, end = parser.parse_at(text, at)
         except TooDeepError:

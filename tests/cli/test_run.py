@@ -291,3 +291,10 @@ def test_the_stats_count_a_cut_and_its_expansion(tersely, tmp_path, place, monke
         1,
     )
     assert counts.tokens_after == cut["output_tokens"] + count_tokens(line)
+
+
+@pytest.mark.parametrize("command", [["cat", "package.json"], ["bash", "-c", "cat package.json"]])
+def test_a_read_of_a_file_gives_its_own_lines(tersely, tmp_path, command):
+    text = json.dumps({"dependencies": {f"package-{n}": f"^1.{n}.0" for n in range(60)}}, indent=2)
+    (tmp_path / "package.json").write_text(text)
+    assert tersely("run", "--", *command).stdout.decode() == text

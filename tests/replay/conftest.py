@@ -11,6 +11,7 @@ from tersely.cli import main
 def replay(tmp_path, monkeypatch):
     """Run the command on a recording, which is given as bytes, as text, or as a value to write as JSON."""
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path))
 
     def run(recording, *arguments):
         if not isinstance(recording, str | bytes):

@@ -3,7 +3,7 @@ import socket
 import genai_prices
 import pytest
 from pytest import approx
-from support.histories import PROVIDERS, exchange, history, notes, orders, results, said
+from support.histories import FORMATS, exchange, history, notes, orders, results, said
 from support.recordings import shop
 
 import tersely
@@ -24,14 +24,14 @@ def two_calls(provider="openai", reply="Done."):
     return [*history(*calls, provider=provider, task=words(96)), said(provider, "assistant", reply)]
 
 
-@pytest.mark.parametrize("provider", PROVIDERS)
+@pytest.mark.parametrize("provider", FORMATS)
 def test_doing_nothing_reads_the_last_request_from_the_cache_and_writes_the_rest(figures, provider):
     nothing = figures(two_calls(provider))["nothing"]
     assert (nothing["tokens"], nothing["cached_tokens"]) == (100 + 306 + 512, 100 + 306)
     assert nothing["bill"] == approx(125 + (10 + 257.5) + (30.6 + 257.5))
 
 
-@pytest.mark.parametrize("provider", PROVIDERS)
+@pytest.mark.parametrize("provider", FORMATS)
 def test_an_edit_saves_tokens_and_still_costs_more(figures, provider):
     # The third request blanks the first result: 106 tokens are read, and 8 + 6 + 200 written.
     found = figures(two_calls(provider), "--keep", "1", "--cache-read", "0.02")["keep-last"]
@@ -46,6 +46,53 @@ def test_a_missing_fact_costs_a_further_request(figures):
     assert (found["facts"], found["facts_visible"]) == (1, 0)
     assert found["bill_for_fetches"] == approx(32 + 750)
     assert found["bill"] == approx(125 + (10 + 257.5) + (10.6 + 267.5) + 782)
+
+
+def test_a_refetched_result_is_read_once_and_then_stays_in_the_history(figures):
+    messages = [*two_calls(reply="It is ORD-17."), said("openai", "user", words(6))]
+    found = figures(messages, "--keep", "1")
+    last, searched = found["keep-last"], 32 + 750
+    # The third request, of 320 tokens, is read again with the result of 196. The fourth carries that too.
+    assert last["bill_if_refetched"] == approx(last["bill"] - searched + (32 + 245) + 19.6)
+    assert last["bill_saved_ratio_if_refetched"] == approx(
+        1 - last["bill_if_refetched"] / found["nothing"]["bill"]
+    )
+    assert found["stable"]["bill_if_refetched"] == found["stable"]["bill"]
+
+
+def test_a_path_whose_folder_is_stated_once_is_still_visible(figures):
+    paths = "\n".join(f"src/shop/part{n // 100}/module_{n}.py" for n in range(300))
+    messages = [*history(("find", {}, paths)), said("openai", "assistant", "Open src/shop/part0/module_0.py")]
+    found = figures(messages, "--result-budget", "200")
+    assert found["stable"]["tokens_saved_ratio"] > 0
+    assert [found[key]["facts_visible"] for key in ("nothing", "stable", "stable-store")] == [1, 1, 1]
+
+
+@pytest.mark.parametrize(("model", "read"), [("claude-sonnet-4-5", 100), ("gpt-4o", 106)])
+def test_claude_reads_an_edited_history_only_to_the_end_of_an_earlier_request(figures, model, read):
+    named = figures(two_calls("anthropic"), "--keep", "1", "--model", model)
+    recorded = figures({"model": model, "messages": two_calls("anthropic")}, "--keep", "1")
+    assert named["keep-last"]["cached_tokens"] == recorded["keep-last"]["cached_tokens"] == 100 + read
+
+
+@pytest.mark.parametrize(("calls", "read"), [(9, 50 + 100), (10, 50)])
+def test_claude_finds_a_breakpoint_only_within_20_blocks(figures, calls, read):
+    messages = [said("anthropic", "user", words(96)), *exchange("anthropic", 0, *[("get", {}, "ok")] * calls)]
+    body = {"model": "claude-sonnet-4-5", "system": words(50), "messages": messages}
+    assert figures(body)["nothing"]["cached_tokens"] == read
+
+
+def test_a_write_for_an_hour_costs_more_whether_recorded_or_asked_for(figures):
+    marked = {"cache_control": {"type": "ephemeral", "ttl": "1h"}, "messages": two_calls("anthropic")}
+    assert figures(marked)["nothing"]["bill"] == approx(40.6 + 2 * 512)
+    assert figures(marked, "--cache-ttl", "5m")["nothing"]["bill"] == approx(40.6 + 1.25 * 512)
+    found = figures(two_calls(), "--cache-ttl", "1h", "--model", "claude-sonnet-4-5")
+    assert found["nothing"]["bill"] == approx((406 * 0.3 + 512 * 6) / 1e6)
+
+
+def test_the_settings_file_applies(figures, tmp_path):
+    (tmp_path / "tersely.toml").write_text("[tool_budgets]\nread_notes = 300")
+    assert 200 < figures(shop())["tools"][0]["sent"]["stable-store"] <= 300
 
 
 def test_a_recording_that_ends_without_a_reply_was_sent_as_it_stands(figures):

@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 from click.testing import CliRunner
 from inline_snapshot import snapshot
-from support.histories import MESSAGES_KEYS, PROVIDERS, history, orders, said
+from support.histories import FORMATS, MESSAGES_KEYS, history, orders, said
 from support.recordings import json_lines, shop
 
 from tersely import count_tokens
@@ -22,9 +22,12 @@ SHAPES = {
 }
 
 
-@pytest.mark.parametrize("provider", PROVIDERS)
+@pytest.mark.parametrize("provider", FORMATS)
 def test_every_shape_of_file_gives_the_same_figures_in_each_format(figures, provider):
-    first, *others = (figures(shape(MESSAGES_KEYS[provider], shop(provider))) for shape in SHAPES.values())
+    first, *others = (
+        figures(shape(MESSAGES_KEYS[provider], shop(provider)), "--result-budget", "2000")
+        for shape in SHAPES.values()
+    )
     assert all(other == first for other in others)
     assert (first["conversations"], first["requests"], first["warnings"]) == (1, 6, [])
     assert [(tool["name"], tool["results"]) for tool in first["tools"]] == [
@@ -67,23 +70,26 @@ def test_a_unicode_line_separator_does_not_end_a_line(figures):
     assert figures(json_lines(line, line))["conversations"] == 2
 
 
-def test_each_bad_line_is_named_and_the_rest_are_replayed(replay, figures):
+def test_bad_lines_get_one_warning_and_the_rest_are_replayed(replay, figures):
     good = json_lines({"messages": SHORT})
     bad = ['{"messages": [{"role": "us', "7", '{"messages": "hi"}', '{"messages": [1]}', '{"a":' * 100_000]
     text = good + "\n".join(bad) + "\n" + json_lines([said("openai", "assistant", "Hi")]) + good
     done = replay(text)
     assert done.exit_code == 0
-    assert done.stdout.startswith(
-        "2 conversations, 4 requests, 0 facts that the agent used; 6 records skipped"
+    assert "; 6 records skipped" in " ".join(done.stdout.split())
+    assert done.stderr == snapshot(
+        "warning: run.json, line 2: skipped, since it is not JSON (Unterminated string starting at column 24). 5 more were skipped; --json lists them.\n"
     )
-    assert done.stderr == snapshot("""\
-warning: run.json, line 2: skipped, since it is not JSON (Unterminated string starting at column 24).
-warning: run.json, line 3: skipped, since it is no list and has none of the keys messages, input, contents.
-warning: run.json, line 4: skipped, since its "messages" is not a list.
-warning: run.json, line 5: skipped, since it holds no OpenAI, Anthropic or Gemini message.
-warning: run.json, line 6: skipped, since its JSON is nested too deeply or holds too long a number.
-warning: run.json, line 7: skipped, since it holds replies but no request.
-""")
+    assert figures(text)["skipped_records"] == snapshot(
+        [
+            "run.json, line 2: skipped, since it is not JSON (Unterminated string starting at column 24).",
+            "run.json, line 6: skipped, since its JSON is nested too deeply or holds too long a number.",
+            "run.json, line 3: skipped, since it is no list and has none of the keys messages, input, contents.",
+            'run.json, line 4: skipped, since its "messages" is not a list.',
+            "run.json, line 5: skipped, since it holds no message in a provider's format.",
+            "run.json, line 7: skipped, since it holds replies but no request.",
+        ]
+    )
     assert figures(text)["strategies"] == figures(good * 2)["strategies"]
 
 
@@ -107,7 +113,7 @@ def test_a_file_without_a_conversation_is_an_error(replay, data):
 
 
 def test_a_flood_of_warnings_is_cut_short_at_the_terminal_only(replay, figures):
-    text = json_lines(SHORT) + "x\n" * 150
+    text = json_lines(*([said("openai", "user", str(n)), {"kind": "odd"}] for n in range(150)))
     assert replay(text).stderr.splitlines()[100:] == ["warning: and 50 more. --json lists them all."]
     assert len(figures(text)["warnings"]) == 150
 
@@ -181,3 +187,33 @@ def test_a_message_in_no_known_format_is_named_and_still_counted(figures):
     assert found["nothing"]["tokens"] - figures(SHORT)["nothing"]["tokens"] == 4 + count_tokens(
         '{"kind":"odd"}'
     )
+
+
+def test_a_log_counts_each_request_once_though_the_client_changes_its_tools(figures):
+    log = [{"messages": shop()[:n], "tools": [{"name": "f"}] * (1 + (n > 3))} for n in (1, 3, 5, 7)]
+    found, plain = figures(json_lines(*log)), figures({"messages": shop()[:7], "tools": [{"name": "f"}]})
+    assert found["requests"] == 4
+    assert found["nothing"]["bill"] == pytest.approx(plain["nothing"]["bill"], rel=0.01)
+    assert found["tools"] == plain["tools"]
+
+
+def test_a_log_counts_each_request_once_though_the_client_edits_its_history(figures):
+    edited = shop()
+    edited[2] = edited[2] | {"content": "[cleared]"}
+    log = [shop()[:1], shop()[:3], shop()[:5], edited[:7], edited[:9]]
+    assert figures(json_lines(*log))["requests"] == 5
+
+
+def test_two_logged_runs_of_one_task_each_pay_for_their_first_request(figures):
+    runs = [history(("get", {}, result)) for result in ("a", "b")]
+    assert figures(json_lines(*(run[:n] for run in runs for n in (1, 3))))["requests"] == 4
+
+
+def test_a_folder_is_searched_and_other_files_in_it_are_passed_over(figures):
+    Path("logs/.old").mkdir(parents=True)
+    Path("logs/.old/a.jsonl").write_text(json_lines(shop(task="One")))
+    Path("logs/history.jsonl").write_text(json_lines(*[{"type": "user", "message": "hi"}] * 9))
+    Path("logs/notes.txt").write_text("hello")
+    found = figures(SHORT, "logs")
+    assert (found["conversations"], found["warnings"]) == (2, [])
+    assert "Passed over: 1 file without a conversation." in found["notes"]

@@ -53,22 +53,14 @@ def test_the_table_holds_the_terminals_figures_and_the_caveat(report, replay):
     for row, line in zip(
         page.locator("#bill tbody tr").all(), replay(shop()).stdout.split("\n")[3:8], strict=True
     ):
-        name, tokens, tokens_saved, bill, bill_saved, *rest = re.split("  +", line)
-        assert row.locator("th, td").all_inner_texts() == [
-            name,
-            bill,
-            bill_saved,
-            tokens,
-            tokens_saved,
-            *rest,
-        ]
+        assert row.locator("th, td").all_inner_texts() == re.split("  +", line)
     assert "estimates cost, not task success" in page.locator(".caveat").inner_text()
 
 
 def test_a_loss_is_signed_and_coloured_as_one(report):
     page = report([*shop()[:9], said("openai", "assistant", "It is ORD-10007.")])
-    assert page.locator("#bill .keep-last .loss").inner_text().startswith("-")
-    assert page.locator("#bill .stable .gain").inner_text().startswith("+")
+    assert page.locator("#bill .keep-last .lead.loss").inner_text().startswith("-")
+    assert page.locator("#bill .stable .lead.gain").inner_text().startswith("+")
 
 
 def test_the_charts_points_read_off_its_axis_add_up_to_each_bill(report, figures):
@@ -91,8 +83,10 @@ def test_tools_come_largest_first_and_the_small_ones_are_folded(report):
 
 
 def test_a_result_shows_as_it_was_and_as_it_was_sent_with_exactly_the_cuts_in_red(report):
-    page, text = report(shop()), notes(300)
-    sent = results(tersely.StableCompressor(tersely.MemoryStore()).process(shop()).messages)[-1]
+    page, text = report(shop(), "--result-budget", "2000"), notes(300)
+    sent = results(
+        tersely.StableCompressor(tersely.MemoryStore(), result_budget=2000).process(shop()).messages
+    )[-1]
     assert pane(page, "before").text_content() == text + "\n"
     assert pane(page, "after").text_content() == sent + "\n"
     assert cuts(page) == [line for line in text.split("\n") if line not in sent] != []

@@ -3,11 +3,12 @@ import math
 import sys
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import click
 
 from tersely.cli._options import exclude_tools_option, result_budget_option
+from tersely.integrations import settings
 
 if TYPE_CHECKING:
     from tersely.replay import Recordings
@@ -28,7 +29,7 @@ def _price_option(name: str, metavar: str, help: str) -> Callable[[_Command], _C
 
 
 @click.command()
-@click.argument("files", nargs=-1, type=click.Path(exists=True, dir_okay=False, allow_dash=True))
+@click.argument("files", nargs=-1, type=click.Path(exists=True, allow_dash=True))
 @click.option(
     "--html", type=click.Path(dir_okay=False, writable=True, path_type=Path), help="Also write a report here."
 )
@@ -37,6 +38,11 @@ def _price_option(name: str, metavar: str, help: str) -> Callable[[_Command], _C
 @_price_option("--input-price", "DOLLARS", "For a million input tokens.")
 @_price_option("--cache-read", "MULTIPLE", "Of the input price. Default: the model's, or 0.1.")
 @_price_option("--cache-write", "MULTIPLE", "Of the input price. Default: the model's, or 1.25.")
+@click.option(
+    "--cache-ttl",
+    type=click.Choice(["5m", "1h"]),
+    help="Price writes for this lifetime. Default: as recorded.",
+)
 @click.option(
     "--strategy",
     "keys",
@@ -60,19 +66,35 @@ def replay(
     input_price: float | None,
     cache_read: float | None,
     cache_write: float | None,
+    cache_ttl: str | None,
     keys: tuple[str, ...],
-    **settings: Any,
+    keep: int,
+    result_budget: int | None,
+    exclude_tools: tuple[str, ...],
+    max_context_tokens: int | None,
 ) -> None:
     """Estimate what recorded conversations would have cost with tersely.
 
-    Each of FILES, or standard input, is a JSON list of messages, a request body, or JSON Lines with one of
-    these a line, in the format of OpenAI, Anthropic or Gemini. Nothing is sent anywhere.
+    FILES are files or folders with transcripts of Claude Code, Codex, Gemini CLI or OpenCode, or with lists
+    of messages or request bodies as JSON or JSON Lines. Without any, standard input is read. Nothing is
+    sent anywhere.
     """
     from tersely.replay import Page, Settings, Study, as_data, as_table, choose_prices, choose_strategies
 
     if not files and sys.stdin.isatty():
-        raise click.UsageError("Name a file of recorded conversations, or pipe one in.")
-    prices = choose_prices(model, dollars=input_price, read=cache_read, write=cache_write)
+        raise click.UsageError("Name a file or folder of recorded conversations, or pipe one in.")
+    for_an_hour = None if cache_ttl is None else cache_ttl == "1h"
+    prices = choose_prices(
+        model, dollars=input_price, read=cache_read, write=cache_write, for_an_hour=for_an_hour
+    )
+    found = settings.load(result_budget=result_budget, exclude_tools=exclude_tools)
+    options = Settings(
+        keep=keep,
+        result_budget=found.result_budget,
+        tool_budgets=found.tool_budgets,
+        exclude_tools=found.exclude_tools,
+        max_context_tokens=max_context_tokens,
+    )
     if html:
         _check_destination(html, files)
     page = Page() if html else None
@@ -80,14 +102,14 @@ def replay(
     try:
         if not recordings.conversations:
             raise click.ClickException("There is no conversation to replay.")
-        study = Study(recordings, choose_strategies(keys, Settings(**settings), recordings), prices)
+        study = Study(recordings, choose_strategies(keys, options, recordings), prices)
         steps = study.requests * len(study.totals)
         with click.progressbar(
             length=steps, label="Replaying", file=sys.stderr, hidden=not sys.stderr.isatty()
         ) as bar:
             study.run(bar.update)
     finally:
-        _warn(list(recordings.warnings))
+        _warn(recordings.all_warnings())
     click.echo(json.dumps(as_data(study), indent=2) if as_json else as_table(study))
     if html and page:
         try:
@@ -109,17 +131,14 @@ def _check_destination(html: Path, files: tuple[str, ...]) -> None:
 
 
 def _read(files: tuple[str, ...]) -> "Recordings":
-    from tersely.content import MAX_INPUT_BYTES
     from tersely.replay import Recordings
 
     recordings = Recordings()
     for path in files:
-        try:
-            with click.open_file(path, "rb") as file:
-                data = file.read(MAX_INPUT_BYTES + 1)
-        except OSError as error:
-            raise click.FileError(path, error.strerror) from None
-        recordings.read("standard input" if path == "-" else click.format_filename(path), data)
+        if path == "-":
+            recordings.read("standard input", sys.stdin.buffer)
+        else:
+            recordings.read_path(Path(path))
     return recordings
 
 

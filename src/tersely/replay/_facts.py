@@ -5,6 +5,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
+from tersely._markers import ref_in
 from tersely.conversation import View
 
 # ASCII runs stand alone, since many scripts put no space around an identifier.
@@ -12,6 +13,7 @@ _WORD = re.compile(r"[0-9A-Za-z_]+|[^\W0-9A-Za-z_]+")
 _INSIDE_WORD = re.compile(r"(?<=\w)\w", re.ASCII)
 _JOINED_WORDS = re.compile(r"\w++(?:[./@#-]++\w++)*+", re.ASCII)
 _NOT_PLAIN = re.compile(r"[0-9_./@]|[a-z][A-Z]")
+_FOLDER = re.compile(r"(\S{1,500}?)(?:/|/?:)")
 _SHORTEST_IDENTIFIER = 5
 _SHORTEST_LINE = 25
 
@@ -23,18 +25,27 @@ class Facts:
         quoted = [_quoted_in_reply(views, start) for start in requests]
         self._by_word = _index(set().union(*quoted))
         self._found: dict[str, frozenset[str]] = {}
-        self.needed: list[set[str]] = []
-        from_tools, from_others = set[str](), set(self._in_text(system))
+        self.needed: list[dict[str, str]] = []  # for each request: each fact, and the shortest result with it
+        from_tools, from_others = dict[str, str](), set(self.in_text(system))
         for done, length, quotes in zip([0, *requests], requests, quoted, strict=False):
             for view in views[done:length]:
-                from_tools.update(*map(self._in_text, view.result_texts))
-                from_others.update(*map(self._in_text, _spoken(view)))
-            self.needed.append({fact for fact in quotes if fact in from_tools and fact not in from_others})
+                for text in view.result_texts:
+                    for fact in self.in_text(text):
+                        from_tools[fact] = min(from_tools.get(fact, text), text, key=len)
+                from_others.update(*map(self.in_text, _spoken(view)))
+            self.needed.append(
+                {fact: from_tools[fact] for fact in quotes if fact in from_tools and fact not in from_others}
+            )
 
-    def shown_by(self, view: View) -> frozenset[str]:
-        return frozenset[str]().union(*map(self._in_text, [*view.result_texts, *_spoken(view)]))
+    def shown_by(self, view: View, original: View | None) -> frozenset[str]:
+        """Given the `original` of a message that a stable stage sent, other forms of a fact count too."""
+        shown = set[str]().union(*map(self.in_text, [*view.result_texts, *_spoken(view)]))
+        for before, sent in zip(original.result_texts if original else (), view.result_texts, strict=False):
+            if missing := self.in_text(before) - shown:
+                shown |= missing & _paths_under_folders(sent) if ref_in(sent) else missing  # only a cut loses
+        return frozenset(shown)
 
-    def _in_text(self, text: str) -> frozenset[str]:
+    def in_text(self, text: str) -> frozenset[str]:
         if text not in self._found:
             self._found[text] = frozenset(
                 fact
@@ -43,6 +54,19 @@ class Facts:
                 if _stands_at(text, fact, word.start() - offset)
             )
         return self._found[text]
+
+
+def _paths_under_folders(text: str) -> set[str]:
+    """A listing or a search may state a folder once, on a line above the names in it."""
+    paths, folder = set[str](), None
+    for line in text.split("\n"):
+        if heading := _FOLDER.fullmatch(line):
+            folder = heading[1].removeprefix("./").strip("/")
+        elif not line:
+            folder = None
+        elif folder:
+            paths.update(f"{folder}/{name}" for name in _JOINED_WORDS.findall(line))
+    return paths
 
 
 def _spoken(view: View) -> Iterator[str]:

@@ -31,7 +31,7 @@ class Page:
         self._template = environment.get_template("report.html")
 
     def render(self, study: Study) -> bytes:
-        lengths = Counter(len(conversation.requests) for conversation in study.recordings.conversations)
+        lengths = Counter(len(conversation.requests) for conversation in study.conversations)
         reaching = list(accumulate(lengths[n] for n in range(max(lengths), 0, -1)))[::-1]
         costs = [totals.cost_at for totals in study.totals]
         means = [[cost / count for cost, count in zip(each, reaching, strict=True)] for each in costs]

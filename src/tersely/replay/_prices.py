@@ -1,7 +1,7 @@
 """What a request costs, given how much of it the provider's cache holds."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 from tersely._errors import ConfigError
@@ -15,12 +15,23 @@ class Rate(NamedTuple):
     dollars: float | None = None  # for a million input tokens
     read: float = 0.1  # multiples of that price
     write: float = 1.25
+    hour_write: float = 2.0
 
 
 @dataclass(frozen=True)
 class Prices:
     source: str
     rates: tuple[Rate, ...]
+    model: str | None = None
+    for_an_hour: bool | None = None  # None: as the recording asks
+
+    def for_recording(self, model: str, asks_for_an_hour: bool) -> "Prices":
+        is_for_an_hour = asks_for_an_hour if self.for_an_hour is None else self.for_an_hour
+        return replace(self, model=self.model or model, for_an_hour=is_for_an_hour)
+
+    @property
+    def needs_breakpoints(self) -> bool:
+        return "claude" in (self.model or "").lower()
 
     @property
     def in_dollars(self) -> bool:
@@ -29,8 +40,11 @@ class Prices:
 
     def cost(self, cached: int, fresh: int) -> float:
         rate = next((rate for rate in reversed(self.rates) if cached + fresh > rate.above), self.rates[0])
-        tokens = rate.read * cached + rate.write * fresh
+        tokens = rate.read * cached + self.write(rate) * fresh
         return tokens if rate.dollars is None else tokens * rate.dollars / _MILLION
+
+    def write(self, rate: Rate) -> float:
+        return rate.hour_write if self.for_an_hour else rate.write
 
     def amount(self, cost: float) -> str:
         if not self.in_dollars:
@@ -44,23 +58,28 @@ class Prices:
         tiers = f", and other rates for a request over {dearer[0].above:,} tokens" if dearer else ""
         unit = "" if self.in_dollars else " The bill is in tokens at that price; --model gives dollars."
         return (
-            f"Prices ({self.source}): a cache read costs {rate.read:.3g} and a write {rate.write:.3g} "
+            f"Prices ({self.source}): a cache read costs {rate.read:.3g} and a write {self.write(rate):.3g} "
             f"times the input price{price}{tiers}.{unit}"
         )
 
 
 def choose_prices(
-    model: str | None, *, dollars: float | None = None, read: float | None = None, write: float | None = None
+    model: str | None,
+    *,
+    dollars: float | None = None,
+    read: float | None = None,
+    write: float | None = None,
+    for_an_hour: bool | None = None,
 ) -> Prices:
     """The model's prices or the default ones, with each figure that is given in place of theirs."""
     source, rates = ("default", [Rate()]) if model is None else _look_up(model)
-    figures = {"dollars": dollars, "read": read, "write": write}
+    figures = {"dollars": dollars, "read": read, "write": write, "hour_write": write}
     given: dict[str, Any] = {name: value for name, value in figures.items() if value is not None}
     if given:
         source = "your flags" if model is None else f"{source}, changed by your flags"
     if dollars is not None:
         rates = rates[:1]
-    return Prices(source, tuple(rate._replace(**given) for rate in rates))
+    return Prices(source, tuple(rate._replace(**given) for rate in rates), model, for_an_hour)
 
 
 def _look_up(model: str) -> tuple[str, list[Rate]]:
@@ -89,10 +108,11 @@ def _rates(listed: Any) -> list[Rate]:
     # With no price of its own, a cache read or write costs what any input does.
     cache = (listed.cache_read_mtok, listed.cache_write_mtok)
     prices = [listed.input_mtok, *(listed.input_mtok if price is None else price for price in cache)]
+    prices.append(getattr(listed, "cache_write_1h_mtok", None) or prices[-1])
     rates = []
     for above in sorted({0, *(tier.start for price in prices for tier in getattr(price, "tiers", ()))}):
-        dollars, read, write = (_price_above(price, above) for price in prices)
-        rates.append(Rate(above, dollars, read / dollars, write / dollars))
+        dollars, *others = (_price_above(price, above) for price in prices)
+        rates.append(Rate(above, dollars, *(price / dollars for price in others)))
     return rates
 
 

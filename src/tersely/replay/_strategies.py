@@ -1,12 +1,19 @@
 """The ways of sending a conversation that are compared."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import takewhile
 from typing import Any, NamedTuple
 
 from tersely._errors import ConfigError
-from tersely.conversation import CompressionManager, ContextCompactor, StableCompressor
+from tersely.conversation import (
+    EXPAND_TOOL_DESCRIPTION,
+    EXPAND_TOOL_NAME,
+    CompressionManager,
+    ContextCompactor,
+    StableCompressor,
+    expand_tool_schema,
+)
 from tersely.replay._recordings import Conversation, Recordings
 from tersely.store import MemoryStore
 
@@ -39,7 +46,8 @@ class Strategy:
 @dataclass(frozen=True, kw_only=True)
 class Settings:
     keep: int
-    result_budget: int
+    result_budget: int | None
+    tool_budgets: Mapping[str, int]
     exclude_tools: Sequence[str]
     max_context_tokens: int | None
 
@@ -50,7 +58,10 @@ def choose_strategies(keys: Sequence[str], settings: Settings, recordings: Recor
     if "compactor" in keys and settings.max_context_tokens is None:
         raise ConfigError("The compactor needs --max-context-tokens.")
     left_out = {strategy.key for strategy in others}.difference(keys) if keys else set()
-    if not keys and any(len(each.requests) > _MOST_REQUESTS for each in recordings.conversations):
+    conversations = recordings.conversations
+    if not keys and all(each.agent for each in conversations):
+        left_out = {"manager"}  # a coding agent cannot be given it
+    elif not keys and any(len(each.requests) > _MOST_REQUESTS for each in conversations):
         left_out = {"manager"}
         recordings.warn(
             f"CompressionManager is left out: it is slow to replay past {_MOST_REQUESTS} requests in one "
@@ -66,7 +77,12 @@ def _strategies(settings: Settings) -> Iterator[Strategy]:
     yield _of_stage(
         "stable-store",
         "StableCompressor with a store",
-        lambda: StableCompressor(MemoryStore(), result_budget=settings.result_budget, exclude_tools=excluded),
+        lambda: StableCompressor(
+            MemoryStore(),
+            result_budget=settings.result_budget,
+            tool_budgets=settings.tool_budgets,
+            exclude_tools=excluded,
+        ),
         offers_expand=True,
     )
     yield _of_stage("manager", "CompressionManager", lambda: CompressionManager(exclude_tools=excluded))
@@ -86,22 +102,24 @@ def _of_stage(key: str, name: str, new_stage: Callable[[], _Stage], offers_expan
 
     def changes(conversation: Conversation, warn: Warn) -> Iterator[Change]:
         transcript, stage = conversation.transcript, new_stage()
-        fixed = {} if is_stable else {"system": conversation.system, "tools": conversation.tools}
+        key, tool = transcript.wire.messages_key, expand_tool_for(conversation) if offers_expand else None
+        tools = conversation.request.tools
+        added = {"tools": [*(tools if isinstance(tools, list) else ()), tool]} if tool else {}
         sent: list[Any] = []
         processed: list[Any] = []
         covered = 0
-        for length in conversation.requests:
+        for length in conversation.lengths:
             if length <= covered:
                 yield Change(len(sent), new := processed[len(sent) : length])
                 sent += new
                 continue
             # Looking ahead keeps the work linear. Each run is still compared with all that was sent.
             covered = length + length // _LOOK_AHEAD if is_stable else length
-            result = stage.process(transcript.messages[:covered], **fixed)
+            result = stage.process_request(conversation.body(transcript.messages[:covered]) | added)
             for notice in result.warnings:
                 if notice.code != "unknown-format":  # said when the file was read
                     warn(f"{name}: {notice.message}")
-            processed = result.messages
+            processed = result.body[key]
             request = processed[:length] if is_stable else processed
             pairs = zip(sent, request, strict=False)
             kept = sum(1 for _ in takewhile(lambda pair: pair[0] is pair[1] or pair[0] == pair[1], pairs))
@@ -111,8 +129,16 @@ def _of_stage(key: str, name: str, new_stage: Callable[[], _Stage], offers_expan
     return Strategy(key, name, changes, is_stable, offers_expand)
 
 
+def expand_tool_for(conversation: Conversation) -> dict[str, Any] | None:
+    """The definition to add to a conversation that uses tools and lacks it."""
+    request, wire = conversation.request, conversation.transcript.wire
+    if request.can_expand or not (request.tools or conversation.transcript.answers):
+        return None
+    return wire.tool_definition(EXPAND_TOOL_NAME, EXPAND_TOOL_DESCRIPTION, expand_tool_schema())
+
+
 def _unchanged(conversation: Conversation) -> Iterator[Change]:
-    for kept, length in zip([0, *conversation.requests], conversation.requests, strict=False):
+    for kept, length in zip([0, *conversation.lengths], conversation.lengths, strict=False):
         yield Change(kept, conversation.transcript.messages[kept:length])
 
 
@@ -121,7 +147,7 @@ def _keeping_last(keep: int, conversation: Conversation) -> Iterator[Change]:
     transcript = conversation.transcript
     messages, answers = list(transcript.messages), transcript.answers
     arrived = cleared = 0
-    for kept, length in zip([0, *conversation.requests], conversation.requests, strict=False):
+    for kept, length in zip([0, *conversation.lengths], conversation.lengths, strict=False):
         while arrived < len(answers) and answers[arrived].at < length:
             arrived += 1
         for at, result, *_ in answers[cleared : max(arrived - keep, 0)]:

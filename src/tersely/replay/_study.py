@@ -22,6 +22,7 @@ class Totals:
     tokens: int = 0
     cached_tokens: int = 0
     fetch_cost: float = 0
+    refetch_cost: float = 0
     edits: int = 0
     facts: int = 0
     facts_visible: int = 0
@@ -31,11 +32,16 @@ class Totals:
     def cost(self) -> float:
         return sum(self.cost_at)
 
+    @property
+    def cost_if_refetched(self) -> float:
+        return self.cost - self.fetch_cost + self.refetch_cost
+
     def add(self, position: int, charge: Charge) -> None:
         if position == len(self.cost_at):
             self.cost_at.append(0)
         self.cost_at[position] += charge.cost + charge.fetch_cost
         self.fetch_cost += charge.fetch_cost
+        self.refetch_cost += charge.refetch_cost
         self.tokens += charge.tokens
         self.cached_tokens += charge.cached
         self.edits += charge.is_edit
@@ -70,25 +76,30 @@ class Study:
 
     def __init__(self, recordings: Recordings, strategies: Sequence[Strategy], prices: Prices) -> None:
         self.recordings = recordings
+        self.conversations = recordings.conversations
         self.prices = prices
         self.totals = [Totals(strategy) for strategy in strategies]
         self.baseline = self.totals[0]
         self.stable = [strategy for strategy in strategies if strategy.is_stable]
-        self.requests = sum(len(conversation.requests) for conversation in recordings.conversations)
+        self.requests = sum(len(conversation.requests) for conversation in self.conversations)
         self.tools: dict[str, ToolTotals] = defaultdict(ToolTotals)
         self.largest: list[ToolResult] = []
+        self.prices_used: set[Prices] = set()
+        self.overstated = 0  # conversations whose agent sent much less than it recorded
 
     def run(self, advance: Callable[[int], None]) -> None:
         """`advance` is called once for each request under each strategy."""
-        for conversation in self.recordings.conversations:
+        for conversation in self.conversations:
             meter = Meter(conversation, self.prices)
+            self.prices_used.add(meter.prices)
+            self.overstated += meter.usage.is_overstated
             last_requests: dict[str, list[Any]] = {}
             for totals in self.totals:
                 strategy = totals.strategy
                 changes = strategy.changes(conversation, self.recordings.warn)
                 if strategy.is_stable:
                     changes = _applied_to(last_requests.setdefault(strategy.key, []), changes)
-                for at, charge in enumerate(meter.charges(changes, offers_expand=strategy.offers_expand)):
+                for at, charge in enumerate(meter.charges(changes, strategy)):
                     totals.add(at, charge)
                     advance(1)
             self._add_results(conversation, list(last_requests.values()), meter.count)
@@ -96,6 +107,9 @@ class Study:
 
     def bill_saved(self, totals: Totals) -> float:
         return saved(self.baseline.cost, totals.cost)
+
+    def bill_saved_if_refetched(self, totals: Totals) -> float:
+        return saved(self.baseline.cost, totals.cost_if_refetched)
 
     def tokens_saved(self, totals: Totals) -> float:
         return saved(self.baseline.tokens, totals.tokens)
@@ -105,6 +119,8 @@ class Study:
     ) -> None:
         sent_answers = [Transcript(messages).answers for messages in last_requests]
         for answers in zip(conversation.transcript.answers, *sent_answers, strict=False):
+            if not conversation.cached <= answers[0].at < conversation.requests[-1]:
+                continue  # it is counted elsewhere, or was never sent
             texts = (answer.result.texts for answer in answers)
             original, *sent = (Form("\n".join(parts), sum(map(count, parts))) for parts in texts)
             call = answers[0].call

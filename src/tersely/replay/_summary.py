@@ -1,15 +1,18 @@
 """A study in words, as a table for the terminal, and as data."""
 
 import textwrap
+from collections.abc import Iterator
 from typing import Any
 
 from tersely.replay._bill import FETCH_TOKENS
+from tersely.replay._strategies import expand_tool_for
 from tersely.replay._study import Study, Totals
 
 CAVEAT = "This estimates cost, not task success: a recorded agent cannot react to what it is shown."
-_HEADINGS = ("Strategy", "Tokens", "Saved", "Bill", "Saved", "Edits", "Facts")
-_KEY = "Edits: requests that changed sent history. Facts: the share still visible."
+_HEADINGS = ("Strategy", "Bill", "Saved", "Refetched", "Tokens", "Edits", "Facts")
+_KEY = "Tokens: the share saved. Edits: requests that changed sent history. Facts: the share still visible."
 _WIDTH = 80
+_HELD_KEYS = ("previous_response_id", "conversation", "thread", "cachedContent", "cached_content")
 
 
 def as_table(study: Study) -> str:
@@ -17,21 +20,23 @@ def as_table(study: Study) -> str:
     first, *widths = (max(map(len, column)) for column in zip(*rows, strict=True))
     lines = ["  ".join([name.ljust(first), *map(str.rjust, figures, widths)]) for name, *figures in rows]
     remarks = [textwrap.fill(note, _WIDTH, subsequent_indent="  ") for note in (_KEY, *notes(study), CAVEAT)]
-    return "\n".join([scope(study), "", *lines, "", *remarks])
+    return "\n".join([textwrap.fill(scope(study), _WIDTH), "", *lines, "", *remarks])
 
 
 def as_data(study: Study) -> dict[str, Any]:
     prices, rate = study.prices, study.prices.rates[0]
     return {
-        "conversations": len(study.recordings.conversations),
+        "conversations": len(study.conversations),
         "requests": study.requests,
-        "skipped": study.recordings.skipped,
+        "skipped": len(study.recordings.skipped),
+        "skipped_records": study.recordings.skipped,
         "prices": {
             "source": prices.source,
             "unit": "USD" if prices.in_dollars else "input tokens",
             "input_price": rate.dollars,
             "cache_read": round(rate.read, 9),
-            "cache_write": round(rate.write, 9),
+            "cache_write": round(prices.write(rate), 9),
+            "cache_write_for_an_hour": round(rate.hour_write, 9),
         },
         "strategies": [
             {
@@ -43,6 +48,8 @@ def as_data(study: Study) -> dict[str, Any]:
                 "bill": totals.cost,
                 "bill_for_fetches": totals.fetch_cost,
                 "bill_saved_ratio": study.bill_saved(totals),
+                "bill_if_refetched": totals.cost_if_refetched,
+                "bill_saved_ratio_if_refetched": study.bill_saved_if_refetched(totals),
                 "history_edits": totals.edits,
                 "facts": totals.facts,
                 "facts_visible": totals.facts_visible,
@@ -50,7 +57,7 @@ def as_data(study: Study) -> dict[str, Any]:
             for totals in study.totals
         ],
         "tools": [{"name": name, **vars(tool)} for name, tool in study.tools.items()],
-        "warnings": list(study.recordings.warnings),
+        "warnings": study.recordings.all_warnings(),
         "notes": [*notes(study), CAVEAT],
     }
 
@@ -58,14 +65,13 @@ def as_data(study: Study) -> dict[str, Any]:
 def cells(study: Study, totals: Totals) -> tuple[str, ...]:
     """One strategy's row, in the order of the terminal's columns."""
     is_baseline = totals is study.baseline
+    shares = study.bill_saved(totals), study.bill_saved_if_refetched(totals), study.tokens_saved(totals)
     # Rounded down, so that 100% means every one.
     visible = f"{1000 * totals.facts_visible // totals.facts / 10:g}%" if totals.facts else "-"
     return (
         totals.strategy.name,
-        f"{totals.tokens:,}",
-        "-" if is_baseline else signed(study.tokens_saved(totals)),
         study.prices.amount(totals.cost),
-        "-" if is_baseline else signed(study.bill_saved(totals)),
+        *("-" if is_baseline else signed(share) for share in shares),
         f"{totals.edits:,}",
         visible,
     )
@@ -74,40 +80,73 @@ def cells(study: Study, totals: Totals) -> tuple[str, ...]:
 def scope(study: Study) -> str:
     recordings = study.recordings
     counts = (
-        counted(len(recordings.conversations), "conversation"),
+        counted(len(study.conversations), "conversation"),
         counted(study.requests, "request"),
+        counted(study.baseline.tokens, "token"),
         f"{counted(study.baseline.facts, 'fact')} that the agent used",
     )
     return ", ".join(counts) + (
-        f"; {counted(recordings.skipped, 'record')} skipped" * bool(recordings.skipped)
+        f"; {counted(len(recordings.skipped), 'record')} skipped" * bool(recordings.skipped)
     )
 
 
 def notes(study: Study) -> list[str]:
     """What a reader must know to read the figures rightly."""
-    conversations = study.recordings.conversations
-    views = [view for conversation in conversations for view in conversation.transcript.views]
-    lines = [
-        "The bill is for input, with prompt caching. A negative saving is a loss.",
-        str(study.prices),
-    ]
+    return [*_on_prices(study), *_on_strategies(study), *_on_recordings(study)]
+
+
+def _on_prices(study: Study) -> Iterator[str]:
+    yield "The bill is for input, with prompt caching. A negative saving is a loss."
+    yield str(study.prices)
+    if study.prices.for_an_hour is None and any(prices.for_an_hour for prices in study.prices_used):
+        price = study.prices.rates[0].hour_write
+        yield f"Where a recording caches for an hour, a write costs {price:.3g} times the input price."
+    if any(prices.needs_breakpoints for prices in study.prices_used):
+        yield "Claude reads its cache only up to the end of an earlier request, within 20 blocks."
     if any(totals.fetch_cost for totals in study.totals):
-        lines.append(f"A request that lacks a fact is charged one more, of {FETCH_TOKENS} new tokens.")
+        yield (
+            f"A missing fact costs a further request. Saved assumes that a search of {FETCH_TOKENS} tokens "
+            "finds it, and Refetched that its whole result is read again."
+        )
+
+
+def _on_strategies(study: Study) -> Iterator[str]:
+    conversations, keys = study.conversations, {totals.strategy.key for totals in study.totals}
+    views = [view for conversation in conversations for view in conversation.transcript.views]
     if not any(view.results for view in views):
-        lines.append("These conversations hold no tool results, which are what tersely compresses.")
-    elif any(totals.strategy.key == "manager" for totals in study.totals):
-        lines.append("CompressionManager ran without a model: free extracts replace its summaries.")
-    if any(each.transcript.answers and not each.tools for each in conversations):
-        lines.append("Not counted: unrecorded tool definitions, which would lower each share saved.")
-    if partial := sum(each.is_partial for each in conversations):
-        lines.append(f"Not counted: the history that the provider holds for {counted(partial, 'record')}.")
-    if merged := study.recordings.merged:
-        lines.append(f"Counted once, as part of a longer conversation: {counted(merged, 'record')}.")
-    if media := sum(view.media for view in views):
-        lines.append(f"Not counted: {counted(media, 'attachment')}, such as images.")
+        yield "These conversations hold no tool results, which are what tersely compresses."
+    elif "manager" in keys:
+        yield "CompressionManager ran without a model: free extracts replace its summaries."
+    if "stable-store" in keys and any(each.agent for each in conversations):
+        yield "`tersely launch` sends what StableCompressor with a store does."
+    elif "stable-store" in keys and any(
+        each.request.tools and expand_tool_for(each) for each in conversations
+    ):
+        yield "Until these requests offer the expand tool, the proxy saves what plain StableCompressor does."
     if any(view.signed for view in views) and any(totals.edits for totals in study.totals):
-        lines.append("There is signed thinking here. Recent Claude models refuse an edit ahead of it.")
-    return lines
+        yield "There is signed thinking here. Recent Claude models refuse an edit ahead of it."
+
+
+def _on_recordings(study: Study) -> Iterator[str]:
+    conversations, recordings = study.conversations, study.recordings
+    uncounted = [each for each in conversations if not each.usage]
+    if agents := sorted({each.agent for each in conversations if each.usage}):
+        yield f"What a transcript lacks, such as tools, is taken from its usage ({', '.join(agents)})."
+    if study.overstated:
+        yield (
+            f"In {counted(study.overstated, 'conversation')} the usage is well below the transcript's size. "
+            "If the agent dropped old results by itself, the saving is overstated."
+        )
+    if any(each.transcript.answers and not each.request.toolbox.offered for each in uncounted):
+        yield "Not counted: unrecorded tool definitions, which would lower each share saved."
+    if partial := sum(any(map(each.rest.get, _HELD_KEYS)) for each in conversations):
+        yield f"Not counted: the history that the provider holds for {counted(partial, 'record')}."
+    if recordings.merged:
+        yield f"Counted once, as part of a longer conversation: {counted(recordings.merged, 'record')}."
+    if media := sum(view.media for each in uncounted for view in each.transcript.views):
+        yield f"Not counted: {counted(media, 'attachment')}, such as images."
+    if recordings.passed_over:
+        yield f"Passed over: {counted(recordings.passed_over, 'file')} without a conversation."
 
 
 def signed(share: float) -> str:

@@ -15,7 +15,7 @@ from tersely._tokens import count_tokens
 from tersely.cli._io import decode, left_alone, write_result
 from tersely.cli._running._bytes import is_utf8, warn_left_alone, write
 from tersely.cli._running._job import Job
-from tersely.content import Compressed, shrink
+from tersely.content import Compressed, files_read, shrink
 from tersely.integrations import stats
 from tersely.store import DEFAULT_NAMESPACE, RedisStore, SQLiteStore, Store
 
@@ -58,7 +58,11 @@ def _compress(job: Job, text: str, first: str) -> Compressed:
     else:
         store = SQLiteStore(job.store or None, namespace=namespace)
     compress: Callable[..., Compressed] = partial(
-        shrink, query=job.query, store=store, recovery=partial(_recovery, _store_options(job, store))
+        shrink,
+        query=job.query,
+        files=files_read(job.command),
+        store=store,
+        recovery=partial(_recovery, _store_options(job, store)),
     )
     whole = compress(text, budget=job.budget, kind=job.kind)
     if whole.text.startswith(first):

@@ -1,0 +1,43 @@
+"""A log of requests repeats the history in every record. Each request in it is counted once."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from tersely.replay._recordings._conversation import Conversation
+
+
+class Log:
+    def __init__(self) -> None:
+        self._by_end: dict[bytes, list[Conversation]] = {}
+        self._passed: set[bytes] = set()  # the stages that some conversation went beyond
+        self._recorded = Counter[bytes]()  # the stages at which a record ends
+        self.merged = 0  # records that another one continues
+
+    def add(self, conversation: Conversation) -> bool:
+        """Return whether it is more than the start of another."""
+        *passed, end = (conversation.setting + stage for stage in conversation.stages[1:])
+        self._recorded[_key(conversation, len(passed) + 1)] += 1
+        if end in self._passed:
+            self.merged += 1
+            return False
+        self.merged += sum(len(self._by_end.pop(stage, ())) for stage in passed)
+        self._passed.update(passed)
+        self._by_end.setdefault(end, []).append(conversation)
+        return True
+
+    def conversations(self) -> Iterator[Conversation]:
+        """Where a client changed its tools or its history, the requests before that were made only once."""
+        left = self._recorded.copy()
+        for whole in (conversation for alike in self._by_end.values() for conversation in alike):
+            *earlier, last = whole.requests
+            recorded = {n: key for n in earlier if (key := _key(whole, n)) in self._recorded}
+            taken = max((n for n, key in recorded.items() if left[key] <= 0), default=0)
+            conversation = whole.only([*(n for n in recorded if n > taken), last], taken) if taken else whole
+            left.subtract(_key(whole, n) for n in conversation.requests)
+            yield conversation
+
+
+def _key(conversation: Conversation, length: int) -> bytes:
+    """Many conversations open with the same words. With a reply among them, the messages alone tell."""
+    is_opening = length <= conversation.requests[0]
+    return conversation.stages[length] + (conversation.setting if is_opening else b"")

@@ -16,17 +16,19 @@ def test_the_terminal_gets_a_short_table_with_signed_savings(replay):
     done = replay(messages, "--input-price", "3", "--strategy", "keep-last")
     assert done.stderr == ""
     assert done.stdout == snapshot("""\
-1 conversation, 5 requests, 1 fact that the agent used
+1 conversation, 5 requests, 7,625 tokens, 1 fact that the agent used
 
-Strategy                    Tokens  Saved     Bill   Saved  Edits  Facts
-Doing nothing                7,625      -  $0.0128       -      0   100%
-Keeping the last 3 results   6,887  +9.7%  $0.0208  -62.4%      1     0%
+Strategy                       Bill   Saved  Refetched  Tokens  Edits  Facts
+Doing nothing               $0.0128       -          -       -      0   100%
+Keeping the last 3 results  $0.0208  -62.4%     -66.6%   +9.7%      1     0%
 
-Edits: requests that changed sent history. Facts: the share still visible.
+Tokens: the share saved. Edits: requests that changed sent history. Facts: the
+  share still visible.
 The bill is for input, with prompt caching. A negative saving is a loss.
 Prices (your flags): a cache read costs 0.1 and a write 1.25 times the input
   price of $3 a million tokens.
-A request that lacks a fact is charged one more, of 600 new tokens.
+A missing fact costs a further request. Saved assumes that a search of 600
+  tokens finds it, and Refetched that its whole result is read again.
 Not counted: unrecorded tool definitions, which would lower each share saved.
 This estimates cost, not task success: a recorded agent cannot react to what it
   is shown.

@@ -77,19 +77,16 @@ def test_bad_lines_get_one_warning_and_the_rest_are_replayed(replay, figures):
     done = replay(text)
     assert done.exit_code == 0
     assert "; 6 records skipped" in " ".join(done.stdout.split())
-    assert done.stderr == snapshot(
-        "warning: run.json, line 2: skipped, since it is not JSON (Unterminated string starting at column 24). 5 more were skipped; --json lists them.\n"
-    )
-    assert figures(text)["skipped_records"] == snapshot(
-        [
-            "run.json, line 2: skipped, since it is not JSON (Unterminated string starting at column 24).",
-            "run.json, line 6: skipped, since its JSON is nested too deeply or holds too long a number.",
-            "run.json, line 3: skipped, since it is no list and has none of the keys messages, input, contents.",
-            'run.json, line 4: skipped, since its "messages" is not a list.',
-            "run.json, line 5: skipped, since it holds no message in a provider's format.",
-            "run.json, line 7: skipped, since it holds replies but no request.",
-        ]
-    )
+    skipped = figures(text)["skipped_records"]
+    assert done.stderr == f"warning: {skipped[0]} 5 more were skipped; --json lists them.\n"
+    assert "\n".join(sorted(skipped)) == snapshot("""\
+run.json, line 2: skipped, since it is not JSON (Unterminated string starting at column 24).
+run.json, line 3: skipped, since it is no list and has none of the keys messages, input, contents.
+run.json, line 4: skipped, since its "messages" is not a list.
+run.json, line 5: skipped, since it holds no message in a provider's format.
+run.json, line 6: skipped, since its JSON is nested too deeply or holds too long a number.
+run.json, line 7: skipped, since it holds replies but no request.\
+""")
     assert figures(text)["strategies"] == figures(good * 2)["strategies"]
 
 

@@ -13,11 +13,12 @@ from tersely._errors import TerselyError
 from tersely._report import Step
 from tersely._tokens import count_tokens
 from tersely.cli._io import decode, left_alone, write_result
+from tersely.cli._options import open_store
 from tersely.cli._running._bytes import is_utf8, warn_left_alone, write
 from tersely.cli._running._job import Job
 from tersely.content import Compressed, files_read, shrink
 from tersely.integrations import stats
-from tersely.store import DEFAULT_NAMESPACE, RedisStore, SQLiteStore, Store
+from tersely.store import DEFAULT_NAMESPACE, SQLiteStore, Store
 
 _FROM_THE_START = _markers.marker("the whole output, from its first line") + "\n"
 _READ_BY_LINE = ("log", "text")  # kinds whose later lines can be compressed without the first
@@ -52,11 +53,7 @@ def show(job: Job, data: bytes, shown: int) -> None:
 
 
 def _compress(job: Job, text: str, first: str) -> Compressed:
-    namespace = job.namespace or DEFAULT_NAMESPACE
-    if job.store and "://" in job.store:
-        store: Store = RedisStore(job.store, namespace=namespace)
-    else:
-        store = SQLiteStore(job.store or None, namespace=namespace)
+    store = open_store(job.store or None, job.namespace or DEFAULT_NAMESPACE)
     compress: Callable[..., Compressed] = partial(
         shrink,
         query=job.query,

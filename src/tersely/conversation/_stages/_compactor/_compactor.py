@@ -77,7 +77,7 @@ class ContextCompactor(ModelStage):
         if transcript.warnings or sum(tokens) <= budget:  # what is not understood cannot be safely parted
             return StageResult(messages=unchanged, warnings=transcript.warnings)
 
-        binds = getattr(traits_of(request.model), "binds_thinking", True)
+        binds = traits_of(request.model).binds_thinking
         results, sizes = self._measure(transcript, tokens)
         cut = plan(transcript, sizes, budget, self._strategy if self._model else "trim", waits=binds)
         excess = self._overflow(transcript, cut.size - budget, binds)

@@ -46,6 +46,10 @@ def every_row_has(fields: str) -> str:
     return marker(f"every row also has {fields}")
 
 
+def states_fields(line: str) -> bool:
+    return line.startswith(every_row_has("")[:-1])
+
+
 def other_form() -> str:
     return marker("the file's data in a shorter form; the file itself looks different")
 

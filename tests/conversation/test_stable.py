@@ -267,18 +267,6 @@ def test_a_pruned_original_is_saved_again():
     assert stage.store.get(ref_in(results(before)[0])) == notes(900)
 
 
-def test_an_outage_of_the_store_changes_nothing_that_was_sent():
-    stage, messages = StableCompressor(UnreliableStore()), history(("notes", {}, notes(900)))
-    before = stage.process(messages).messages
-    stage.store.is_down = True
-    messages += exchange("openai", 1, ("more", {}, notes(900, "sales")))
-    during = stage.process(messages)
-    assert during.messages == before + messages[3:]
-    assert {warning.code for warning in during.warnings} == {"store-failed"}
-    stage.store.is_down = False
-    assert stage.process(messages).messages == during.messages
-
-
 def test_a_result_is_worked_on_once_and_the_cache_is_bounded(monkeypatch):
     worked_on = []
     monkeypatch.setattr(

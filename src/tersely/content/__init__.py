@@ -5,7 +5,7 @@ from tersely.content._draft import EARLIEST_CUT, Compressed, Draft
 from tersely.content._engine import LINE, SENTENCE, Grain, Query, Unit, select
 from tersely.content._expand import expand
 from tersely.content._files import files_read, looks_like_file
-from tersely.content._headings import Headings
+from tersely.content._headings import reaches
 from tersely.content._kinds import (
     Compacted,
     compact_code,
@@ -29,7 +29,7 @@ __all__ = [
     "Compressed",
     "Draft",
     "Grain",
-    "Headings",
+    "reaches",
     "Number",
     "Parser",
     "Query",

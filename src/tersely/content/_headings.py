@@ -1,26 +1,39 @@
 """Which lines of a text cannot be read without which others."""
 
-import re
-from bisect import bisect_right
+from collections.abc import Iterator
 
-from tersely.content._records import COLUMNS, EVERY_ROW, TABLE
+from tersely import _markers
+from tersely.content._engine import Outline
+from tersely.content._line_forms import is_heading, points_above
+from tersely.content._records import holds_table_form, table_heads
 
-_TITLE = re.compile(rf"(?:^|: ){TABLE.pattern}$")
+
+def reaches(lines: list[str], *, by_indent: bool) -> dict[int, int]:
+    """For each line that others need above them, the last line that does.
+
+    In a file, a line is placed by the lines beside it, so indentation need not count.
+    """
+    outline = Outline(lines)
+    owners = outline.owners if by_indent else outline.sections
+    reach = {owner: at for at, owner in enumerate(owners) if owner >= 0}
+    for at in sorted(reach, reverse=True):
+        if (above := owners[at]) >= 0:
+            reach[above] = max(reach[above], reach[at])
+    for at, last in _stated_once(lines):
+        reach[at] = max(reach.get(at, at), last)
+    return reach
 
 
-class Headings:
-    def __init__(self, lines: list[str]) -> None:
-        self._titles: list[int] = []
-        self._rows: list[range] = []
-        for at, line in enumerate(lines):
-            if "table of " in line and (title := _TITLE.search(line)):
-                header = sum(below.startswith((EVERY_ROW, COLUMNS)) for below in lines[at + 1 : at + 3])
-                self._titles.append(at)
-                self._rows.append(range(at + 1 + header, at + 1 + header + int(title[1])))
-
-    def would_orphan(self, first: int, last: int) -> bool:
-        """Whether taking out these lines would leave rows without the header that explains them."""
-        if not (count := bisect_right(self._titles, last)):
-            return False
-        rows = self._rows[count - 1]
-        return first < rows.start and last < rows[-1]
+def _stated_once(lines: list[str]) -> Iterator[tuple[int, int]]:
+    """The same, for our own notation."""
+    if holds_table_form("\n".join(lines)):
+        yield from table_heads(lines)
+    latest: dict[bool, int] = {}  # a marker holds past the names of files and folders
+    for at, line in enumerate(lines):
+        is_marker = line.startswith(_markers.START)
+        if is_heading(line) or _markers.states_fields(line):
+            latest[is_marker] = at
+        elif is_marker and at and not points_above(line):
+            yield at - 1, at  # such as the count of a repeated line
+        if line.strip():
+            yield from ((heading, at) for heading in latest.values())

@@ -35,7 +35,9 @@ class Ledger:
     def put(self, text: str, ref: str | None = None) -> str:
         """Return the reference that `text` will have after `write`."""
         data = encode(text)
-        ref = ref or next(ref for ref in refs_of(data) if ref not in self._taken)
+        short, full = refs_of(data)
+        is_taken = short in self._taken or self._originals.get(short, data) != data
+        ref = ref or (full if is_taken else short)
         self._originals[ref] = data
         return ref
 

@@ -1,0 +1,165 @@
+"""Writes pointers: a run of lines that an earlier result showed becomes one line that says where.
+
+    [… 38 lines as last shown by bash(cat app.py), from "import os" to "main()"]
+
+A pointer has one reading. Its label fits one call, each quote fits one line, and the result that it names
+shows all the lines itself. It is written only if following its own words leads back to exactly these lines.
+"""
+
+import re
+from collections.abc import Iterator
+from functools import cached_property
+from itertools import islice
+from typing import NamedTuple
+
+from tersely import _markers
+from tersely._tokens import Tokenizer
+from tersely.content import line_number, reaches, renumbered, unnumbered
+from tersely.conversation._pointers._names import label_for, words_of
+from tersely.conversation._pointers._seen import MOST_HIDDEN, Seen, size_of
+from tersely.conversation._pointers._shown import Shown
+from tersely.conversation._wire import Call
+
+_LEAST_GAIN = 15  # tokens: a smaller saving is not worth the model's look back
+_SHORTEST_RUN = 100  # characters: anything shorter cannot pay for a pointer
+_LINES_TRIED = 40  # from each end of a run, for one that can be quoted
+_EDGE_LINES = 6
+# How a call ended, and the tags around its output, say something about this call alone.
+_STATUS = re.compile(
+    r"(?:exit|return)(?:ed)?[ _-]?(?:with )?(?:code|status)|\brc[=:]|is_?error|^</?\w+>|</\w+>$", re.IGNORECASE
+)
+
+
+class _Run(NamedTuple):
+    """The lines from `start` to `end` repeat those of `source`, which stand `shift` further on."""
+
+    start: int
+    end: int
+    source: Shown
+    shift: int
+
+
+class _Pointer(NamedTuple):
+    start: int
+    end: int
+    text: str
+
+
+def with_pointers(text: str, call: Call | None, seen: Seen, *, is_file: bool) -> str:
+    if len(text) < _SHORTEST_RUN or not seen.last_to_show():
+        return text
+    return _Writer(text.split("\n"), call, seen, is_file).text()
+
+
+class _Writer:
+    def __init__(self, lines: list[str], call: Call | None, seen: Seen, is_file: bool) -> None:
+        self._lines = lines
+        self._tool, self._words = (call.name if call else ""), words_of(call)
+        self._seen = seen
+        self._is_file = is_file
+        self._labels: dict[Shown, str | None] = {}
+        edges = {*range(min(_EDGE_LINES, len(lines))), *range(max(0, len(lines) - _EDGE_LINES), len(lines))}
+        self._statuses = {at for at in edges if len(lines[at]) < 200 and _STATUS.search(lines[at])}
+
+    def text(self) -> str:
+        lines, kept = self._lines, list[str]()
+        walked: dict[Shown, int] = {}  # up to where each source was compared: no stretch is walked twice
+        done = at = hidden = 0
+        while at < len(lines):
+            choices = []
+            for source in self._sources(lines[at]):
+                if walked.get(source, 0) <= at:
+                    run = self._run_around(at, max(done, walked.get(source, 0)), source)
+                    walked[source] = run.end
+                    choices.append(list(self._pointers(run)))
+            for pointer in max(choices, key=self._gain, default=()):
+                if (hidden := hidden + size_of(lines[pointer.start : pointer.end])) <= MOST_HIDDEN:
+                    kept += [*lines[done : pointer.start], pointer.text]
+                    done = pointer.end
+            if done > at:
+                walked = {source: min(end, done) for source, end in walked.items()}
+            at = max(done, at + 1)
+        return "\n".join(kept + lines[done:])
+
+    def _gain(self, pointers: list[_Pointer]) -> int:
+        return sum(size_of(self._lines[p.start : p.end]) - len(p.text) for p in pointers)
+
+    def _sources(self, line: str) -> list[Shown]:
+        """The likeliest earlier results that show this line."""
+        line = unnumbered(line)
+        if (latest := self._seen.last_to_show().get(line)) is None:
+            return []
+        return [source for source in dict.fromkeys([*self._same_call, latest]) if line in source.anchors]
+
+    @cached_property
+    def _same_call(self) -> list[Shown]:
+        earlier = reversed(self._seen.results_of(self._tool))
+        return list(islice((shown for shown in earlier if shown.words == self._words), 3))
+
+    def _run_around(self, at: int, floor: int, source: Shown) -> _Run:
+        """Lines also repeat if they have lost their numbers, or have moved. Numbers that are new are news."""
+        lines, shift = self._lines, source.anchors[unnumbered(self._lines[at])] - at
+        old, new = line_number(source.lines[at + shift]), line_number(lines[at])
+
+        def repeats(i: int) -> bool:
+            line, before = lines[i], source.lines[i + shift]
+            if i in self._statuses or not source.shows(i + shift):
+                return False
+            # A pointer never hides the reference that undoes a cut, or what only looks like a pointer.
+            if line.startswith(_markers.START) and (_markers.may_point(line) or _markers.ref_in(line)):
+                return False
+            if old is None or old == new:
+                return line == before
+            if line_number(before) != old + i - at:
+                return False
+            return line == (unnumbered(before) if new is None else renumbered(before, new + i - at))
+
+        start = end = at
+        while end < min(len(lines), len(source.lines) - shift) and repeats(end):
+            end += 1
+        while end > at and start > max(floor, -shift) and repeats(start - 1):
+            start -= 1
+        return _Run(start, end, source, shift)
+
+    def _pointers(self, run: _Run) -> Iterator[_Pointer]:
+        """Narrow a run to lines that can be quoted, and part it at each heading that later lines need."""
+        pending = [(run.start, run.end)]
+        while pending:
+            start, end = pending.pop()
+            if size_of(self._lines[start:end]) < _SHORTEST_RUN:
+                continue
+            first, opening = self._quoted(run, range(start, end))
+            last, closing = self._quoted(run, range(end - 1, first - 1, -1))
+            if not opening or not closing:
+                continue
+            if needed := [at for at in range(first, last + 1) if self._reaches.get(at, at) > last]:
+                bounds = zip([first - 1, *needed], [*needed, last + 1], strict=True)
+                pending += reversed([(above + 1, below) for above, below in bounds])
+            elif text := self._worded(run._replace(start=first, end=last + 1), opening, closing):
+                yield _Pointer(first, last + 1, text)
+
+    def _quoted(self, run: _Run, places: range) -> tuple[int, str | None]:
+        found = ((at, run.source.quote(at + run.shift)) for at in places[:_LINES_TRIED])
+        return next((pair for pair in found if pair[1]), (places.start, None))
+
+    def _worded(self, run: _Run, opening: str, closing: str) -> str | None:
+        now, before = self._lines[run.start : run.end], run.source.lines[run.start + run.shift]
+        if (label := self._label(run.source)) is None:
+            return None
+        call, number = f"{run.source.tool}({label})", line_number(now[0])
+        text = _markers.pointer(len(now), call, opening, closing, renumbered=now[0] != before, number=number)
+        if not (target := self._seen.follow(text)) or target.lines != now:
+            return None
+        long, short = Tokenizer().count_each(["\n".join(now), text])
+        return text if long - short >= _LEAST_GAIN else None
+
+    def _label(self, source: Shown) -> str | None:
+        if source not in self._labels:
+            others = {shown.words for shown in self._seen.results_of(source.tool)}
+            others |= {self._words} if source.tool == self._tool else set()
+            self._labels[source] = label_for(source.words, list(others - {source.words}))
+        return self._labels[source]
+
+    @cached_property
+    def _reaches(self) -> dict[int, int]:
+        return reaches(self._lines, by_indent=not self._is_file)

@@ -219,3 +219,40 @@ def test_wrong_configuration_raises_at_once(options):
         ContextCompactor(**{"max_context_tokens": 9000} | options)
     with pytest.raises(ConfigError, match="must be a stage"):
         Pipeline(StableCompressor)
+
+
+def thinking_run(count):
+    messages = long_run(count, "anthropic")
+    for reply in messages[1::2]:
+        reply["content"].insert(0, {"type": "thinking", "thinking": "Next.", "signature": "c2ln"})
+    return messages
+
+
+def test_it_waits_for_the_end_of_a_tool_round_whose_thinking_is_signed():
+    messages = thinking_run(12)
+    waiting = compactor(1000).process(messages)
+    assert waiting.messages == messages
+    assert {warning.code for warning in waiting.warnings} == {"over-budget", "signed-thinking"}
+    ended = [*messages, said("anthropic", "assistant", "Done."), said("anthropic", "user", "Go on.")]
+    after = compactor(1000).process(ended).messages
+    assert len(after) < 9 and "signature" not in json.dumps(after)
+    next_round = thinking_run(13)[-2:]
+    assert compactor(1000).process(ended + next_round).messages == after + next_round
+
+
+def test_a_model_that_does_not_sign_the_history_is_compacted_at_once_and_keeps_its_thinking():
+    messages = thinking_run(12)
+    after = compactor(1000).process_request({"model": "claude-sonnet-4-5", "messages": messages}).body
+    assert len(after["messages"]) < 12 and after["messages"][2:] == messages[2 - len(after["messages"]) :]
+
+
+def test_loaded_tools_and_items_that_we_do_not_know_stay():
+    search = [
+        {"type": "tool_search_call", "call_id": "s", "arguments": {"query": "report"}},
+        {"type": "tool_search_output", "call_id": "s", "tools": [{"type": "function", "name": "report"}]},
+    ]
+    others = [{"type": "configuration_update"}, {"type": "current_time_reminder"}, {"type": "from_next_year"}]
+    first, *rest = long_run(20, "openai-responses")
+    result = compactor(1500).process([first, *search, said("openai", "user", "Go."), *others, *rest])
+    assert len(result.messages) < 20 and not result.warnings
+    assert all(item in result.messages for item in search + others)

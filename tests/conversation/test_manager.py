@@ -246,3 +246,18 @@ def test_a_rate_limit_leaves_the_history_unchanged():
 def test_wrong_configuration_raises_at_once(options):
     with pytest.raises(ConfigError, match=next(iter(options))):
         CompressionManager(**options)
+
+
+@pytest.mark.parametrize("every", [2, 3, 5])
+def test_history_is_edited_once_for_each_batch(every):
+    manager, messages = CompressionManager(compress_after=every, model=Summariser()), reports(30)
+    assert edits([manager.process(messages[:end]).messages for end in range(3, 62, 2)]) == 30 // every
+
+
+def test_extracts_that_were_signed_over_are_made_again_by_a_fresh_instance():
+    warm, messages = CompressionManager(), reports(5, "anthropic")
+    before = warm.process(messages[:-2]).messages
+    messages[-2]["content"].insert(0, {"type": "thinking", "thinking": "Hm.", "signature": "c2ln"})
+    assert summarised(before) == [True, True, False, False]
+    for manager in (warm, CompressionManager()):
+        assert manager.process(messages).messages == before + messages[-2:]

@@ -1,5 +1,6 @@
 """Worker processes, for the bodies that are too large to parse beside the streams."""
 
+from tersely.store import Records, replace_waiting_records, waiting_records
 import multiprocessing
 import signal
 from contextlib import suppress
@@ -21,11 +22,16 @@ class Processes:
             process.kill()
 
     def rewrite(self, wire: str, body: bytes) -> Rewritten:
+        # What was sent while the store was down is known only here, so it goes along and comes back.
+        store = self._compressor.store
+        waiting = waiting_records(store) if store else {}
         try:
             process = self._take_process()
-            result = process.rewrite(wire, body)
+            result, still_waiting = process.rewrite(wire, body, waiting)
         except (EOFError, OSError):
             return unchanged("compression-failed", "A worker process ended, or could not be started.")
+        if store:
+            replace_waiting_records(store, waiting, still_waiting)
         self._idle.append(process)
         return result
 
@@ -49,9 +55,9 @@ class _Process:
             process.start()
         self.is_alive = process.is_alive
 
-    def rewrite(self, wire: str, body: bytes) -> Rewritten:
-        self._pipe.send((wire, body))
-        result: Rewritten = self._pipe.recv()
+    def rewrite(self, wire: str, body: bytes, waiting: Records) -> tuple[Rewritten, Records]:
+        self._pipe.send((wire, body, waiting))
+        result: tuple[Rewritten, Records] = self._pipe.recv()
         return result
 
 
@@ -61,4 +67,7 @@ def _work(pipe: Connection, compressor: StableCompressor) -> None:
         signal.signal(number, signal.SIG_IGN)
     with suppress(EOFError, OSError):
         while True:
-            pipe.send(rewrite(compressor, *pipe.recv()))
+            wire, body, waiting = pipe.recv()
+            if store := compressor.store:
+                replace_waiting_records(store, waiting_records(store), waiting)
+            pipe.send((rewrite(compressor, wire, body), waiting_records(store) if store else {}))

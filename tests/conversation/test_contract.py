@@ -31,7 +31,9 @@ def test_the_four_methods_agree(name, provider):
 
 
 @pytest.mark.parametrize("name", STAGES)
-@pytest.mark.parametrize("body", [{"messages": reports(1, lines=1)}, {"input": "Hello."}, {"messages": 3}, {}, []])
+@pytest.mark.parametrize(
+    "body", [{"messages": reports(1, lines=1)}, {"input": "Hello."}, {"messages": 3}, {}, []]
+)
 def test_a_body_with_nothing_to_do_is_the_very_same(name, body):
     assert STAGES[name]().process_request(body).body is body
 
@@ -61,7 +63,10 @@ def test_a_subclass_is_called_through_its_own_process():
             return super().process(messages, **rest)
 
     given, messages = [], reports(1)
-    assert Pipeline(Logged(MemoryStore(), result_budget=50)).process_request({"messages": messages}).compression == ()
+    assert (
+        Pipeline(Logged(MemoryStore(), result_budget=50)).process_request({"messages": messages}).compression
+        == ()
+    )
     assert given == [{"tools": []}]
 
 

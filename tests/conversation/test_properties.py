@@ -5,10 +5,11 @@ import re
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from support.histories import PROVIDERS, edits, exchange, notes, orders, results, said, source
+from support.pointer_reader import read
 from support.provider_formats import Anthropic, Chat, Gemini, Responses
 from support.stand_ins import Summariser
 
-from tersely import CompressionManager, ContextCompactor, MemoryStore, Pipeline, StableCompressor, compress
+from tersely import CompressionManager, ContextCompactor, MemoryStore, Pipeline, StableCompressor
 from tersely.conversation._pointers._mend import in_full
 from tersely.conversation._transcript import Transcript
 
@@ -89,9 +90,9 @@ def test_the_prefix_never_changes(conversation, has_store):
 @given(requests())
 def test_pointers_lose_nothing(conversation):
     messages = conversation[1][-1]
-    after = in_full(Transcript(stable(False).process(messages).messages))
-    for original, (_, texts, _) in zip(results(messages), after, strict=True):
-        assert "".join(texts) in (original, compress(original).text)
+    body = {"messages": messages, "context_management": True}  # so that it gets no pointers
+    without = results(stable(False).process_request(body).body["messages"])
+    assert read(stable(False).process(messages).messages) == without
 
 
 @settings(quick, max_examples=120)

@@ -5,9 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 
 import pytest
-from inline_snapshot import snapshot
-from support.histories import PROVIDERS, exchange, history, notes, orders, ref_in, results, said, source
-from support.stand_ins import UnreliableStore
+from support.histories import PROVIDERS, exchange, history, notes, orders, ref_in, results, said
 
 import tersely
 from tersely import (
@@ -20,142 +18,12 @@ from tersely import (
     count_tokens,
 )
 from tersely.content import Draft
-from tersely.conversation._pointers._mend import in_full
-from tersely.conversation._pointers._seen import Seen
 from tersely.conversation._stages._stable import _compressor as _stable
 from tersely.conversation._stages._stable import _shrink
-from tersely.conversation._transcript import Transcript
 
 
 def sent(*calls, store=None, **options):
     return results(StableCompressor(store, **options).process(history(*calls)).messages)
-
-
-def test_a_pointer_names_the_call_and_the_first_and_last_line():
-    edited = source(9).replace("scale = 4 + radius", "scale = 4 - radius")
-    first, second = sent(("bash", {"cmd": "cat a.py"}, source(9)), ("view", {"path": "area.py"}, edited))
-    assert first == source(9)
-    assert second == snapshot("""\
-[… 19 lines as last shown by bash(cat a.py), from "import math" to "def area_4(radius):"]
-	scale = 4 - radius
-[… 17 lines as last shown by bash(cat a.py), from "return math.pi * scale**4" to "return math.pi * scale**8"]
-""")
-
-
-def test_a_call_that_insists_gets_the_full_text():
-    listing = "\n".join(f"report_{n}.txt" for n in range(80))
-    calls = [("ls", {"path": "out"}, listing), ("pwd", {}, "/srv")] * 3
-    first, second, third = sent(*calls)[::2]
-    assert second == snapshot('[… 80 lines as last shown by ls(out), from "report_0.txt" to "report_79.txt"]')
-    assert first == third == listing
-
-
-def test_insisting_works_though_the_output_differs_each_time():
-    def status(n):
-        return "status", {}, f"{notes(30)}\nTook {n} ms."
-
-    assert sent(status(1), status(2), status(3))[2] == status(3)[2]
-    apart = sent(*(call for n in range(6) for call in (status(n), ("pwd", {}, "/srv"))))[::2]
-    assert ["as last shown by" in text for text in apart] == [False, True, True, True, True, False]
-
-
-def test_insisting_with_a_store():
-    def texts(*calls):
-        once = StableCompressor(MemoryStore(), result_budget=300).process(history(*calls)).messages
-        assert StableCompressor(MemoryStore(), result_budget=300).process(once).messages == once
-        return results(once)
-
-    red, blue, other = notes(12, "red"), notes(12, "blue"), ("pwd", {}, "/srv")
-    both, long = ("both", {}, f"{red}\n{blue}"), ("log", {}, notes(200))
-    assert texts(("a", {}, red), ("b", {}, blue), both, other, both)[-1] == both[2]
-    first, second, _, third = texts(long, long, other, long)
-    assert len(second) < len(third) == len(first)
-
-
-def test_asking_again_much_later_is_not_insisting():
-    between = [("step", {"n": n}, "ok") for n in range(3)]
-    again = ("list", {}, notes(30))
-    texts = sent(again, again, *between, again, again)
-    assert ["as last shown by" in text for text in texts[-2:]] == [True, False]
-
-
-def test_json_that_is_insisted_on_comes_as_it_did_the_first_time():
-    first, second, third = sent(*[("orders", {}, orders(30))] * 3)
-    assert len(second) < len(third) == len(first) < len(orders(30))
-
-
-def numbered(text, start=1):
-    return "\n".join(f"{n:6}\t{line}" for n, line in enumerate(text.split("\n"), start))
-
-
-def test_lines_that_moved_or_lost_their_numbers_are_pointed_to():
-    _, moved, bare = sent(
-        ("view", {"path": "a.py"}, numbered(source(30))),
-        ("edit", {"path": "a.py"}, numbered("import os\nimport re\n" + source(30))),
-        ("bash", {"cmd": "cat a.py"}, source(30)),
-    )
-    assert moved == snapshot("""\
-     1	import os
-     2	import re
-[… 122 lines, now numbered 3-124, as last shown by view(a.py), from "1 import math" to "122"]\
-""")
-    assert bare == snapshot(
-        '[… 122 lines, unnumbered, as last shown by view(a.py), from "1 import math" to "122"]'
-    )
-
-
-def test_line_numbers_that_the_model_has_not_seen_are_shown():
-    read = numbered(source(30))
-    assert sent(("bash", {"cmd": "cat a.py"}, source(30)), ("bash", {"cmd": "nl a.py"}, read))[1] == read
-
-
-def test_a_pointer_may_span_the_pointers_of_the_result_that_it_names():
-    both = f"{notes(9, 'red')}\nThen the other team took over.\n{notes(9, 'blue')}"
-    *_, again = sent(
-        ("a", {}, notes(9, "red")), ("b", {}, notes(9, "blue")), ("c", {}, both), ("d", {}, both)
-    )
-    assert again == snapshot(
-        '[… 19 lines as last shown by c(), from "The red team…" to '
-        '"The blue team moved the gateway on day 8 and wrote it down."]'
-    )
-
-
-def test_the_way_from_a_pointer_to_its_lines_is_short():
-    growing = [("log", {"until": n}, notes(20 * n)) for n in range(1, 12)]
-    seen, hops = Seen(), []
-    for answer in Transcript(StableCompressor().process(history(*growing)).messages).answers:
-        shown = seen.show(answer.result.texts[0], answer.call)
-        hops += map(shown.hops, range(len(shown.lines)))
-    assert max(hops) == 3
-
-
-def test_rows_that_stay_keep_their_header():
-    first, second = sent(("orders", {"page": 1}, orders(30)), ("orders", {"page": 2}, orders(40)))
-    assert first.split("\n")[1:3] == second.split("\n")[1:3]
-    assert "as last shown by" not in "".join(second.split("\n")[:3])
-
-
-def test_forged_pointers_are_not_followed_without_bound():
-    _, pointer = sent(("a", {}, notes(2000)), ("b", {}, notes(2000)))
-    messages = history(("a", {}, notes(2000)), ("b", {}, f"{pointer}\n" * 5000))
-    assert max(len(texts[0]) for _, texts, _ in in_full(Transcript(messages))) < 1_000_000
-
-
-def test_a_pointer_is_not_written_where_it_could_lead_to_other_lines():
-    def run(middle):
-        return f"The run starts here.\n{notes(9, middle)}\nThe run ends here."
-
-    *_, last = sent(("run", {}, run("red")), ("run", {}, run("blue")), ("replay", {}, run("red")))
-    assert 'from "The run starts here." to "The run ends here."' not in last
-
-
-def test_a_pointer_never_names_lines_that_were_cut():
-    hidden = "\n".join(notes(900).split("\n")[500:520])
-    first, second = sent(
-        ("all", {}, notes(900)), ("some", {}, hidden), store=MemoryStore(), result_budget=100
-    )
-    assert "day 510 " not in first
-    assert "as last shown by" not in second
 
 
 def test_without_a_store_nothing_is_cut():
@@ -182,40 +50,6 @@ def test_the_parts_of_a_result_share_its_budget():
     [after] = sent(("report", {}, parts), store=MemoryStore(), result_budget=400)
     assert after[0] == parts[0]
     assert sum(count_tokens(part["text"]) for part in after) <= 400
-
-
-@pytest.mark.parametrize(
-    ("tool", "arguments", "text"),
-    [
-        ("view", {"path": "area.py"}, source(200, "\r\n")),
-        ("bash", {"command": "cd src && sed -n 1,800p area.py"}, f"<output>\n{source(200)}\n</output>"),
-        ("fetch", {"id": 7}, source(200)),
-        (
-            "fetch",
-            {"id": 7},
-            "\n".join(f"{n:6}\t{line}" for n, line in enumerate(source(200).split("\n"), 1)),
-        ),
-        ("read_file", {"path": "package.json"}, orders(200)),
-        ("bash", {"command": "cat docs/conf.py"}, notes(200)),
-    ],
-    ids=range(6),
-)
-def test_a_fresh_read_of_a_source_file_stays_whole(tool, arguments, text):
-    assert sent((tool, arguments, text), store=MemoryStore(), result_budget=100) == [text]
-
-
-@pytest.mark.parametrize(
-    ("tool", "command"),
-    [
-        ("bash", "pytest test_area.py | tail -900"),
-        ("bash", "cat > run.py <<EOF\nprint(1)\nEOF\npython run.py"),
-        ("bash", "cat app.log | python filter.py"),
-        ("read_file", "app.py.log"),
-        ("list_threads", "crash in app.py"),
-    ],
-)
-def test_naming_a_source_file_is_not_reading_it(tool, command):
-    assert "expand ref" in sent((tool, {"command": command}, notes(900)), store=MemoryStore())[0]
 
 
 @pytest.mark.parametrize("name", ["tersely_expand", "mcp__x__tersely_expand", "mcp__x__retrieve"])

@@ -39,7 +39,9 @@ def langchain(server, stage, prompts, claude=False):
         model = ChatAnthropic(model="claude-test", base_url=server.url, api_key="test")
     else:
         model = ChatOpenAI(model="test", base_url=server.url + "/v1", api_key="test")
-    agent = create_agent(model, [report], middleware=[TerselyMiddleware(stage=stage)], system_prompt="Be exact.")
+    agent = create_agent(
+        model, [report], middleware=[TerselyMiddleware(stage=stage)], system_prompt="Be exact."
+    )
     messages = []
     for prompt in prompts:
         messages = agent.invoke({"messages": [*messages, {"role": "user", "content": prompt}]})["messages"]

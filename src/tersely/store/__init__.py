@@ -8,7 +8,8 @@ from tersely.store._sqlite import SQLiteStore
 
 __all__ = [
     "DEFAULT_NAMESPACE",
-    "Ledger", "Records",
+    "Ledger",
+    "Records",
     "MemoryStore",
     "RedisStore",
     "SQLiteStore",

@@ -26,7 +26,8 @@ _LINES_TRIED = 40  # from each end of a run, for one that can be quoted
 _EDGE_LINES = 6
 # How a call ended, and the tags around its output, say something about this call alone.
 _STATUS = re.compile(
-    r"(?:exit|return)(?:ed)?[ _-]?(?:with )?(?:code|status)|\brc[=:]|is_?error|^</?\w+>|</\w+>$", re.IGNORECASE
+    r"(?:exit|return)(?:ed)?[ _-]?(?:with )?(?:code|status)|\brc[=:]|is_?error|^</?\w+>|</\w+>$",
+    re.IGNORECASE,
 )
 
 

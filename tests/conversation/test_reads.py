@@ -1,0 +1,156 @@
+"""Every line shown from a read of a file is that file's own line."""
+
+import json
+
+import pytest
+from support import samples
+from support.histories import history, notes, orders, results, source
+
+from tersely import MemoryStore, StableCompressor, count_tokens
+from tersely.content import files_read
+
+SETTINGS = json.dumps({"Logging": {"Level": "Debug"}, "Hosts": json.loads(orders(20))}, indent=2)
+RULES = "# Rules\n\n" + "\n".join(f"- Rule {n}: never deploy service {n} on a Friday." for n in range(1500))
+
+
+def sent(tool, arguments, text, **options):
+    stage = StableCompressor(MemoryStore(), **options)
+    return results(stage.process(history((tool, arguments, text))).messages)[0]
+
+
+@pytest.mark.parametrize(
+    ("path", "text"),
+    [
+        ("area.py", source(200, "\r\n")),
+        ("appsettings.json", SETTINGS),
+        ("locales/en.json", orders(900)),
+        ("data/hosts.json", SETTINGS),
+        ("README.md", f"# Hosts\n\n```json\n{SETTINGS}\n```\n"),
+        ("templates/index.html", samples.html(200)),
+        ("SKILL.md", RULES),
+        ("prompts/system.txt", RULES),
+        ("deploy.yaml", "\n".join(f"- name: web{n}\n  port: {n}\n  ready: true" for n in range(1200))),
+        ("Dockerfile", "RUN make all\n" * 90),
+        ("mail.j2", samples.log(300)),
+        (".env", "\ufeff" + "KEY=value\r\n" * 90),
+    ],
+    ids=lambda value: value[:20],
+)
+@pytest.mark.parametrize("how", ["tool", "shell"])
+def test_source_configuration_templates_and_instructions_stay_whole(path, text, how):
+    call = ("read_file", {"path": path}) if how == "tool" else ("bash", {"command": f"bash -lc 'cat {path}'"})
+    assert sent(*call, text, result_budget=100) == text
+
+
+@pytest.mark.parametrize(
+    ("tool", "arguments"),
+    [
+        ("Read", {"file_path": "/srv/hosts.json", "offset": 1}),
+        ("readFile", {"absolute_path": "C:\\My Files\\hosts.json"}),
+        ("files-read_multiple_files", {"paths": ["a.log", "hosts.json"]}),
+        ("str_replace_editor", {"command": "view", "path": "hosts.json"}),
+        ("get_file_contents", {"owner": "acme", "repo": "shop", "path": "hosts.json"}),
+        ("shell", {"command": ["bash", "-lc", "cd srv && sed -n 1,200p hosts.json"]}),
+        ("shell", {"command": ["cat", "hosts.json"]}),
+        ("exec", 'const r = await tools.exec_command({cmd: "head -n 300 hosts.json"}); text(r.output);'),
+    ],
+)
+def test_a_read_is_known_by_its_call(tool, arguments):
+    messages = history((tool, arguments, SETTINGS))
+    if isinstance(arguments, str):
+        messages[1]["tool_calls"][0]["function"]["arguments"] = arguments
+    assert StableCompressor().process(messages).messages == messages
+
+
+@pytest.mark.parametrize(
+    ("tool", "arguments"),
+    [
+        ("list_threads", {"about": "hosts.json"}),
+        ("read_query", {"query": "select * from public.hosts"}),
+        ("read_sheet", {"filepath": "hosts.xlsx"}),
+        ("write_file", {"path": "hosts.json", "content": "First\ncat notes.md"}),
+        ("bash", {"command": "cat hosts.json | jq .Hosts"}),
+    ],
+)
+def test_other_calls_are_no_reads(tool, arguments):
+    assert "table of 20 rows" in sent(tool, arguments, SETTINGS)
+
+
+def test_source_is_known_by_its_look_too():
+    assert sent("fetch", {"id": 7}, source(200), result_budget=100) == source(200)
+
+
+@pytest.mark.parametrize(
+    ("command", "files"),
+    [
+        ("nl -ba a.py | sed -n '10,20p'", ["a.py"]),
+        ('head -n 20 "my notes.md" b.css 2>/dev/null; tail -5 app.log', ["my notes.md", "b.css", "app.log"]),
+        ("LANG=C sudo -u web /bin/cat /etc/app.ini | grep -v '^#'", ["/etc/app.ini"]),
+        ("docker exec web sh -c 'cat /app/a.toml'", ["/app/a.toml"]),
+        ("git -C shop show HEAD~1:src/a.json", ["src/a.json"]),
+        ('for f in *.json; do cat "$f"; done', ["*.*"]),
+        ("find . -name '*.json' -exec cat {} +", ["*.*", "+"]),
+        ("ls | xargs cat", ["*.*"]),
+        ("cat < a.json", ["a.json"]),
+        ("Get-Content -Path .\\a.json", [".\\a.json"]),
+        ("pytest test_a.py | tail -900", []),
+        ("cat > run.py <<'EOF'\ncat a.json\nEOF\npython run.py", []),
+        ("cat a.json > b.json && sed -i s/a/b/ c.json", []),
+        ("cat app.log | python filter.py", []),
+        ("git show --stat HEAD", []),
+        ("echo cat a.json", []),
+    ],
+)
+def test_which_files_a_command_prints(command, files):
+    assert files_read(command) == files
+
+
+def test_a_tools_line_numbers_lose_only_their_padding():
+    lines = source(9, "\r\n").split("\n")
+    read = "\n".join(f"{n:6}\t{line}" for n, line in enumerate(lines, 1))
+    assert sent("view", {"path": "a.py"}, read).split("\n") == [f"{n}\t{x}" for n, x in enumerate(lines, 1)]
+    assert sent("bash", {"command": "cat columns.tsv"}, read) == read
+
+
+def test_a_read_in_an_envelope_shows_the_files_own_lines():
+    envelope = json.dumps({"type": "text", "text": SETTINGS})
+    shown = sent("read_file", {"path": "appsettings.json"}, envelope, result_budget=100)
+    assert f"\n{SETTINGS}\n" in shown
+
+
+@pytest.mark.parametrize(
+    ("path", "text"),
+    [
+        ("app.log", samples.log(600)),
+        ("users.csv", samples.csv_text(200)),
+        ("e.jsonl", samples.json_lines(60)),
+    ],
+    ids=range(3),
+)
+def test_logs_and_rows_are_cut_by_their_own_lines(path, text):
+    assert sent("read_file", {"path": path}, text, result_budget=100_000) == text
+    shown = sent("read_file", {"path": path}, text, result_budget=400)
+    own = [line for line in shown.split("\n") if not line.startswith("[… ")]
+    assert count_tokens(shown) <= 400 and "expand ref" in shown
+    assert len(own) > 2 and set(own) <= set(text.split("\n"))
+
+
+def test_only_a_large_data_file_takes_another_form_and_says_so():
+    marker = "[… the file's data in a shorter form; the file itself looks different]"
+    assert sent("read_file", {"path": "orders.json"}, orders(150)) == orders(150)
+    assert sent("read_file", {"path": "orders.json"}, orders(400)).startswith(f"{marker}\ntable of 400 rows")
+    assert marker in sent("read_file", {"path": "orders.json"}, orders(400), result_budget=300)
+
+
+def test_without_a_budget_the_kind_decides_when_to_cut():
+    def size(text, **options):
+        shown = sent("fetch", {}, text, **options)
+        return count_tokens(shown) if "expand ref" in shown else None
+
+    assert size(samples.log(900)) <= 2000
+    assert size(samples.html(200)) <= 2000
+    assert size("\0\1\2\3 PK" * 3000) <= 200
+    assert size(orders(600)) is size(notes(500)) is None
+    assert 2000 < size(orders(3000)) <= 10_000
+    assert size(orders(600), result_budget=500) <= 500
+    assert size(orders(600), result_budget=9000, tool_budgets={"fetch": 200}) <= 200

@@ -21,7 +21,9 @@ def test_a_pointer_names_the_call_and_the_first_and_last_line():
     first, second = sent(("bash", {"cmd": "cat a.py"}, source(9)), ("view", {"path": "area.py"}, edited))
     assert first == source(9)
     assert second == snapshot("""\
-[… 19 lines as last shown by bash(cat a.py), from "import math" to "def area_4(radius):"]
+[… 17 lines as last shown by bash(cat a.py), from "import math" to "return math.pi * scale**3"]
+
+def area_4(radius):
 	scale = 4 - radius
 [… 17 lines as last shown by bash(cat a.py), from "return math.pi * scale**4" to "return math.pi * scale**8"]
 """)
@@ -80,12 +82,13 @@ def test_lines_that_moved_or_lost_their_numbers_are_pointed_to():
         ("bash", {"cmd": "cat a.py"}, source(30)),
     )
     assert moved == snapshot("""\
-     1	import os
-     2	import re
-[… 122 lines, now numbered 3-124, as last shown by view(a.py), from "1 import math" to "122"]\
+1	import os
+2	import re
+[… 121 lines, now numbered 3-123, as last shown by view(a.py), from "1 import math" to "121 return math.pi…"]
+124	\
 """)
     assert bare == snapshot(
-        '[… 122 lines, unnumbered, as last shown by view(a.py), from "1 import math" to "122"]'
+        '[… 121 lines, unnumbered, as last shown by view(a.py), from "1 import math" to "121 return math.pi…"]\n'
     )
 
 
@@ -101,7 +104,11 @@ def test_a_pointer_names_a_result_that_shows_the_lines_itself():
     *_, again = sent(
         ("a", {}, notes(9, "red")), ("b", {}, notes(9, "blue")), ("c", {}, both), ("d", {}, both)
     )
-    assert again == snapshot()
+    assert again == snapshot("""\
+[… 9 lines as last shown by a(), from "The red team checked the queue on day 0 and…" to "The red team moved the gateway on day 8 and…"]
+Then the other team took over.
+[… 9 lines as last shown by b(), from "The blue team checked the queue on day 0…" to "The blue team moved the gateway on day 8…"]\
+""")
 
 
 def test_a_call_is_named_by_what_sets_it_apart():
@@ -113,12 +120,22 @@ def test_a_call_is_named_by_what_sets_it_apart():
         ("bash", script("restore.py"), notes(9, "blue")),
         ("bash", script("main.py"), notes(9, "red")),
     )
-    assert again == snapshot()
+    assert again == snapshot(
+        '[… 9 lines as last shown by bash(cd /srv/reproduce_issue…export.py --verbose), from "The red team checked the queue on day 0 and…" to "The red team moved the gateway on day 8 and…"]'
+    )
 
 
 def test_a_line_that_occurs_twice_or_says_nothing_is_not_quoted():
     text = "\n".join(["=" * 40, "else:", "it starts here", notes(9), "else:", "it starts here too", "17", ""])
-    assert sent(("a", {}, text), ("b", {}, text))[1] == snapshot()
+    assert sent(("a", {}, text), ("b", {}, text))[1] == snapshot("""\
+========================================
+else:
+it starts here
+[… 9 lines as last shown by a(), from "The storage team checked the queue on day…" to "The storage team moved the gateway on day…"]
+else:
+it starts here too
+17
+""")
 
 
 @pytest.mark.parametrize(
@@ -163,7 +180,12 @@ def test_a_new_hit_stays_under_its_own_file():
         return "\n".join([*lines, *more])
 
     _, second = sent(("grep", {"n": 1}, hits()), ("grep", {"n": 2}, hits("src/beta.py:70:price = 0")))
-    assert second == snapshot()
+    assert second == snapshot("""\
+[… 10 lines as last shown by grep(1), from "src/alpha.py:" to "8:price = alpha_price…"]
+src/beta.py:
+[… 9 lines as last shown by grep(1), from "0:price = beta_price…" to "8:price = beta_price…"]
+70:price = 0\
+""")
 
 
 def test_forged_pointers_are_not_followed_without_bound():

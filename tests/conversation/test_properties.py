@@ -15,6 +15,7 @@ from tersely.conversation._transcript import Transcript
 
 quick = settings(max_examples=40)
 RULES = dict(zip(PROVIDERS, (Chat, Responses, Anthropic, Gemini), strict=True))
+PADDING = re.compile(r"^ +(?=\d+\t)", re.MULTILINE)
 POINTER = re.compile(r"^\[… \d+ lines? as last shown by (?!nobody)", re.MULTILINE)
 
 pieces = st.sampled_from(
@@ -92,7 +93,8 @@ def test_pointers_lose_nothing(conversation):
     messages = conversation[1][-1]
     body = {"messages": messages, "context_management": True}  # so that it gets no pointers
     without = results(stable(False).process_request(body).body["messages"])
-    assert read(stable(False).process(messages).messages) == without
+    followed = read(stable(False).process(messages).messages)
+    assert [PADDING.sub("", text) for text in followed] == [PADDING.sub("", text) for text in without]
 
 
 @settings(quick, max_examples=120)

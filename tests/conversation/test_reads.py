@@ -89,7 +89,7 @@ def test_source_is_known_by_its_look_too():
         ("docker exec web sh -c 'cat /app/a.toml'", ["/app/a.toml"]),
         ("git -C shop show HEAD~1:src/a.json", ["src/a.json"]),
         ('for f in *.json; do cat "$f"; done', ["*.*"]),
-        ("find . -name '*.json' -exec cat {} +", ["*.*", "+"]),
+        ("find . -name '*.json' -exec cat {} +", ["*.*"]),
         ("ls | xargs cat", ["*.*"]),
         ("cat < a.json", ["a.json"]),
         ("Get-Content -Path .\\a.json", [".\\a.json"]),

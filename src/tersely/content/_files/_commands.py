@@ -16,7 +16,7 @@ _RUNNERS = frozenset(
     "do then else if while !".split()
 )
 _MIGHT_READ = re.compile(
-    rf"(?<![\w.-])(?:{'|'.join(sorted(_PRINTERS | _SCRIPTED))}|show)(?:\.exe)?[\s\"']", re.IGNORECASE
+    rf"(?<![\w.-])(?:{'|'.join(sorted(_PRINTERS | _SCRIPTED))}|show)(?![\w-])", re.IGNORECASE
 )
 _HERE_DOCUMENT = re.compile(r"""(<<-? *['"]?(\w+)['"]?[^\n]*)\n(?:.*?\n)??[ \t]*\2(?=\n|$)""", re.DOTALL)
 _TOKEN = re.compile(
@@ -26,7 +26,7 @@ _TOKEN = re.compile(
 )
 _QUOTED = re.compile(r'"((?:[^"\\]|\\.)*+)"|\'([^\']*+)\'', re.DOTALL)
 _ASSIGNMENT = re.compile(r"\w+=")
-_COUNT = re.compile(r"[-+]?\d+\w?$")
+_COUNT = re.compile(r"(?:[-+]?\d+\w?|[+;]|\\;)$")
 _UNKNOWN_FILE = "*.*"  # a name that only the shell knows, and that may be any file's
 _MOST_NESTED_SHELLS = 3
 

@@ -14,6 +14,7 @@ _READING = re.compile(
 )
 _PATH_PARAMETER = re.compile(r"path|file|uri$|^(?:name|target|source|resource|document)s?$", re.IGNORECASE)
 _SURE_PATH_PARAMETER = re.compile(r"path|file", re.IGNORECASE)
+_COMMAND_PARAMETER = re.compile(r"command|cmd|script|code|arg[sv]|input|shell|exec", re.IGNORECASE)
 _STRING_IN_CODE = re.compile(r'"((?:[^"\\\n]|\\.)*+)"|\'((?:[^\'\\\n]|\\.)*+)\'|`([^`]*+)`')
 _LONGEST_COMMAND = 20_000
 
@@ -34,10 +35,15 @@ def files_read_by(call: Call | None) -> list[str]:
             return ["SKILL.md"]
         if paths := [text for key, text in values if _is_path(key, text)]:
             return paths
-    # A command may be given as one string or as a list of words.
-    commands = [value for value in arguments.values() if isinstance(value, list) and len(value) > 1]
-    found = [name for words in commands for name in files_read(list(_strings(words)))]
-    return found + [name for _, text in values for name in files_read(text[:_LONGEST_COMMAND])]
+    found: list[str] = []
+    for key, value in arguments.items():
+        if _COMMAND_PARAMETER.search(key):
+            texts = [text[:_LONGEST_COMMAND] for text in _strings(value)]
+            read = _read_by_code if key == "code" else files_read
+            # A list is the words of one command, or several commands.
+            found += files_read(texts) if texts[1:] else []
+            found += [name for text in texts for name in read(text)]
+    return found
 
 
 def _is_path(key: str, text: str) -> bool:

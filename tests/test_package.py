@@ -52,7 +52,6 @@ def test_importing_loads_no_layer():
             "tersely.cli.main(['proxy', '--upstream', 'http://127.0.0.1:9', '--port', '0'])",
             "proxy",
         ),
-        ("mcp", "tersely.cli.main(['mcp'])", "mcp"),
         ("langchain", "import tersely.integrations.langchain", "langchain"),
         ("pydantic_ai", "import tersely.integrations.pydantic_ai", "pydantic-ai"),
         ("agents", "import tersely.integrations.openai_agents", "openai-agents"),

@@ -10,7 +10,6 @@ from tersely._errors import ConfigError, InputError
 
 DEFAULT_ENCODING = "o200k_base"
 ENCODINGS = (DEFAULT_ENCODING, "cl100k_base")
-DEFAULT_RESULT_BUDGET = 2000
 MESSAGE_TOKENS = 4  # what providers put around each message
 SURROGATE = re.compile("[\ud800-\udfff]")
 

@@ -3,7 +3,7 @@
 from tersely.content._compress import compress, shrink
 from tersely.content._draft import EARLIEST_CUT, Compressed, Draft
 from tersely.content._engine import LINE, SENTENCE, Grain, Query, Unit, select
-from tersely.content._expand import expand
+from tersely.content._expand import expand, expand_for_model
 from tersely.content._files import files_read, looks_like_file
 from tersely.content._headings import reaches
 from tersely.content._kinds import (
@@ -39,6 +39,7 @@ __all__ = [
     "detect_kind",
     "dump",
     "expand",
+    "expand_for_model",
     "files_read",
     "has_notation",
     "is_binary",

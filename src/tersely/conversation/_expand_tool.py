@@ -7,7 +7,7 @@ from contextlib import suppress
 from typing import Any
 
 from tersely._errors import StoreError, TerselyError
-from tersely.content import expand
+from tersely.content import expand_for_model
 from tersely.conversation._wire import Call, Tool, wire_named
 from tersely.store import Store, require_store
 
@@ -69,7 +69,7 @@ class ExpandTool:
         if isinstance(options.get("lines"), int):
             options["lines"] = str(options["lines"])
         try:
-            return expand(self.store, given["ref"].strip(), **options)
+            return expand_for_model(self.store, given["ref"].strip(), **options)
         except TerselyError as error:
             return f"Error: {error}"
 

@@ -18,13 +18,13 @@ _RUNNERS = frozenset(
 _MIGHT_READ = re.compile(
     rf"(?<![\w.-])(?:{'|'.join(sorted(_PRINTERS | _SCRIPTED))}|show)(?![\w-])", re.IGNORECASE
 )
-_HERE_DOCUMENT = re.compile(r"""(<<-? *['"]?(\w+)['"]?[^\n]*)\n(?:.*?\n)??[ \t]*\2(?=\n|$)""", re.DOTALL)
+_HERE_DOCUMENT = re.compile(r"""(<<-? *['"]?(\w+)[^\n]*+)(?:.*?\n[ \t]*+\2(?=\n|$)|.*)""", re.DOTALL)
 _TOKEN = re.compile(
     r"""(?P<end>&&|\|\||[;\n(){}](?<!\{(?=\}))|&(?!>))|(?P<pipe>\|&?)|(?P<redirect>[0-9&]?>>?&?|<<?-?)"""
-    r"""|(?P<word>(?:"(?:[^"\\]|\\.)*+"|'[^']*+'|\$\([^()]*+\)|\$?\{[^\s{}]*+\}|\\.|[^\s;&|()<>{}"'])++)""",
+    r"""|(?P<word>(?:"(?:[^"\\]|\\.)*+"?|'[^']*+'?|\$\([^()]*+\)|\$?\{[^\s{}]*+\}|\\.|[^\s;&|()<>{}"'])++)""",
     re.DOTALL,
 )
-_QUOTED = re.compile(r'"((?:[^"\\]|\\.)*+)"|\'([^\']*+)\'', re.DOTALL)
+_QUOTED = re.compile(r'"((?:[^"\\]|\\.)*+)"?|\'([^\']*+)\'?', re.DOTALL)
 _ASSIGNMENT = re.compile(r"\w+=")
 _COUNT = re.compile(r"(?:[-+]?\d+\w?|[+;]|\\;)$")
 _UNKNOWN_FILE = "*.*"  # a name that only the shell knows, and that may be any file's

@@ -15,7 +15,8 @@ _READING = re.compile(
 _PATH_PARAMETER = re.compile(r"path|file|uri$|^(?:name|target|source|resource|document)s?$", re.IGNORECASE)
 _SURE_PATH_PARAMETER = re.compile(r"path|file", re.IGNORECASE)
 _COMMAND_PARAMETER = re.compile(r"command|cmd|script|code|arg[sv]|input|shell|exec", re.IGNORECASE)
-_STRING_IN_CODE = re.compile(r'"((?:[^"\\\n]|\\.)*+)"|\'((?:[^\'\\\n]|\\.)*+)\'|`([^`]*+)`')
+# One that is never closed ends where it must, so that the search does not start again inside it.
+_STRING_IN_CODE = re.compile(r""""((?:[^"\\\n]|\\.)*+)"?|'((?:[^'\\\n]|\\.)*+)'?|`([^`]*+)`?""")
 _LONGEST_COMMAND = 20_000
 
 

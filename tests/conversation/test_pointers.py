@@ -1,3 +1,4 @@
+# ruff: noqa: E501 (a pointer is one line)
 import json
 
 import pytest

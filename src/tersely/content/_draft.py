@@ -66,7 +66,7 @@ class Draft:
     @property
     def is_file(self) -> bool:
         """Whether the lines are a file's own. Ask only after `within`."""
-        return self._allows is not None or not (self._is_binary or self._has_failed) and self._source.is_exact
+        return self._allows is not None or (not self._has_failed and self._source.is_exact)
 
     def budget_for(self, tokens: int, given: int | None) -> int | None:
         """What to cut a tool's result to, which would be sent in so many tokens. None if it stays whole."""

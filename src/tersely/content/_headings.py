@@ -13,21 +13,20 @@ def reaches(lines: list[str], *, by_indent: bool) -> dict[int, int]:
 
     In a file, a line is placed by the lines beside it, so indentation need not count.
     """
-    outline = Outline(lines)
+    heads = list(table_heads(lines)) if holds_table_form("\n".join(lines)) else []
+    outline = Outline(lines, plain={at for at, _ in heads})  # a table of ours says itself where it ends
     owners = outline.owners if by_indent else outline.sections
     reach = {owner: at for at, owner in enumerate(owners) if owner >= 0}
     for at in sorted(reach, reverse=True):
         if (above := owners[at]) >= 0:
             reach[above] = max(reach[above], reach[at])
-    for at, last in _stated_once(lines):
+    for at, last in [*heads, *_stated_once(lines)]:
         reach[at] = max(reach.get(at, at), last)
     return reach
 
 
 def _stated_once(lines: list[str]) -> Iterator[tuple[int, int]]:
-    """The same, for our own notation."""
-    if holds_table_form("\n".join(lines)):
-        yield from table_heads(lines)
+    """The same, for what our notation states once."""
     latest: dict[bool, int] = {}  # a marker holds past the names of files and folders
     for at, line in enumerate(lines):
         is_marker = line.startswith(_markers.START)

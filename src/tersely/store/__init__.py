@@ -1,6 +1,6 @@
 """Where originals are kept, so that every cut can be undone."""
 
-from tersely.store._base import Records, DEFAULT_NAMESPACE, Store, require_store
+from tersely.store._base import DEFAULT_NAMESPACE, Records, Store, require_store
 from tersely.store._ledger import Ledger, replace_waiting_records, waiting_records
 from tersely.store._memory import MemoryStore
 from tersely.store._redis import RedisStore
@@ -9,8 +9,8 @@ from tersely.store._sqlite import SQLiteStore
 __all__ = [
     "DEFAULT_NAMESPACE",
     "Ledger",
-    "Records",
     "MemoryStore",
+    "Records",
     "RedisStore",
     "SQLiteStore",
     "Store",

@@ -50,7 +50,8 @@ def _labels(words: str, others: Sequence[str]) -> Iterator[str]:
     yield _start_of(words, _SHORT_CALL // 2)
     head = _start_of(words, _HEAD).removesuffix("…")
     # The word at which the most alike of the others begins to differ is the likeliest to tell.
-    start = words.rfind(" ", 0, max((len(commonprefix([words, o])) for o in others), default=0) + 1) + 1
+    shared = max((len(commonprefix([words, other])) for other in others), default=0)  # noqa: RUF071
+    start = words.rfind(" ", 0, shared + 1) + 1
     for _ in range(_MOST_DETAILS_TRIED):
         if start <= len(head) + _HEAD:
             yield _start_of(words, start + _DETAIL)

@@ -1,6 +1,5 @@
 """Worker processes, for the bodies that are too large to parse beside the streams."""
 
-from tersely.store import Records, replace_waiting_records, waiting_records
 import multiprocessing
 import signal
 from contextlib import suppress
@@ -8,6 +7,7 @@ from multiprocessing.connection import Connection
 
 from tersely.conversation import StableCompressor
 from tersely.integrations.proxy._rewrite import Rewritten, rewrite, unchanged
+from tersely.store import Records, replace_waiting_records, waiting_records
 
 
 class Processes:

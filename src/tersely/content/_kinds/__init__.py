@@ -3,7 +3,7 @@
 from tersely.content._kinds._catalogue import KINDS
 from tersely.content._kinds._code import CODE, Compacted, compact_code, language_of_file
 from tersely.content._kinds._csv import CSV
-from tersely.content._kinds._data import PYTHON, YAML
+from tersely.content._kinds._data import PYTHON, XML, YAML
 from tersely.content._kinds._diff import DIFF
 from tersely.content._kinds._grep import GREP
 from tersely.content._kinds._html import HTML
@@ -26,6 +26,7 @@ from tersely.content._kinds._mixed import Unwrapper
 from tersely.content._kinds._plain import TEXT
 from tersely.content._kinds._prose import PROSE, split_prose, structured_spans
 from tersely.content._kinds._snapshot import SNAPSHOT
+from tersely.content._kinds._tables import TEXT_TABLE
 
 __all__ = [
     "KINDS",
@@ -51,6 +52,7 @@ KINDS.order += [
     JSON,
     INCOMPLETE_JSON,
     HTML,
+    XML,
     MIXED.kind,
     BROKEN_JSON,
     PYTHON,
@@ -58,6 +60,7 @@ KINDS.order += [
     SNAPSHOT,
     GREP,
     YAML,
+    TEXT_TABLE,
     CSV,
     CODE,
     LISTING,

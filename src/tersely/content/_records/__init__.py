@@ -1,10 +1,18 @@
 """The record model: values, columns, the table form, and cutting by row and column."""
 
-from tersely.content._records._columns import Column, as_records, leaf_columns
-from tersely.content._records._grid import constants_marker, is_worth_reading, write_columns
+from tersely.content._records._columns import Column, as_records, cheapest_columns, leaf_columns
+from tersely.content._records._grid import (
+    columns_of,
+    constants_marker,
+    is_worth_reading,
+    rows_title,
+    value_of_cell,
+    write_columns,
+)
 from tersely.content._records._held import may_hold_json, open_strings
 from tersely.content._records._path import NothingAtPathError, look_up
-from tersely.content._records._rows import record_units
+from tersely.content._records._rows import record_units, row_units
+from tersely.content._records._states import MOST_STATES, States
 from tersely.content._records._table_document import Layout, ShowText, as_it_is, write_table_form
 from tersely.content._records._table_heads import table_heads
 from tersely.content._records._table_reader import read_table_form
@@ -36,7 +44,7 @@ from tersely.content._records._values import (
     quote,
     sharing,
 )
-from tersely.content._records._worth import rate_records
+from tersely.content._records._worth import has_failures, rate_records
 
 __all__ = [
     "COLUMNS",
@@ -47,6 +55,7 @@ __all__ = [
     "INCOMPLETE",
     "MAX_DEPTH",
     "MORE_COLUMNS",
+    "MOST_STATES",
     "NUMBER",
     "STRING_BODY",
     "TABLE",
@@ -58,13 +67,18 @@ __all__ = [
     "Path",
     "ShowText",
     "Spelled",
+    "States",
+    "TableHeads",
     "TooDeepError",
     "Value",
     "as_it_is",
     "as_records",
+    "cheapest_columns",
+    "columns_of",
     "constants_marker",
     "dump",
     "fence_for",
+    "has_failures",
     "holds_table_form",
     "is_worth_reading",
     "json_units",
@@ -77,8 +91,11 @@ __all__ = [
     "rate_records",
     "read_table_form",
     "record_units",
+    "row_units",
+    "rows_title",
     "sharing",
     "table_heads",
+    "value_of_cell",
     "write_columns",
     "write_table_form",
 ]

@@ -1,5 +1,6 @@
 """The table form of columns whose order is part of the data, as in a query's result."""
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from tersely import _markers
@@ -7,6 +8,7 @@ from tersely._tokens import Tokenizer
 from tersely.content._records import _table_syntax as syntax
 from tersely.content._records._columns import Column
 from tersely.content._records._table_writer import grid
+from tersely.content._records._values import LITERALS, Number, Spelled, sharing
 
 # Another notation takes some of the model's attention, so it must save this share and this many tokens.
 _LEAST_SHARE_SAVED = 0.04
@@ -45,3 +47,25 @@ def write_columns(title: str, columns: Sequence[Column]) -> list[str]:
 def _can_be_stated(column: Column) -> bool:
     field = column.name + column.cells[0]
     return not any(mark in field for mark in (", ", "]", "\n", "(column "))
+
+
+def rows_title(rows: int) -> str:
+    return syntax.table_title(rows, syntax.LIST_ROWS)
+
+
+def columns_of(names: Sequence[str], rows: Sequence[Sequence[str]]) -> list[Column]:
+    """Columns from cells of text. One that reads as a number or a constant of JSON needs no quotes."""
+    typed = sharing(value_of_cell)
+    columns: list[Column] = []
+    seen: Counter[str] = Counter()
+    for place, name in enumerate(names):
+        cells = {at: typed(row[place]) for at, row in enumerate(rows) if place < len(row) and row[place]}
+        seen[name] += 1
+        columns.append(Column((f"{name} ({seen[name]})" if seen[name] > 1 else name,), cells, len(rows)))
+    return columns
+
+
+def value_of_cell(cell: str) -> str:
+    if syntax.NUMBER.fullmatch(cell):
+        return Number(cell)
+    return Spelled(cell) if cell in LITERALS.values() or cell.isdecimal() else cell

@@ -1,21 +1,46 @@
 """A table of records under a budget: the records that matter first, then fewer columns."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from tersely import _markers
 from tersely.content._engine import IMPORTANT, ROW, Goal, Query, Unit, grouped
 from tersely.content._records import _table_syntax as syntax
 from tersely.content._records._columns import MAX_COLUMNS, Column, identifying
+from tersely.content._records._states import States
 from tersely.content._records._table_writer import fields_by_row, grid
 from tersely.content._records._worth import error_cells, rate_records
 
-TITLE_WORTH = 1.5
+TITLE_WORTH = 1.5  # above any row that was not asked for: a table that goes unseen reads as no data
+
+# The rows that the columns are chosen for.
+_NEAR_THE_BEST = 0.7  # of the best row's score
+_NOTABLE = 0.9 * IMPORTANT  # a failure that many rows share still counts
 _SAMPLE_ROWS = 3  # shown where nothing singles any out
 _MAX_WANTED_ROWS = 50
+
+# The budget for columns.
 _MARKERS_TOKENS = 60
-_WHOLE_SHARE = 0.9
-_NARROW_SHARE = 0.7
+_WHOLE_SHARE = 0.9  # all columns stay if the wanted rows take no more
+_NARROW_SHARE = 0.7  # otherwise they take this, which leaves some for other rows
+_VITAL_COLUMNS = 2  # stay even if only a few rows then fit: a row needs a name and something to say
+_VITAL_ROWS = 3
+
+# The weights of a column.
+_ROW_KEY = 9.0  # outweighs all others together, as a keyed row means nothing without its key
+_BEST_IDENTIFIER = 3.0  # the model needs it to ask for more
+_SPELLED_OUT = 3.0  # the query has its very name
+_NAME_MATCHES = 2.0
+_CELL_MATCHES = 1.5  # shows why a row was chosen
+_HOLDS_FAILURE = 1.5  # likewise
+_OTHER_IDENTIFIER = 1.0
+_HOLDS_STATE = 1.0  # the counts below the table speak of it
+_VARYING, _CONSTANT = 0.6, 0.3  # the most that any other column gets, if it is full and short
+_LONG_CELL_TOKENS = 20  # halves that
+_IDENTIFIERS = 3
+
+_FEW_ROWS_SHARE = 0.25
 _NAMED_OMISSIONS = 8
+_OMISSIONS_CHARACTERS = 100
 
 
 def record_units(title: str, columns: list[Column], goal: Goal, keys: Sequence[str] = ()) -> list[Unit]:
@@ -26,7 +51,8 @@ def record_units(title: str, columns: list[Column], goal: Goal, keys: Sequence[s
         columns[0].name = syntax.ROW_KEY
     worths = rate_records(columns, len(rows), goal.query)
     scores = _row_scores(columns, worths, goal.query)
-    kept = _fitting_columns(columns, _wanted_rows(scores), goal, has_keys=bool(keys))
+    states = States.of(columns)
+    kept = _fitting_columns(columns, _wanted_rows(scores), goal, states, has_keys=bool(keys))
 
     head = [title]
     if constant := [column for column in kept if column.is_constant]:
@@ -54,11 +80,22 @@ def record_units(title: str, columns: list[Column], goal: Goal, keys: Sequence[s
     needs = (len(units) - 1,)
     if len(kept) < len(columns):
         worths = scores  # a row may match in a column that is no longer shown
-    each = (
-        Unit(line, worth, needs, grain=ROW, total=len(rows))
-        for line, worth in zip(lines, worths, strict=True)
-    )
-    return [*units, *grouped(each, len(rows))]
+    return [*units, *grouped(_rows(lines, worths, columns, states, needs), len(rows))]
+
+
+def row_units(rows: Sequence[str], columns: list[Column], query: Query, needs: tuple[int, ...]) -> list[Unit]:
+    """The rows in a notation of their own."""
+    worths = rate_records(columns, len(rows), query)
+    return list(grouped(_rows(rows, worths, columns, States.of(columns), needs), len(rows)))
+
+
+def _rows(
+    lines: Sequence[str], worths: list[float], columns: list[Column], states: States, needs: tuple[int, ...]
+) -> Iterator[Unit]:
+    for row, (line, worth) in enumerate(zip(lines, worths, strict=True)):
+        unit = Unit(line, worth, needs, grain=ROW, total=len(lines))
+        states.mark(unit, [columns[at].cells.get(row, "") for at in states.places])
+        yield unit
 
 
 def _row_scores(columns: list[Column], worths: list[float], query: Query) -> list[float]:
@@ -68,7 +105,7 @@ def _row_scores(columns: list[Column], worths: list[float], query: Query) -> lis
     for column in columns:
         if not column.is_constant:
             # A field that few rows have tells them apart by its name too.
-            name = column.name + " " if 4 * len(column.values) < column.rows else ""
+            name = column.name + " " if len(column.values) < _FEW_ROWS_SHARE * column.rows else ""
             for row, cell in column.cells.items():
                 cells[row].append(name + cell)
     return query.score([Unit("|".join(row), worth) for row, worth in zip(cells, worths, strict=True)])
@@ -76,11 +113,13 @@ def _row_scores(columns: list[Column], worths: list[float], query: Query) -> lis
 
 def _wanted_rows(scores: list[float]) -> list[int]:
     ranked = sorted(range(len(scores)), key=scores.__getitem__, reverse=True)
-    threshold = max(0.7 * scores[ranked[0]], 0.9 * IMPORTANT)
+    threshold = max(_NEAR_THE_BEST * scores[ranked[0]], _NOTABLE)
     return [row for row in ranked[:_MAX_WANTED_ROWS] if scores[row] >= threshold] or ranked[:_SAMPLE_ROWS]
 
 
-def _fitting_columns(columns: list[Column], rows: list[int], goal: Goal, *, has_keys: bool) -> list[Column]:
+def _fitting_columns(
+    columns: list[Column], rows: list[int], goal: Goal, states: States, *, has_keys: bool
+) -> list[Column]:
     """All columns if the wanted rows fit whole, or else the most useful that do."""
     samples = [
         "|".join(
@@ -103,11 +142,13 @@ def _fitting_columns(columns: list[Column], rows: list[int], goal: Goal, *, has_
 
     priority = _column_priorities(columns, rows, costs, goal.query)
     if has_keys:
-        priority[0] = 9.0
+        priority[0] = _ROW_KEY
+    for at in states.places:
+        priority[at] += _HOLDS_STATE
     left, slots = _NARROW_SHARE * room, MAX_COLUMNS
     kept: set[int] = set()
     for at in sorted(range(len(columns)), key=priority.__getitem__, reverse=True):
-        is_vital = len(kept) < 2 and costs[at] / len(rows) < room / 3
+        is_vital = len(kept) < _VITAL_COLUMNS and costs[at] / len(rows) < room / _VITAL_ROWS
         if slots and (costs[at] <= left or is_vital):
             kept.add(at)
             left -= costs[at]
@@ -119,14 +160,19 @@ def _column_priorities(columns: list[Column], rows: list[int], costs: list[int],
     named = query.relevance([Unit(column.name) for column in columns])
     shown = [[column.cells[row] for row in rows if row in column.cells] for column in columns]
     holds_match = query.relevance([Unit("|".join(cells)) for cells in shown])
-    ids = {id(column): 3.0 if not rank else 1.0 for rank, column in enumerate(identifying(columns)[:3])}
+    ids = {
+        id(column): _OTHER_IDENTIFIER if rank else _BEST_IDENTIFIER
+        for rank, column in enumerate(identifying(columns)[:_IDENTIFIERS])
+    }
     return [
         ids.get(id(column), 0.0)
-        + 3.0 * (column.name in query.values)
-        + 2.0 * named[at]
-        + 1.5 * holds_match[at]
-        + 1.5 * (not error_cells(column).isdisjoint(shown[at]))
-        + (0.3 if column.is_constant else 0.6) * len(shown[at]) / len(rows) / (1 + costs[at] / len(rows) / 20)
+        + _SPELLED_OUT * (column.name in query.values)
+        + _NAME_MATCHES * named[at]
+        + _CELL_MATCHES * holds_match[at]
+        + _HOLDS_FAILURE * bool(error_cells(column.path, shown[at]))
+        + (_CONSTANT if column.is_constant else _VARYING)
+        * len(shown[at])
+        / (len(rows) + costs[at] / _LONG_CELL_TOKENS)
         for at, column in enumerate(columns)
     ]
 
@@ -134,6 +180,6 @@ def _column_priorities(columns: list[Column], rows: list[int], costs: list[int],
 def _omitted_columns(columns: list[Column], kept: list[Column]) -> str:
     shown = set(map(id, kept))
     names = [column.name for column in columns if id(column) not in shown]
-    are_few = len(names) <= _NAMED_OMISSIONS and len(", ".join(names)) < 100
+    are_few = len(names) <= _NAMED_OMISSIONS and len(", ".join(names)) < _OMISSIONS_CHARACTERS
     how_many = f"{len(names)} of {_markers.counted(len(columns), 'column')}"
     return _markers.omitted(how_many, names if are_few else ())

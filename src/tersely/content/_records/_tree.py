@@ -1,7 +1,7 @@
 """JSON under a budget: fields, items and records as units, in the table form."""
 
 from tersely import _markers
-from tersely.content._engine import IMPORTANT, Goal, Grain, Unit, append_units, grouped
+from tersely.content._engine import IMPORTANT, MANY_UNITS, Goal, Grain, Unit, append_units, grouped
 from tersely.content._records import _table_syntax as syntax
 from tersely.content._records._columns import Column, as_records, identifying, leaf_columns
 from tersely.content._records._rows import TITLE_WORTH, record_units
@@ -11,7 +11,19 @@ from tersely.content._signals import sounds_like_trouble
 
 _FIELD, _ITEM = Grain("field"), Grain("item")
 _SMALL = 160  # characters; a value this short is one unit
+_LONG = 4 * _SMALL  # a string this long is cut inside, as a text of its own
+_DEEPEST_HELD_JSON = 20
+
+# The weights of what is not a row. A field that sounds like trouble gains IMPORTANT.
 _TOP_LEVEL_WORTH = 1.3  # totals, cursors and statuses live at the top
+_SECOND_LEVEL_WORTH = 0.7  # or one step down, in `meta` or `pagination`
+_NESTED_WORTH = 0.9  # divided by the depth: the deeper, the more a detail
+_FIELDS_TO_HALVE = (
+    50  # a large object is a lookup table, whose fields are no more telling than a list's items
+)
+_DOCUMENT_LABEL_WORTH = 0.6  # each document is named before any is read
+_FRAME_WORTH = 0.3  # says that there is a text, once the fields have their room
+_ITEM_WORTH, _EARLY_ITEM = 0.2, 0.1  # as for the rows of a table
 
 
 def json_units(value: Value, goal: Goal, *, as_lines: bool = False, at: Path = ()) -> list[Unit]:
@@ -50,11 +62,10 @@ class _TreeSplitter:
     def _field(self, path: Path, value: Value, needs: tuple[int, ...]) -> Unit:
         text = labelled(path, write_cell(value))
         is_scalar = not isinstance(value, dict | list)
-        worth = _TOP_LEVEL_WORTH if len(path) <= 1 and is_scalar else 0.9 / len(path or "1")
+        worth = _TOP_LEVEL_WORTH if len(path) <= 1 and is_scalar else _NESTED_WORTH / len(path or "1")
         if len(path) == 2 and isinstance(path[1], str) and is_scalar:
-            worth = 0.7
-        # A large object is a lookup table, whose fields are no more telling than a list's items.
-        worth /= 1 + len(self.units) / 50
+            worth = _SECOND_LEVEL_WORTH
+        worth /= 1 + len(self.units) / _FIELDS_TO_HALVE
         if value and sounds_like_trouble(text):
             worth += IMPORTANT
         return Unit(text, worth, needs, grain=_FIELD, passage=self._passage)
@@ -62,7 +73,7 @@ class _TreeSplitter:
     def _add_string(self, path: Path, text: str, needs: tuple[int, ...]) -> None:
         if text[0] in "[{":
             try:
-                held = Parser().parse(text) if len(path) < 20 else None
+                held = Parser().parse(text) if len(path) < _DEEPEST_HELD_JSON else None
             except ValueError:
                 held = None
             if held:
@@ -73,7 +84,7 @@ class _TreeSplitter:
                     needs,
                 )
                 return
-        if len(text) < min(4 * _SMALL, self._goal.budget) or type(text) is not str:
+        if len(text) < min(_LONG, self._goal.budget) or type(text) is not str:
             self._add_field(path, text, needs)
             return
         kind, text = self._goal.kinds.inner(text)
@@ -83,7 +94,7 @@ class _TreeSplitter:
     def _add_framed(self, opening: str, inner: list[Unit], closing: str, needs: tuple[int, ...]) -> None:
         first = len(self.units)
         frame = (first, first + len(inner) + 1)
-        self.units.append(Unit(opening, 0.3, needs + frame, count=0, passage=self._passage))
+        self.units.append(Unit(opening, _FRAME_WORTH, needs + frame, count=0, passage=self._passage))
         append_units(self.units, inner, needs=frame)
         for unit in inner[:1]:
             unit.lead = "\n"
@@ -100,11 +111,11 @@ class _TreeSplitter:
                 labelled(path, f"list of {_markers.counted(len(items), 'item')}"), TITLE_WORTH, needs, count=0
             )
         )
-        step = 1 + len(items) // 20_000  # bounds the memory that a huge list takes
+        step = 1 + len(items) // MANY_UNITS  # bounds the memory that a huge list takes
         for start in range(0, len(items), step):
             group = items[start : start + step]
             text = "\n".join(map(write_inner, group))
-            worth = 0.2 + 0.1 / (1 + start) + IMPORTANT * sounds_like_trouble(text)
+            worth = _ITEM_WORTH + _EARLY_ITEM / (1 + start) + IMPORTANT * sounds_like_trouble(text)
             self.units.append(Unit(text, worth, title, count=len(group), grain=_ITEM, total=len(items)))
 
     def _add_table(self, path: Path, value: Value, records: list[Value], needs: tuple[int, ...]) -> None:
@@ -129,7 +140,7 @@ class _TreeSplitter:
     def _are_documents(self, columns: list[Column]) -> bool:
         """Whether the records are mostly long values, which must be cut inside rather than dropped."""
         sizes = [size for column in columns for size in map(len, column.cells.values())]
-        long = max(4 * _SMALL, self._goal.budget)
+        long = max(_LONG, self._goal.budget)
         return sum(size for size in sizes if size > long) > sum(sizes) / 2
 
     def _add_document(
@@ -140,7 +151,7 @@ class _TreeSplitter:
             return
         outer, self._passage = self._passage, len(self.units)
         self._add_field((*path, label), record[label], needs)
-        self.units[-1].worth = 0.6
+        self.units[-1].worth = _DOCUMENT_LABEL_WORTH
         needs = (len(self.units) - 1,)
         for key, item in record.items():
             if key != label:

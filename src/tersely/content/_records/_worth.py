@@ -2,59 +2,90 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from tersely.content._engine import IMPORTANT, NAMED_VALUE, USEFUL, Query
 from tersely.content._records._columns import Column
+from tersely.content._records._table_syntax import Path
 from tersely.content._records._values import Number
 
+# The weights of a row. A query's best match gains about 2, and so outranks all of these.
+_ANY_ROW = 0.2  # above what the selector takes for filler
+_EARLY_ROW = 0.1  # the most that the first rows gain, since a sorted result has its best there
+_FAILED = IMPORTANT
+_OUTLYING = USEFUL
+_FAILED_AND_OUTLYING = 0.2  # how much of an outlier's gain a failure has too: only enough to order failures
+_COMMON_TRAIT = 0.5  # a trait that every row has loses this share, as it says little about each
+# Just above any failure, so that a hundred failures cannot hide the one success.
+FIRST_OF_STATE = _ANY_ROW + _EARLY_ROW + _FAILED + _FAILED_AND_OUTLYING * _OUTLYING + 0.05
+
+_FEWEST_FOR_OUTLIERS = 8
+_RARE_SHARE = 0.05
+_FEW_VALUES = 10
+_FAR_OUT = 6  # times the spread of the middle half
+_MOST_FAR_OUT = 3  # on each side; a long tail is a distribution, not news
+_LONGEST_STATUS = 40
+
 _ERROR_FIELD = re.compile(
-    r"(?:^|_)(?:err|errors?|exception|fail(?:ed|ures?)?)(?:$|_?(?:message|msg|code|reason))", re.I
+    r"(?:^|_)(?:err|errors?|exception|fail(?:ed|ures?)?)(?:$|_?(?:message|msg|code|reason))"
+    r"|^(?:exit|return)[_ ]?(?:code|status)$",
+    re.I,
 )
 _STATUS_FIELD = re.compile(
     r"status|state|phase|level|severity|result|conclusion|outcome|reason|health|^type$", re.I
 )
 _SUCCESS_FIELD = re.compile(r"^(?:ok|success|succeeded|passed|healthy|ready)$", re.I)
 _BAD_STATUS = re.compile(r"err|fail|fatal|crit|crash|denied|time.?out|unhealthy|warn|^down$|^[45]\d\d$", re.I)
-_NOTHING = frozenset(("null", "false", "0", '""', "[]", "{}", "none", "None"))
-_FEWEST_FOR_OUTLIERS = 8
-_RARE_SHARE = 0.05
-_FAR_OUT = 6  # times the spread of the middle half
+_NO = frozenset(("false", "False", "f"))
+_NOTHING = _NO | {"null", "NULL", "0", "", '""', "[]", "{}", "none", "None"}
 
 
 def rate_records(columns: Sequence[Column], rows: int, query: Query, first: int = 0) -> list[float]:
     """`first` is the number of rows that came before these."""
-    worths = [0.2 + 0.1 / (1 + first + row) for row in range(rows)]
-    bonuses: list[dict[int, float]] = [{}, {}, {}]
+    worths = [_ANY_ROW + _EARLY_ROW / (1 + first + row) for row in range(rows)]
+    named: dict[int, float] = {}
+    failed: dict[int, float] = {}
+    outlying: dict[int, float] = {}
     for column in columns:
         if column.is_constant:
             continue
         counts = Counter(column.cells.values())
-        found = (
-            (counts.keys() & query.values, NAMED_VALUE),
-            (error_cells(column), IMPORTANT),
-            (set(_outlying_cells(column, counts)), USEFUL),
-        )
-        for bonus, (cells, worth) in zip(bonuses, found, strict=True):
+        for gains, cells, worth in (
+            (named, counts.keys() & query.values, NAMED_VALUE),
+            (failed, error_cells(column.path, counts), _FAILED),
+            (outlying, set(_outlying_cells(column, counts)), _OUTLYING),
+        ):
             matching = [row for row, cell in column.cells.items() if cell in cells] if cells else []
             for row in matching:
-                # The fewer rows share a trait, the more it says about each.
-                bonus[row] = max(bonus.get(row, 0.0), worth * (1 - 0.5 * len(matching) / rows))
-    for bonus in bonuses:
-        for row, worth in bonus.items():
-            worths[row] += worth
+                gains[row] = max(gains.get(row, 0.0), worth * (1 - _COMMON_TRAIT * len(matching) / rows))
+    for row in failed.keys() & outlying.keys():
+        outlying[row] *= _FAILED_AND_OUTLYING
+    for gains in (named, failed, outlying):
+        for row, gain in gains.items():
+            worths[row] += gain
     return worths
 
 
-def error_cells(column: Column) -> set[str]:
+def names_a_state(path: Path) -> bool:
+    keys = [step for step in path if isinstance(step, str)]
+    return any(
+        field.search(key) for key in keys[-1:] for field in (_STATUS_FIELD, _SUCCESS_FIELD, _ERROR_FIELD)
+    )
+
+
+def has_failures(columns: Sequence[Column]) -> bool:
+    return any(error_cells(column.path, column.cells.values()) for column in columns)
+
+
+def error_cells(path: Path, cells: Iterable[str]) -> set[str]:
     """The values of a column that report a failure."""
-    keys = [step for step in column.path if isinstance(step, str)]
+    keys = [step for step in path if isinstance(step, str)]
     if any(map(_ERROR_FIELD.search, keys)):
-        return set(column.cells.values()) - _NOTHING
+        return set(cells) - _NOTHING
     if keys and _SUCCESS_FIELD.match(keys[-1]):
-        return {"false"} & set(column.cells.values())
+        return set(cells) & _NO
     if keys and _STATUS_FIELD.search(keys[-1]):
-        return {cell for cell in set(column.cells.values()) if len(cell) < 40 and _BAD_STATUS.search(cell)}
+        return {cell for cell in set(cells) if len(cell) < _LONGEST_STATUS and _BAD_STATUS.search(cell)}
     return set()
 
 
@@ -62,13 +93,14 @@ def _outlying_cells(column: Column, counts: Counter[str]) -> Iterator[str]:
     if column.rows < _FEWEST_FOR_OUTLIERS:
         return
     rare = max(1.0, _RARE_SHARE * column.rows)
-    if len(column.cells) <= rare or len(counts) <= min(10, column.rows / 3):
+    if len(column.cells) <= rare or len(counts) <= min(_FEW_VALUES, column.rows / 3):
         yield from (cell for cell, count in counts.items() if count <= rare)
     elif set(map(type, column.values.values())) == {Number}:
         numbers = sorted(map(float, column.values.values()))
         low, high = numbers[len(numbers) // 4], numbers[3 * len(numbers) // 4]
         reach = _FAR_OUT * (high - low)
-        lowest = min(low - reach, numbers[min(2, len(numbers) - 1)])
-        highest = max(high + reach, numbers[-min(3, len(numbers))])
+        extremes = min(_MOST_FAR_OUT, len(numbers))
+        lowest = min(low - reach, numbers[extremes - 1])
+        highest = max(high + reach, numbers[-extremes])
         if numbers[0] < low - reach or numbers[-1] > high + reach:
             yield from (cell for cell in counts if not lowest < float(cell) < highest and reach)

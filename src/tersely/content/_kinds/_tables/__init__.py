@@ -1,0 +1,5 @@
+"""Tables drawn in text: Markdown, database clients' boxes, and the aligned columns of commands."""
+
+from tersely.content._kinds._tables._kind import TEXT_TABLE
+
+__all__ = ["TEXT_TABLE"]

@@ -1,0 +1,142 @@
+"""A text that is mostly tables: each in the table form, and what stands between them as it is."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import pairwise
+
+from tersely.content._engine import ESSENTIAL, IMPORTANT, Goal, Grain, Kind, Unit, append_units
+from tersely.content._kinds._code import CODE
+from tersely.content._kinds._plain import TEXT
+from tersely.content._kinds._tables._aligned import HEADER, read_aligned
+from tersely.content._kinds._tables._expanded import RECORD, read_expanded
+from tersely.content._kinds._tables._ruled import RULE, read_ruled
+from tersely.content._kinds._tables._table import Table, UncertainError
+from tersely.content._records import (
+    columns_of,
+    is_worth_reading,
+    record_units,
+    row_units,
+    rows_title,
+    write_columns,
+)
+from tersely.content._text import join_like, lines_of, parsed_once
+
+_SAMPLE = 2048  # a table starts within this many characters, and its rule ends within the next figure
+_WIDEST = 16_000
+_SIGN = re.compile(rf"^(?:{RULE}|{RECORD}|{HEADER}| *+-++(?: ++-++)++ *+$)", re.M)
+_TEXT_TITLE = "text "
+_NEEDS_NO_QUOTES = re.compile(r'[\[{][^|]*+|"(?! )[^"\\|]*+"')
+_FEWEST_ROWS = 2
+_CAPTION = 400  # characters; so little text beside a table is its title or its count
+
+
+@dataclass
+class _Page:
+    lines: list[str]
+    tables: list[Table]
+
+    def parts(self) -> Iterator[tuple[int, list[str], Table | None]]:
+        """Each table, with the lines before it and where they start. The last lines have no table."""
+        start = 0
+        for table in self.tables:
+            yield start, self.lines[start : table.start], table
+            start = table.end
+        yield start, self.lines[start:], None
+
+
+def _find_tables(lines: list[str]) -> Iterator[Table]:
+    at = free = 0
+    while at < len(lines):
+        try:
+            table = read_ruled(lines, at) or read_expanded(lines, at) or read_aligned(lines, at)
+        except UncertainError:
+            while at < len(lines) and lines[at].strip():
+                at += 1
+            continue
+        if table and len(table.rows) >= _FEWEST_ROWS and table.start >= free:
+            yield table
+            free = table.end
+        at = table.end if table else at + 1
+
+
+@parsed_once
+def _read_page(text: str) -> _Page | None:
+    end = text.find("\n", _SAMPLE, _WIDEST)
+    if not _SIGN.search(text, 0, end if end > 0 else _WIDEST):
+        return None
+    lines = lines_of(text)
+    page = _Page(lines, list(_find_tables(lines)))
+    rest = "\n".join(line for _, between, _ in page.parts() for line in between)
+    return page if page.tables and 2 * len(rest) < len(text) and not CODE.detect(rest) else None
+
+
+def _forms(text: str) -> Iterator[str]:
+    if not (page := _read_page(text)):
+        return
+    lines: list[str] = []
+    for _, between, table in page.parts():
+        lines += between
+        if table:
+            drawn = page.lines[table.start : table.end]
+            written = _written(table)
+            lines += written if is_worth_reading("\n".join(written), "\n".join(drawn)) else drawn
+    yield join_like(text, lines)
+
+
+def _written(table: Table) -> list[str]:
+    """A cell such as [kthreadd] needs no quotes once the title says that it is text, not a list."""
+    columns, title = columns_of(table.names, table.rows), rows_title(len(table.rows))
+    is_text = False
+    for column in columns:
+        as_drawn = {
+            row: cell
+            for row, cell in column.values.items()
+            if _NEEDS_NO_QUOTES.fullmatch(cell) and cell.isprintable()
+        }
+        column.cells = column.cells | as_drawn
+        is_text = is_text or bool(as_drawn)
+    return write_columns(_TEXT_TITLE * is_text + title, columns)
+
+
+def _split(text: str, goal: Goal) -> list[Unit]:
+    if not (page := _read_page(text)):
+        return TEXT.split(text, goal)
+    units: list[Unit] = []
+    for start, between, table in page.parts():
+        first = len(units)
+        append_units(units, _between(between, goal), line=start + 1)
+        if not table:
+            break
+        title = [at for at in range(first, len(units)) if units[at].text.strip()][-1:]
+        if goal.own_lines:
+            more = _own_lines(page.lines, table, goal)
+        else:
+            more = record_units(rows_title(len(table.rows)), columns_of(table.names, table.rows), goal)
+        append_units(units, more, needs=tuple(title))
+    return units
+
+
+def _between(lines: list[str], goal: Goal) -> list[Unit]:
+    if not lines:
+        return []
+    text = "\n".join(lines) + "\n"
+    kind, text = goal.kinds.inner(text) if len(text) > _CAPTION and not goal.own_lines else (TEXT, text)
+    units = kind.split(text, goal)
+    for unit in units if len(text) <= _CAPTION else ():
+        unit.worth = IMPORTANT if unit.text.strip() else 0.0
+    for unit in units[:1]:
+        unit.lead = "\n"
+    return units
+
+
+def _own_lines(lines: list[str], table: Table, goal: Goal) -> list[Unit]:
+    head, foot = lines[table.start : table.bounds[0]], lines[table.bounds[-1] : table.end]
+    units = [Unit("\n".join(head), ESSENTIAL, grain=Grain("header"))] if head else []
+    needs = (0,) if head else ()
+    rows = ["\n".join(lines[start:end]) for start, end in pairwise(table.bounds)]
+    units += row_units(rows, columns_of(table.names, table.rows), goal.query, needs)
+    return units + [Unit(line, IMPORTANT, needs, count=0) for line in foot]
+
+
+TEXT_TABLE = Kind("table", lambda text: _read_page(text) is not None, _split, _forms, can_keep_lines=True)

@@ -1,0 +1,59 @@
+"""The columns with few values, such as a status: a cut keeps one row of each value and counts the others."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+
+from tersely.content._engine import Tally, Unit, count_by
+from tersely.content._records._columns import Column
+from tersely.content._records._table_syntax import Path, write_path
+from tersely.content._records._worth import FIRST_OF_STATE, error_cells, names_a_state
+
+MOST_STATES = 16  # in a column that is named like a state
+_MOST_UNNAMED_STATES = 6
+_ROWS_PER_STATE = 2
+_ROWS_PER_UNNAMED_STATE = 4
+_MOST_COLUMNS = 2  # each costs a marker and a few rows
+_LOPSIDED = 0.8  # with this share in one value, the others are news whatever the column's name
+_LONGEST_STATE = 40
+
+
+class States:
+    def __init__(self, candidates: Mapping[int, tuple[Path, Counter[str]]]) -> None:
+        """`candidates` has the path of a column and the counts of its cells, by the column's place."""
+        ranks = {at: rank for at, candidate in candidates.items() if (rank := _rank(*candidate))}
+        best = sorted(ranks, key=ranks.__getitem__, reverse=True)[:_MOST_COLUMNS]
+        self.places = best[:1] + [at for at in best[1:] if ranks[at] >= _LOPSIDED]
+        self._tallies = [Tally(write_path(candidates[at][0])) for at in self.places]
+        self._seen: set[tuple[Tally, str]] = set()
+
+    @classmethod
+    def of(cls, columns: Sequence[Column]) -> "States":
+        candidates = {}
+        for at, column in enumerate(columns):
+            if column.path and column.distinct <= MOST_STATES:
+                absent = Counter({"": column.rows - len(column.cells)})
+                candidates[at] = column.path, Counter(column.cells.values()) + absent
+        return cls(candidates)
+
+    def mark(self, row: Unit, cells: Sequence[str]) -> None:
+        """Call it for each row in turn, with its cells at `places`."""
+        for tally, cell in zip(self._tallies, cells, strict=True):
+            count_by([row], tally, [cell])
+            if (tally, cell) not in self._seen:
+                self._seen.add((tally, cell))
+                row.worth = max(row.worth, FIRST_OF_STATE)
+
+
+def _rank(path: Path, counts: Counter[str]) -> float:
+    """Failures first, then a name like a state's, then the share of the commonest value. 0 for no state."""
+    is_named = names_a_state(path)
+    most, rows_each = (
+        (MOST_STATES, _ROWS_PER_STATE) if is_named else (_MOST_UNNAMED_STATES, _ROWS_PER_UNNAMED_STATE)
+    )
+    if not 2 <= len(counts) <= min(most, counts.total() / rows_each):
+        return 0.0
+    if "]" in write_path(path) or any(len(cell) > _LONGEST_STATE or "]" in cell for cell in counts):
+        return 0.0  # a marker could not hold it
+    if not is_named and len(counts) == 2 and "" in counts and len(path) > 1:
+        return 0.0  # only says that some rows lack the outer field
+    return 2 * bool(error_cells(path, counts)) + is_named + max(counts.values()) / counts.total()

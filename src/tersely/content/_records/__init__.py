@@ -44,7 +44,7 @@ from tersely.content._records._values import (
     quote,
     sharing,
 )
-from tersely.content._records._worth import has_failures, rate_records
+from tersely.content._records._worth import rate_records
 
 __all__ = [
     "COLUMNS",
@@ -78,7 +78,6 @@ __all__ = [
     "constants_marker",
     "dump",
     "fence_for",
-    "has_failures",
     "holds_table_form",
     "is_worth_reading",
     "json_units",

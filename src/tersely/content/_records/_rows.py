@@ -1,9 +1,10 @@
 """A table of records under a budget: the records that matter first, then fewer columns."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import groupby
 
 from tersely import _markers
-from tersely.content._engine import IMPORTANT, ROW, Goal, Query, Unit, grouped
+from tersely.content._engine import IMPORTANT, ROW, Goal, Query, Unit, append_units, grouped
 from tersely.content._records import _table_syntax as syntax
 from tersely.content._records._columns import MAX_COLUMNS, Column, identifying
 from tersely.content._records._states import States
@@ -43,8 +44,15 @@ _NAMED_OMISSIONS = 8
 _OMISSIONS_CHARACTERS = 100
 
 
-def record_units(title: str, columns: list[Column], goal: Goal, keys: Sequence[str] = ()) -> list[Unit]:
-    """`keys` label the rows of an object that maps keys to records."""
+def record_units(
+    title: str,
+    columns: list[Column],
+    goal: Goal,
+    keys: Sequence[str] = (),
+    *,
+    below: Mapping[int, list[Unit]] | None = None,
+) -> list[Unit]:
+    """`keys` label the rows of an object that maps keys to records. `below` has lines that follow a row."""
     rows = range(columns[0].rows)
     if keys:
         columns = [Column((), dict(enumerate(keys)), len(keys)), *columns]
@@ -80,7 +88,12 @@ def record_units(title: str, columns: list[Column], goal: Goal, keys: Sequence[s
     needs = (len(units) - 1,)
     if len(kept) < len(columns):
         worths = scores  # a row may match in a column that is no longer shown
-    return [*units, *grouped(_rows(lines, worths, columns, states, needs), len(rows))]
+    numbered = enumerate(_rows(lines, worths, columns, states, needs))
+    for followed, run in groupby(numbered, lambda pair: pair[0] if below and pair[0] in below else None):
+        units += grouped((unit for _, unit in run), len(rows))
+        if below and followed is not None:
+            append_units(units, below[followed], needs=(len(units) - 1,))
+    return units
 
 
 def row_units(rows: Sequence[str], columns: list[Column], query: Query, needs: tuple[int, ...]) -> list[Unit]:
@@ -128,7 +141,7 @@ def _fitting_columns(
         for column in columns
     ]
     costs = goal.tokenizer.count_each(samples)
-    room = goal.budget - _MARKERS_TOKENS
+    room = max(goal.budget - _MARKERS_TOKENS, goal.budget // 2)
     # Each row of a wide table repeats the keys that it has.
     varying = [column for column in columns if not column.is_constant]
     whole = sum(costs)

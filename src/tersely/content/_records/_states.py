@@ -1,12 +1,13 @@
 """The columns with few values, such as a status: a cut keeps one row of each value and counts the others."""
 
+import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 
 from tersely.content._engine import Tally, Unit, count_by
 from tersely.content._records._columns import Column
 from tersely.content._records._table_syntax import Path, write_path
-from tersely.content._records._worth import FIRST_OF_STATE, error_cells, names_a_state
+from tersely.content._records._worth import FIRST_OF_STATE, error_cells, names_a_state, sound_bad
 
 MOST_STATES = 16  # in a column that is named like a state
 _MOST_UNNAMED_STATES = 6
@@ -14,7 +15,9 @@ _ROWS_PER_STATE = 2
 _ROWS_PER_UNNAMED_STATE = 4
 _MOST_COLUMNS = 2  # each costs a marker and a few rows
 _LOPSIDED = 0.8  # with this share in one value, the others are news whatever the column's name
+_SURE = 1  # the rank that a state's name gives; failures give twice as much
 _LONGEST_STATE = 40
+_MEASURE = re.compile(r"-?\d+\.\d+")
 
 
 class States:
@@ -22,7 +25,9 @@ class States:
         """`candidates` has the path of a column and the counts of its cells, by the column's place."""
         ranks = {at: rank for at, candidate in candidates.items() if (rank := _rank(*candidate))}
         best = sorted(ranks, key=ranks.__getitem__, reverse=True)[:_MOST_COLUMNS]
-        self.places = best[:1] + [at for at in best[1:] if ranks[at] >= _LOPSIDED]
+        # Beside a column that is surely a state, a lopsided one is more likely a note or a count.
+        least = _SURE if best and ranks[best[0]] >= _SURE else _LOPSIDED
+        self.places = best[:1] + [at for at in best[1:] if ranks[at] >= least]
         self._tallies = [Tally(write_path(candidates[at][0])) for at in self.places]
         self._seen: set[tuple[Tally, str]] = set()
 
@@ -56,4 +61,7 @@ def _rank(path: Path, counts: Counter[str]) -> float:
         return 0.0  # a marker could not hold it
     if not is_named and len(counts) == 2 and "" in counts and len(path) > 1:
         return 0.0  # only says that some rows lack the outer field
-    return 2 * bool(error_cells(path, counts)) + is_named + max(counts.values()) / counts.total()
+    if not is_named and any(map(_MEASURE.fullmatch, counts)):
+        return 0.0
+    has_failures = bool(error_cells(path, counts) or sound_bad(counts))
+    return _SURE * (2 * has_failures + is_named) + max(counts.values()) / counts.total()

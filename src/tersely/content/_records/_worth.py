@@ -73,8 +73,8 @@ def names_a_state(path: Path) -> bool:
     )
 
 
-def has_failures(columns: Sequence[Column]) -> bool:
-    return any(error_cells(column.path, column.cells.values()) for column in columns)
+def sound_bad(cells: Iterable[str]) -> set[str]:
+    return {cell for cell in set(cells) if len(cell) < _LONGEST_STATUS and _BAD_STATUS.search(cell)}
 
 
 def error_cells(path: Path, cells: Iterable[str]) -> set[str]:
@@ -85,7 +85,7 @@ def error_cells(path: Path, cells: Iterable[str]) -> set[str]:
     if keys and _SUCCESS_FIELD.match(keys[-1]):
         return set(cells) & _NO
     if keys and _STATUS_FIELD.search(keys[-1]):
-        return {cell for cell in set(cells) if len(cell) < _LONGEST_STATUS and _BAD_STATUS.search(cell)}
+        return sound_bad(cells)
     return set()
 
 

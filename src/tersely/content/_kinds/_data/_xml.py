@@ -2,21 +2,19 @@
 
 import re
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
-from tersely.content._engine import IMPORTANT, USEFUL, Goal, Grain, Kind, Unit, append_units, split_oversize
+from tersely.content._engine import IMPORTANT, Goal, Grain, Kind, Unit, append_units, split_oversize
 from tersely.content._kinds._data._document import UnreadableError
+from tersely.content._kinds._data._junit import TEST_CASE, case_units, has_failed
 from tersely.content._kinds._data._xml_tree import INNER_XML, SPACE, Element, Tree
 from tersely.content._kinds._plain import TEXT
 from tersely.content._records import (
     Column,
     cheapest_columns,
-    has_failures,
     is_worth_reading,
     json_units,
-    leaf_columns,
     quote,
-    record_units,
     rows_title,
     write_columns,
 )
@@ -30,7 +28,7 @@ _FEWEST_RECORDS = 5  # in the document; fewer are a setting's choices
 _MOST_LINES_IN_A_CELL = 3  # a longer text, such as a traceback, reads better with its line breaks
 _LEAST_FILLED = 0.1  # of a table's cells
 _FEW_TABLES = 3  # with more, their titles and tags alone could fill a budget
-_SMALLEST_SHARE = 150  # tokens that a table with failures may count on
+_PASSING_SUITE = 0.3  # the most for a row of one of many suites, or the tag of any, while failures wait
 _SIDE_NOTE = 0.15  # worth of other elements, below any row: properties and captured output
 _ELEMENT = Grain("element")
 
@@ -141,8 +139,6 @@ class _Splitter:
         runs = _runs(tree, tree.root, {run[0].tag for run in document.runs})
         self._runs = runs[::-1]
         self._is_crowded = len(runs) > _FEW_TABLES
-        self._columns = {run[0].start: leaf_columns(list(map(tree.fields, run))) for run in runs}
-        self._failing = {start for start, columns in self._columns.items() if has_failures(columns)}
 
     def add_document(self) -> list[Unit]:
         root = self._tree.root
@@ -152,7 +148,7 @@ class _Splitter:
         return self.units
 
     def _add_container(self, element: Element, needs: tuple[int, ...]) -> None:
-        worth = USEFUL if self._is_crowded and needs else IMPORTANT
+        worth = _PASSING_SUITE if self._is_crowded and needs else IMPORTANT
         opening = Unit(self._tree.written(element.start, element.inner_start), worth, needs, grain=_ELEMENT)
         needs = (len(self.units),)
         self.units.append(opening)
@@ -175,21 +171,18 @@ class _Splitter:
 
     def _add_verbatim(self, start: int, end: int | None, needs: tuple[int, ...]) -> None:
         if text := self._tree.written(start, end).strip(SPACE):
-            whole = [Unit(text, _SIDE_NOTE, grain=_ELEMENT)]
+            whole = [Unit(text, _SIDE_NOTE, count=text.count("\n") + 1)]
             append_units(self.units, split_oversize(whole, self._goal), needs=needs)
 
     def _add_run(self, run: Run, needs: tuple[int, ...]) -> None:
-        columns = self._columns[run[0].start]
-        if run[0].start in self._failing:
-            # Each table leaves room for the others' failures, by going without their long texts.
-            share = max(self._goal.budget // len(self._failing), min(self._goal.budget, _SMALLEST_SHARE))
-            units = record_units(_title(run), columns, replace(self._goal, budget=share))
+        if run[0].tag == TEST_CASE:
+            units = case_units(_title(run), self._tree, run, self._goal)
         else:
             units = json_units(list(map(self._tree.fields, run)), self._goal, at=(f"{run[0].tag} elements",))
         if self._is_crowded:
             units[0].worth = min(units[0].worth, _SIDE_NOTE)
-            for unit in units if self._failing and run[0].start not in self._failing else ():
-                unit.worth = min(unit.worth, USEFUL)
+            for unit in units if run[0].tag == TEST_CASE and not any(map(has_failed, run)) else ():
+                unit.worth = min(unit.worth, _PASSING_SUITE)
         append_units(self.units, units, needs=needs)
 
 

@@ -9,13 +9,12 @@ from tersely.content._records import MAX_DEPTH, NUMBER, Number, Value
 from tersely.content._text import parsed_once
 
 _SAMPLE = 4096
-_FEWEST_RECORDS = 4
-_FEWEST_KEYED_RECORDS = 20  # a few named blocks of like shape, such as services or jobs, are configuration
+_FEWEST_RECORDS = 4  # in a list; named blocks of like shape, such as services or jobs, are configuration
 _ALIKE = 0.7  # the share of all their keys that records have, on average
 
 _KEY = r"""(?:[\w$][\w./()%#-]*+(?: [\w(][\w./()%#-]*+){0,5}|'[^'\n]*+'|"[^"\n]*+"):(?: |$)"""
 _START = re.compile(rf"(?:[ ]*+(?:#.*+)?\n|--- *+\n)*+(?:- )?{_KEY}", re.M)
-_RECORD = re.compile(rf"^(?: *+- {_KEY}|---$| *+{_KEY}\n +{_KEY})", re.M)
+_RECORD = re.compile(rf"^(?: *+- {_KEY}|---$)", re.M)
 _COMMENT = re.compile(r"#.*")
 _JSON_WORDS = {"true": True, "false": False, "null": None}
 # What is not a string in YAML 1.1 or 1.2, and a little more: quoting too much only costs a token.
@@ -54,7 +53,7 @@ class _Reader(Speller):
         after = "\n".join(self._above)
         if len(documents) == 1:
             return Document(documents[0], "YAML", self.is_like_json, self._before, after)
-        if _are_records(documents, _FEWEST_RECORDS):
+        if _are_records(documents):
             self.in_records = len(self._text)
         return Document(documents, "YAML documents", False, self._before, after)
 
@@ -63,13 +62,12 @@ class _Reader(Speller):
             raise UnreadableError
         if isinstance(event, self._yaml.ScalarEvent):
             return self._scalar(event)
+        if isinstance(event, self._yaml.MappingStartEvent):
+            return self._mapping(depth + 1)
         counted = self.in_records
-        is_list = isinstance(event, self._yaml.SequenceStartEvent)
-        value = self._list(depth + 1) if is_list else self._mapping(depth + 1)
-        items = value if isinstance(value, list) else list(value.values())
-        if _are_records(items, _FEWEST_RECORDS if is_list else _FEWEST_KEYED_RECORDS):
+        if _are_records(items := self._list(depth + 1)):
             self.in_records = counted + self._end - event.start_mark.index
-        return value
+        return items
 
     def _list(self, depth: int) -> list[Value]:
         items = []
@@ -142,8 +140,8 @@ class _Reader(Speller):
         return self.spelled(f"(comment {place} {key})")
 
 
-def _are_records(items: list[Value], fewest: int) -> bool:
-    if len(items) < fewest or any(type(item) is not dict for item in items):
+def _are_records(items: list[Value]) -> bool:
+    if len(items) < _FEWEST_RECORDS or any(type(item) is not dict for item in items):
         return False
     keys = len({key for item in items for key in item if not key.startswith("(comment")})
     return keys > 1 and sum(map(len, items)) >= _ALIKE * keys * len(items)
@@ -151,7 +149,7 @@ def _are_records(items: list[Value], fewest: int) -> bool:
 
 @parsed_once
 def _read_yaml(text: str) -> Document | None:
-    if not _START.match(text, 0, _SAMPLE) or len(_RECORD.findall(text, 0, _SAMPLE)) < 2:
+    if not _START.match(text, 0, _SAMPLE) or not _RECORD.search(text, 0, _SAMPLE):
         return None
     import yaml
 

@@ -29,4 +29,4 @@ def _split(text: str, goal: Goal) -> list[Unit]:
     return units
 
 
-HTML = Kind("html", _detect, _split)
+HTML = Kind("html", _detect, _split, is_bulk=lambda text: True)

@@ -6,6 +6,7 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from tersely._errors import InputError
 from tersely._tokens import SURROGATE
+from tersely.content._kinds._html._grid import Cell, lay_out
 
 _UNSEEN = ["script", "style", "template", "noscript", "iframe", "annotation", "annotation-xml"]
 _HIDDEN = '[hidden], [style*="display:none"], [style*="display: none"]'
@@ -24,7 +25,14 @@ _WRAPPERS = {
 _SPACES = re.compile(r"[ \t\n\r\f]+")
 _BACKTICKS = re.compile("`+")
 _TAG = re.compile(r"<(/?)(?:div|span|table|ul|ol|dl|section|blockquote|b|i|em|strong|font)[\s>]", re.I)
-_LONGEST_REPEATED_CELL = 60
+_LINE_BREAK, _OPENS, _CLOSES, _STRESS = "\0\1\2\3"  # stand in the words of a block until it ends
+_EMPHASIS = frozenset(("b", "i", "em", "strong", "u", "mark", "font", "sub", "wbr"))  # may split a word
+_EDGES = re.compile(f"[{_OPENS}{_CLOSES}{_STRESS}]++")
+# A style sheet keeps these apart: digits on both sides of a tag, and words in neighbouring elements.
+_APART = re.compile(
+    rf"(?<=\d){_EDGES.pattern}(?=\d)|(?:(?<=[^\W_]{{2}})|(?<=\d)){_CLOSES}++{_OPENS}++(?=[0-9A-Za-zÀ-ӿ])"
+)
+_UNSHOWN_INPUTS = ("hidden", "password", "image", "file")
 _MAX_DEPTH = 100  # deeper elements give their text without formatting
 _MAX_OPEN_TAGS = 5000  # the parser's time grows with the square of the nesting
 
@@ -81,7 +89,7 @@ class _Writer:
         elif tag in ("img", "svg", "input"):
             self._words.append(_picture(node, tag))
         elif tag == "br":
-            self._words.append("\0")
+            self._words.append(_LINE_BREAK)
         elif tag in _HEADINGS:
             if title := _inline(node, depth):
                 self._add_block(f"{_HEADINGS[tag]} {title}")
@@ -93,17 +101,25 @@ class _Writer:
             self._add_block(table)
         elif tag in _BLOCKS or tag == "li":
             self._end_block()
+            if tag == "option" and "selected" in node.attributes:
+                self._words.append("[x] ")
             self.children(node, depth)
             self._end_block()
         elif tag in _WRAPPERS and not node.css_first("a"):
             self._words += _WRAPPERS[tag][0], _inline(node, depth), _WRAPPERS[tag][1]
         else:
-            self.children(node, depth)
+            self._inline_element(node, depth)
+
+    def _inline_element(self, node: LexborNode, depth: int) -> None:
+        opens, closes = (_STRESS, _STRESS) if node.tag in _EMPHASIS else (_OPENS, _CLOSES)
+        self._words.append(opens)
+        self.children(node, depth)
+        self._words.append(closes)
 
     def _link(self, node: LexborNode, depth: int) -> None:
         target = (node.attributes.get("href") or "").strip()
         if not target or target.startswith(("#", "javascript:", "data:")):
-            self.children(node, depth)
+            self._inline_element(node, depth)
         elif label := _inline(node, depth):
             raw = node.text()
             before, after = " " * raw[:1].isspace(), " " * raw[-1:].isspace()
@@ -117,7 +133,8 @@ class _Writer:
 
     def _end_block(self) -> None:
         if self._words:
-            lines = (line.strip() for line in _squeeze("".join(self._words)).split("\0"))
+            words = _EDGES.sub("", _APART.sub(" ", "".join(self._words)))
+            lines = (line.strip() for line in _squeeze(words).split(_LINE_BREAK))
             self._words.clear()
             if block := "\n".join(filter(None, lines)):
                 self.blocks.append(block)
@@ -126,8 +143,10 @@ class _Writer:
 def _picture(node: LexborNode, tag: str) -> str:
     attributes = node.attributes
     if tag == "input":
-        is_box = attributes.get("type") in ("checkbox", "radio")
-        return (" [x] " if "checked" in attributes else " [ ] ") if is_box else ""
+        control, value = (attributes.get("type") or "").lower(), _squeeze(attributes.get("value") or "")
+        if control in ("checkbox", "radio"):
+            return " [x] " if "checked" in attributes else " [ ] "
+        return f" [{value}] " if value and control not in _UNSHOWN_INPUTS else ""
     label = _squeeze(attributes.get("alt") or attributes.get("aria-label") or "")
     return f"![{label}]" if label else ""
 
@@ -170,21 +189,9 @@ def _table(node: LexborNode, depth: int) -> str:
     rows = [[cell for cell in row.iter() if cell.tag in ("td", "th")] for row in _rows(node)]
     if len(rows) < 2 or max(map(len, rows)) < 2 or node.css_first("td table table, td :is(h1, h2, pre)"):
         return ""
-    grid: list[list[str]] = []
-    spanning: dict[int, tuple[str, int]] = {}  # column -> the text, and the last row that it covers
-    for number, row in enumerate(rows):
-        cells: list[str] = []
-        for cell in (*row, None):
-            while len(cells) in spanning and spanning[len(cells)][1] >= number:
-                cells.append(spanning[len(cells)][0])
-            if cell is not None:
-                text = _inline(cell, depth + 3).replace("|", "\\|")
-                for column in range(_span(cell, "colspan")):
-                    # A cell that fills its row is a title, and a long one is not worth repeating.
-                    shown = "" if column and (len(row) == 1 or len(text) > _LONGEST_REPEATED_CELL) else text
-                    spanning[len(cells)] = shown, number + _span(cell, "rowspan") - 1
-                    cells.append(shown)
-        grid.append(cells)
+    grid = lay_out([[_cell(cell, depth + 3) for cell in row] for row in rows])
+    if not grid:
+        return ""
     width = max(map(len, grid))
     grid[0] += [""] * (width - len(grid[0]))
     grid.insert(1, ["-"] * width)
@@ -196,6 +203,10 @@ def _rows(table: LexborNode) -> list[LexborNode]:
     return [row for section in table.iter() for row in section.iter() if row.tag == "tr"]
 
 
+def _cell(node: LexborNode, depth: int) -> Cell:
+    return Cell(_inline(node, depth).replace("|", "\\|"), _span(node, "colspan"), _span(node, "rowspan"))
+
+
 def _span(cell: LexborNode, attribute: str) -> int:
     value = cell.attributes.get(attribute) or ""
-    return min(max(int(value), 1), 50) if value.isdecimal() and len(value) < 5 else 1
+    return max(int(value), 1) if value.isdecimal() and len(value) < 6 else 1

@@ -15,6 +15,7 @@ from tersely.content._kinds._tables._table import Table, UncertainError
 from tersely.content._records import (
     columns_of,
     is_worth_reading,
+    quote,
     record_units,
     row_units,
     rows_title,
@@ -26,7 +27,7 @@ _SAMPLE = 2048  # a table starts within this many characters, and its rule ends 
 _WIDEST = 16_000
 _SIGN = re.compile(rf"^(?:{RULE}|{RECORD}|{HEADER}| *+-++(?: ++-++)++ *+$)", re.M)
 _TEXT_TITLE = "text "
-_NEEDS_NO_QUOTES = re.compile(r'[\[{][^|]*+|"(?! )[^"\\|]*+"')
+_NEEDS_NO_QUOTES = re.compile(r'[^ "|][^|]*+(?<! )|"(?! )[^"\\|]*+(?<! )"')
 _FEWEST_ROWS = 2
 _CAPTION = 400  # characters; so little text beside a table is its title or its count
 
@@ -87,16 +88,15 @@ def _forms(text: str) -> Iterator[str]:
 def _written(table: Table) -> list[str]:
     """A cell such as [kthreadd] needs no quotes once the title says that it is text, not a list."""
     columns, title = columns_of(table.names, table.rows), rows_title(len(table.rows))
-    is_text = False
-    for column in columns:
-        as_drawn = {
-            row: cell
-            for row, cell in column.values.items()
-            if _NEEDS_NO_QUOTES.fullmatch(cell) and cell.isprintable()
-        }
-        column.cells = column.cells | as_drawn
-        is_text = is_text or bool(as_drawn)
-    return write_columns(_TEXT_TITLE * is_text + title, columns)
+    if any(cell.startswith(("[", "{", '"')) for row in table.rows for cell in row):
+        title = _TEXT_TITLE + title
+        for column in columns:
+            column.cells = {row: _as_text(cell) for row, cell in column.values.items()}
+    return write_columns(title, columns)
+
+
+def _as_text(cell: str) -> str:
+    return cell if _NEEDS_NO_QUOTES.fullmatch(cell) and cell.isprintable() else quote(cell)
 
 
 def _split(text: str, goal: Goal) -> list[Unit]:

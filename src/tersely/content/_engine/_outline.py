@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 _DRAWN = r"[-=_*#~+<>━─═⎯]"
 _RULE = re.compile(r"[-=_*~+|:━─═⎯┼├┤ ]{3,}+")
+_UNDERLINE = re.compile(r"[ |+:├]{0,3}[-=_*~━─═⎯]{3}")
 _FRAMED = re.compile(rf"(?:(?P<left>{_DRAWN}{{3}}|{_DRAWN}{{2}} |-\[)|(?=.*{_DRAWN}{{6}}$)).*{_DRAWN}{{2}}")
 _BRACKETED = re.compile(r"\[\[?[^\W\d][^\[\],]{0,100}\]\]?")
 _FLAGGED = re.compile(r"(#{2,6}|={2,}>?|-{2,}>?|\*{3,}|>{3}|\$) +[\w./]")
@@ -121,7 +122,7 @@ def _drawn_headings(lines: Sequence[str]) -> Iterator[tuple[int, _Form]]:
             continue
         if _RULE.fullmatch(line):
             is_alone = at < 2 or not _ALPHANUMERIC.search(lines[at - 2])
-            if at and is_alone and line.strip() and _ALPHANUMERIC.search(lines[at - 1]):
+            if at and is_alone and _UNDERLINE.match(line) and _ALPHANUMERIC.search(lines[at - 1]):
                 has_columns = len(set(line.strip())) > 1
                 yield at - 1, _Form(_Rank.COLUMNS if has_columns else _Rank.FRAMED, "under" + line[0])
         elif line[0] == "[" and line[-1] == "]":

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 from itertools import accumulate
 
+from tersely import _markers
 from tersely._errors import ConfigError
 from tersely._tokens import Tokenizer
 from tersely.content._engine._render import render
@@ -62,15 +63,25 @@ def select(
             while size > budget and choice.drop(size - budget):
                 text, shown, size = measure(choice.shown())
             if size > budget and not pinned:
-                raise ConfigError(
-                    f"A budget of {budget} tokens is too small to say what was left out. Use at least {size}."
-                )
+                return _nothing_fits(budget, size, footer, tokenizer), []
             return text, shown
         best = text, shown
         if budget - size < _COUNT_MARKER_TOKENS:
             break
         allowance = choice.used + budget - size
     return best or measure(choice.shown())[:2]
+
+
+def _nothing_fits(budget: int, size: int, footer: str, tokenizer: Tokenizer) -> str:
+    """A kind may count other things at another budget. The figure that was promised must work even so."""
+    footer = footer and "\n" + footer
+    enough = _RANGE_MARKER_TOKENS + tokenizer.count(footer)
+    if budget < enough:
+        raise ConfigError(
+            f"A budget of {budget} tokens is too small to say what was left out. "
+            f"Use at least {max(size, enough)}."
+        )
+    return _markers.omitted("everything") + footer
 
 
 class _Choice:

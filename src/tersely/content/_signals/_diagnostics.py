@@ -39,8 +39,9 @@ def rate_findings(output: Output) -> bool:
 
 
 def _tie_to_scopes(output: Output, findings: list[Finding]) -> None:
-    """A finding stands under its function or the name of its file, and never under another finding."""
+    """A finding stands under its function or the name of its file. Only its own details stand under it."""
     heads = {found.head: found for found in findings}
+    inside = {at: found.head for found in findings for at in range(found.head, found.end)}
     file, scope = "", -1
     for at, line in enumerate(output.lines):
         if found := heads.get(at):
@@ -50,13 +51,15 @@ def _tie_to_scopes(output: Output, findings: list[Finding]) -> None:
                 owner = scope
             elif owner < 0 or output.said[owner] not in TESTS:
                 owner = output.outline.sections[at]
-                owner = output.owners[owner] if owner in heads or owner == scope >= 0 else owner
+                owner = output.owners[owner] if owner == scope >= 0 else owner
             output.owners[at] = owner
         elif named := file_named_by(line):
             file, scope = named, at
             if at + 1 in heads:
                 output.worths[at] = weight.ON_REQUEST
                 output.settled.add(at)
+        if (head := inside.get(output.owners[at])) is not None and inside.get(at) != head:
+            output.owners[at] = output.owners[head]
 
 
 def _rate_all(output: Output, findings: list[Finding], mild_share: float) -> None:
@@ -91,7 +94,7 @@ def _rate_all(output: Output, findings: list[Finding], mild_share: float) -> Non
 def _rate(output: Output, found: Finding, worth: float, detail_worth: float) -> None:
     output.settled.update(range(found.head, found.end))
     output.worths[found.head] = output.worths[found.place] = worth
-    is_message = detail_worth > weight.FRAME  # an example's message goes on up to its excerpt
+    is_message = is_example = detail_worth > weight.FRAME  # an example's message goes on up to its excerpt
     for distance, at in enumerate(range(found.head + 1, found.end)):
         output.owners[at] = found.head
         if at == found.place:
@@ -100,6 +103,8 @@ def _rate(output: Output, found: Finding, worth: float, detail_worth: float) -> 
         is_message &= not is_quoted and bool(output.lines[at]) and found.place == found.head
         share = weight.UNMARKED_SOURCE if is_quoted else weight.EACH_FURTHER_FAILURE**distance
         output.worths[at] = min(worth, weight.VALUES if is_message else detail_worth) * share
+        if is_quoted and not is_example:
+            output.worths[at] = weight.ON_REQUEST
         if is_quoted and _CARETS.match(output.lines[at]):
             output.tie(at - 1, at)
             output.lift(at - 1, min(worth, detail_worth))

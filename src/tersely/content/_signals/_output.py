@@ -8,7 +8,7 @@ from tersely.content._signals._patterns import shapes_of, templates_of
 from tersely.content._signals._said import Signal, signals
 from tersely.content._signals._steps import find_steps
 
-_WORDLESS = re.compile(r"(?:\[[A-Z]{4,7}\](?= [\W_]|$)|##\[endgroup\]|E(?= |$))?[\W_]*+")
+_WORDLESS = re.compile(r"(?:\[[A-Z]{4,7}\](?= [\W_]|$)|##\[endgroup\]|E(?= |$)| *\d+(?= \|))?[\W_]*+")
 _TIMED = re.compile(r".{0,60}?\d\d[:.]\d\d[:.]\d\d|\W?\d{6}")
 
 

@@ -4,7 +4,7 @@ import re
 from bisect import bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from itertools import pairwise
+from itertools import islice, pairwise
 
 from tersely.content._signals import _weights as weight
 from tersely.content._signals._said import Signal
@@ -32,7 +32,7 @@ class Steps:
     in_order: list[int]
     failed: list[range] = field(default_factory=list)  # each from its command to the line that says it failed
     scripts: list[range] = field(default_factory=list)  # of the failed steps, as the runner echoed them
-    commands: list[int] = field(default_factory=list)
+    commands: set[int] = field(default_factory=set)
     job_name: int | None = None
 
     def start_of(self, at: int) -> int:
@@ -63,8 +63,8 @@ def find_steps(lines: Sequence[str], said: list[Signal]) -> Steps:
         if exits and said.count(Signal.EXIT) <= _MOST_EXITS:
             steps.failed.append(range(exits[-1] + 1))
     for step in steps.failed:
-        steps.commands += [step.start] if step.start in steps.starts else []
-        steps.commands += next(([at] for at in reversed(step) if _is_command(lines, at)), [])
+        steps.commands |= {step.start} & steps.starts
+        steps.commands.update(islice((at for at in reversed(step) if _is_command(lines, at)), 1))
     return steps
 
 

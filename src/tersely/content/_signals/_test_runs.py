@@ -106,42 +106,49 @@ def _release_what_follows(output: Output, ends: dict[int, int]) -> None:
 def _rate_failed(output: Output, failed: list[tuple[str, list[_Report]]]) -> None:
     families = {_PARAMETERS.sub("", name) for name, _ in failed}
     has_room = len(families) * _TOKENS_TO_EXPLAIN <= output.budget
-    cases: Counter[object] = Counter()
-    namesakes: Counter[object] = Counter()
-    wordings: Counter[object] = Counter()
+    earlier = _Earlier(output)
     named: dict[int, str] = {}
     for name, reports in failed:
+        family = _PARAMETERS.sub("", name)
         for head, end, _ in reports:
             output.worths[head] = weight.FRAME
             _adopt(output, head, end)
+            output.settled.update(range(head, end))
+        verdicts = [report.head for report in reports if output.said[report.head] is Signal.FAILED]
         for report in _alike(output, max(reports, key=_fullness), reports):
             message = _message(output, report)
-            case = _PARAMETERS.sub("", name), output.templates[message]
-            kin = output.templates[report.head], output.templates[message]
-            share = weight.fading(namesakes[kin])
-            if cases[case]:
-                share = (
-                    weight.REPEATED_FAILURE / weight.FAILED_TEST * weight.EACH_FURTHER_FAILURE ** cases[case]
-                )
-            cases[case] += 1
-            namesakes[kin] += 1
-            wording = output.lines[message], output.templates[message]
-            said_before = sum(map(wordings.__getitem__, wording))
-            sameness = weight.fading(said_before / 2, weight.SAME_MESSAGE)
-            wordings.update(wording)
+            share, sameness, is_repeat = earlier.compare(family, report.head, message)
             _explain(output, report, message, share, sameness)
-            verdicts = [other for other in reports if output.said[other.head] is Signal.FAILED] or [report]
             # A list of failures names them in fewer tokens than their reports do.
-            is_listed = report not in verdicts or not has_room or cases[case] > 1
-            head = (verdicts[-1] if is_listed else report).head
-            named[head] = case[0]
+            listed = verdicts[-1] if verdicts else report.head
+            is_own = has_room and not is_repeat and output.said[report.head] is Signal.FAILED
+            named[head := report.head if is_own else listed] = family
             output.lift(head, weight.FAILED_TEST * share)
-            output.lift(verdicts[-1].head, weight.CONTEXT * share)
-        for head, end, _ in reports:
-            output.settled.update(range(head, end))
+            output.lift(listed, weight.CONTEXT * share)
     if len(failed) >= len(families) + _FEWEST_REPEATS_COUNTED:
         tally = Tally("test", "failure", counts_all=True, worth=weight.VALUES)
         count_by((output.units[at] for at in named), tally, named.values())
+
+
+class _Earlier:
+    """The failures rated so far. One that is like them says less."""
+
+    def __init__(self, output: Output) -> None:
+        self._output = output
+        self._seen: Counter[object] = Counter()
+
+    def compare(self, family: str, head: int, message: int) -> tuple[float, float, bool]:
+        """The shares left to its name and to its explanation, and whether only its parameters are new."""
+        templates, seen = self._output.templates, self._seen
+        wording, words = self._output.lines[message], templates[message]
+        case, namesake = (family, words), (templates[head], words)
+        repeats = seen[case]
+        share = weight.fading(seen[namesake])
+        if repeats:
+            share = weight.REPEATED_FAILURE / weight.FAILED_TEST * weight.EACH_FURTHER_FAILURE**repeats
+        sameness = weight.fading((seen[wording] + seen[words]) / 2, weight.SAME_MESSAGE)
+        seen.update((case, namesake, wording, words))
+        return share, sameness, repeats > 0
 
 
 def _fullness(report: _Report) -> tuple[int, int]:

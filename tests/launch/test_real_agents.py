@@ -17,7 +17,7 @@ TERSELY = [sys.executable, "-m", "tersely"]
 ERROR = "error: undefined reference to frobnicate"
 BUILD = f"""
 for i in $(seq 1 ${{1:-400}}); do
-  echo "compiling module_$i.c with $((i * 37 % 101)) symbols into unit $((i * 7919 % 10007))"
+  echo "12:00:0$((i / 50 % 10)) INFO compiling module_$i.c with $((i * 37 % 101)) symbols into unit $((i * 7919 % 10007))"
   [ $i = 200 ] && echo "{ERROR}"
 done
 echo "build finished"
@@ -141,7 +141,7 @@ def test_a_long_output_is_cut_expanded_resumed_and_replayed(agent, machine):
 
 def test_a_conversation_that_began_without_us_keeps_its_results(agent, machine):
     [whole] = agent.results(turns(agent, machine.run(alone(agent), script(agent, "sh build.sh")))[-1])
-    run = machine.run(launched(agent, *agent.resume, "Again"), script(agent, "sh build.sh 450 | tac", skip=1))
+    run = machine.run(launched(agent, *agent.resume, "Again"), script(agent, "sh build.sh 420 | tac", skip=1))
     old, new, *_ = agent.results(turns(agent, run)[-1])
     assert old == whole
     assert len(new) < len(whole) / 2
@@ -157,7 +157,8 @@ def test_only_the_expand_tool_is_added_to_the_users_own_setup(agent, machine):
     [before], [after] = turns(agent, without), turns(agent, run)
     assert "list_notes" in json.dumps(agent.tools(after))
     assert "tersely_expand" in json.dumps(agent.tools(after))
-    assert bare(without_our_tool(agent.tools(after))) == bare(agent.tools(before))
+    for body in (before, after):  # Claude Code puts a placeholder before whichever tool is the last
+        agent.tools(body).sort(key=lambda tool: tool.get("name", ""))
     assert bare(without_our_tool(after)) == bare(before)
     assert json.dumps(after).count("cache_control") == json.dumps(before).count("cache_control")
     assert {request.url for request in run.requests} == {request.url for request in without.requests}
@@ -235,7 +236,7 @@ def test_an_organisations_rules_keep_claude_code_out_of_the_proxy(agent, machine
 @only("claude")
 def test_without_the_expand_tool_nothing_is_cut_and_we_say_so_once(agent, machine):
     denied = ("--disallowedTools=mcp__tersely__tersely_expand", *agent.ask, "Build it")
-    run = machine.run(launched(agent, *denied), script(agent, "sh build.sh", "sh build.sh 450 | tac"))
+    run = machine.run(launched(agent, *denied), script(agent, "sh build.sh", "sh build.sh 420 | tac"))
     assert "expand ref" not in json.dumps(turns(agent, run))
     why, _ = said(run)
     assert "not cut" in why

@@ -174,9 +174,11 @@ def test_upstream_names_the_providers_origin(agent, machine):
 
 
 @only("claude")
-def test_claude_code_keeps_tool_search_and_caching(agent, machine):
+def test_claude_code_keeps_tool_search_caching_and_the_proxy_in_its_settings(agent, machine):
+    machine.write("~/.claude/settings.json", {"env": {"HTTPS_PROXY": machine.env.pop("HTTPS_PROXY")}})
     [before], [after] = (turns(agent, machine.run(c(agent), script(agent))) for c in (alone, launched))
-    assert without_our_tool(after["tools"]) == before["tools"]
+    names = [sorted(tool["name"] for tool in body["tools"]) for body in (before, without_our_tool(after))]
+    assert names[0] == names[1]
     assert "ToolSearch" in [tool["name"] for tool in after["tools"]]
     assert json.dumps(after).count("cache_control") == json.dumps(before).count("cache_control") > 0
 

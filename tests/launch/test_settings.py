@@ -9,8 +9,9 @@ import pytest
 
 from tersely import ConfigError
 from tersely.integrations.launch import Unsupported, _claude, _codex, _gemini, _opencode, prepared
-from tersely.integrations.launch._agent import Launch, parse_settings, past_corporate_proxy
+from tersely.integrations.launch._agent import Launch, parse_settings
 from tersely.integrations.launch._gemini_extension import NAME, installed
+from tersely.integrations.launch._network import past_corporate_proxy
 
 THEIRS = "https://gateway.example/x"
 
@@ -116,6 +117,12 @@ def test_codex_takes_its_url_from_the_last_layer_and_never_from_a_project():
         *theirs,
         f'--config=model_providers.a.base_url="via {THEIRS}"',
     ]
+
+
+def test_a_projects_filter_on_codexs_environment_is_not_replaced():
+    assert "RUST_LOG" in changes(_codex, "exec").environment
+    write(".codex/config.toml", '[shell_environment_policy]\nexclude = ["SECRET"]')
+    assert "shell_environment_policy" not in str(changes(_codex, "exec"))
 
 
 def test_an_untrusted_project_does_not_choose_where_gemini_clis_key_goes():

@@ -3,14 +3,16 @@
 import json
 import os
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from tersely._errors import ConfigError
 
-_PROXIES = ("HTTPS_PROXY", "HTTP_PROXY", "ALL_PROXY")
+_ASSIGNMENT = re.compile(
+    r"""^\s*(?:export\s+)?(\w+)(?:\s*=|: )[ \t]*(?:(["'`])(.*?)\2|([^#\n]*))""", re.MULTILINE
+)
 _STRING_OR_COMMENT = re.compile(r'("(?:[^"\\]|\\.)*")|//[^\n]*|/\*.*?\*/|,(?=\s*[\]}])', re.DOTALL)
 
 
@@ -82,6 +84,10 @@ def read_settings(path: Path) -> dict[str, Any]:
     return parse_settings(read_text(path))
 
 
+def read_dotenv(path: Path) -> dict[str, str]:
+    return {name: quoted or bare.strip() for name, _, quoted, bare in _ASSIGNMENT.findall(read_text(path))}
+
+
 def setting(layers: Sequence[object], *keys: str) -> Any:
     """The value at these keys in the last layer that has one."""
     for value in reversed(layers):
@@ -97,12 +103,3 @@ def merged(theirs: Any, ours: Any) -> Any:
     if isinstance(theirs, dict) and isinstance(ours, dict):
         return theirs | {key: merged(theirs.get(key), value) for key, value in ours.items()}
     return theirs + ours if isinstance(theirs, list) and isinstance(ours, list) else ours
-
-
-def past_corporate_proxy(variables: Mapping[str, Any]) -> dict[str, str]:
-    """The variables that keep an agent from asking its HTTPS_PROXY for our loopback port."""
-    lists = {name: str(variables.get(name) or "") for name in ("NO_PROXY", "no_proxy")}
-    if not any(variables.get(spelling) for name in _PROXIES for spelling in (name, name.lower())):
-        return {}
-    hosts = {name: value or max(lists.values()) for name, value in lists.items()}
-    return {name: f"{value},127.0.0.1".lstrip(",") for name, value in hosts.items() if value != "*"}

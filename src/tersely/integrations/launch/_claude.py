@@ -7,7 +7,6 @@ import sys
 import tempfile
 from pathlib import Path
 from typing import Any
-from urllib.parse import urlsplit
 
 from tersely.integrations.launch._agent import (
     Changes,
@@ -17,11 +16,11 @@ from tersely.integrations.launch._agent import (
     given,
     merged,
     parse_settings,
-    past_corporate_proxy,
     read_settings,
     setting,
 )
 from tersely.integrations.launch._claude_hook import EVENT, TOOL
+from tersely.integrations.launch._network import adopt_network, is_about_the_network, past_corporate_proxy
 from tersely.integrations.launch._setup import SERVER_NAME, helper
 from tersely.integrations.settings import means_yes
 
@@ -37,11 +36,16 @@ _READ_OF_A_FAILURE = {"BASH_MAX_OUTPUT_LENGTH": "150000"}
 
 def changes(launch: Launch) -> Changes:
     layers = [*_saved_settings(launch), _flag_settings(launch)]
-    saved = {name: str(value) for layer in layers for name, value in (setting([layer], "env") or {}).items()}
-    variables = {**os.environ, **saved}
+    saved = {name: value for layer in layers for name, value in _variables(layer).items()}
+    managed = {name: value for layer in _managed_settings() for name, value in _variables(layer).items()}
+    variables = {**os.environ, **saved, **managed}
     own = variables.get(_URL) or _ANTHROPIC
-    is_direct = urlsplit(own).hostname == urlsplit(_ANTHROPIC).hostname
+    is_direct = own.rstrip("/") == _ANTHROPIC
+    for name in managed.keys() & {_URL, *past_corporate_proxy(variables)}:
+        if name == _URL or "127.0.0.1" not in managed[name]:
+            raise Unsupported(f"Your organisation's settings fix {name}.")
     _check(launch, variables, is_direct=is_direct)
+    adopt_network(variables)
 
     environment = {_URL: launch.route(own), **past_corporate_proxy(variables)}
     # Some releases turn tool search off for any other URL, which would raise the bill.
@@ -52,7 +56,7 @@ def changes(launch: Launch) -> Changes:
     ours: dict[str, Any] = {}
     if overridden := {name: value for name, value in environment.items() if name in saved}:
         ours["env"] = overridden  # a settings file wins over the environment
-    if launch.cuts(TOOL) and not any(map(_has_output_hook, layers)):
+    if launch.cuts(TOOL) and not any(map(_has_output_hook, layers + _managed_settings())):
         command, *arguments = helper("hook")
         hook = {"type": "command", "command": command, "args": arguments}
         ours["hooks"] = {EVENT: [{"matcher": TOOL, "hooks": [hook]}]}
@@ -65,10 +69,15 @@ def _check(launch: Launch, variables: dict[str, str], *, is_direct: bool) -> Non
             raise Unsupported(f"With {name}, Claude Code does not use {_URL}.")
     for flag in filter(launch.has, _ELSEWHERE):
         raise Unsupported(f"A session with {flag} cannot use a private proxy.")
-    if setting(_managed_settings(), "env", _URL):
-        raise Unsupported(f"Your organisation's settings fix {_URL}.")
+    if variables.get("CLAUDE_CODE_CLIENT_CERT"):
+        raise Unsupported("A proxy cannot present your client certificate.")
     if is_direct and not launch.upstream and read_settings(_home() / "remote-settings.json"):
         raise Unsupported("Through a proxy, Claude Code would ignore the settings from your organisation.")
+
+
+def _variables(layer: dict[str, Any]) -> dict[str, str]:
+    found = layer.get("env")
+    return {name: str(value) for name, value in found.items()} if isinstance(found, dict) else {}
 
 
 def _home() -> Path:
@@ -90,11 +99,11 @@ def _saved_settings(launch: Launch) -> list[dict[str, Any]]:
     sources = [",".join(files), *launch.values("--setting-sources")][-1].replace(" ", "").split(",")
     layers = {} if launch.has("--restricted") else {name: read_settings(file) for name, file in files.items()}
     layers = {name: layer for name, layer in layers.items() if name in sources}
-    # Claude Code sends no key to a project's URL until the user trusts the project, and neither may we.
-    if setting([layers.get("project"), layers.get("local")], "env", _URL) and not _is_trusted(launch):
-        raise Unsupported(
-            f"This project's settings name an {_URL}, and you have not trusted the project yet."
-        )
+    # Claude Code sends no key where a project says until the user trusts the project, and neither may we.
+    names = (name for source in ("project", "local") for name in _variables(layers.get(source, {})))
+    for name in (name for name in names if name == _URL or is_about_the_network(name)):
+        if not _is_trusted(launch):
+            raise Unsupported(f"This project's settings set {name}, and you have not trusted it yet.")
     return list(layers.values())
 
 

@@ -2,20 +2,26 @@
 
 import json
 import os
-import subprocess
-import threading
 import tomllib
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from tersely.integrations.launch._agent import Changes, Launch, Unsupported, folder, given, read_text, setting
+from tersely.integrations.launch._agent import (
+    Changes,
+    Launch,
+    Unsupported,
+    folder,
+    given,
+    read_dotenv,
+    read_text,
+    setting,
+)
+from tersely.integrations.launch._codex_login import WITH_KEY, default_url, is_exec, may_have_login
+from tersely.integrations.launch._network import adopt_network
 from tersely.integrations.launch._setup import SERVER_NAME, VARIABLE, helper
 
-_WITH_KEY = "https://api.openai.com/v1"
-_WITH_LOGIN = "https://chatgpt.com/backend-api/codex"
 _ELSEWHERE = ("--cloud", "--oss", "--remote")
-_ANSWER_SECONDS = 20
+_POLICY = "shell_environment_policy"
 # The default of `codex exec`, less the error that it logs before it falls back from WebSocket to HTTP.
 _LOG = (
     "error,codex_mcp_startup=warn,opentelemetry_sdk=off,opentelemetry_otlp=off,"
@@ -27,17 +33,13 @@ def changes(launch: Launch) -> Changes:
     for flag in filter(launch.has, _ELSEWHERE):
         raise Unsupported(f"A session with {flag} cannot use a private proxy.")
     layers = _settings(launch)
+    adopt_network(read_dotenv(folder("CODEX_HOME", "~/.codex") / ".env"))
     overrides = _base_url(launch, layers)
     environment = {}
-    has_filters = setting(layers, "shell_environment_policy") is not None
-    if (
-        "openai_base_url" in overrides
-        and _is_exec(launch)
-        and not has_filters
-        and "RUST_LOG" not in os.environ
-    ):
+    logs_an_error = "openai_base_url" in overrides and is_exec(launch) and "RUST_LOG" not in os.environ
+    if logs_an_error and _may_hide_a_variable(launch, layers):
         environment["RUST_LOG"] = _LOG
-        overrides["shell_environment_policy.filters.RUST_LOG"] = "exclude"  # from the model's commands
+        overrides[f"{_POLICY}.filters.RUST_LOG"] = "exclude"  # from the model's commands
     if launch.expands:
         overrides |= _expand_tool()
     ours = [f"--config={key}={json.dumps(value, ensure_ascii=False)}" for key, value in overrides.items()]
@@ -50,8 +52,11 @@ def _with_overrides(launch: Launch, ours: list[str]) -> list[str]:
     return [*launch.arguments[:at], *ours, *launch.arguments[at:]]
 
 
-def _is_exec(launch: Launch) -> bool:
-    return launch.has("exec", "e", "review")
+def _may_hide_a_variable(launch: Launch, layers: list[dict[str, Any]]) -> bool:
+    """Our filter would replace that of a project, or of a workspace, whose settings we cannot see."""
+    start = Path([".", *launch.values("-C", "--cd")][-1]).resolve()
+    projects = [_toml(read_text(place / ".codex/config.toml")) for place in (start, *start.parents)]
+    return setting(layers + projects, _POLICY) is None and not may_have_login(launch, layers)
 
 
 def _settings(launch: Launch) -> list[dict[str, Any]]:
@@ -78,64 +83,14 @@ def _base_url(launch: Launch, layers: list[dict[str, Any]]) -> dict[str, Any]:
     provider = setting(layers, "model_provider") or "openai"
     if provider == "openai":
         return {
-            "openai_base_url": launch.route(setting(layers, "openai_base_url") or _default(launch, layers))
+            "openai_base_url": launch.route(setting(layers, "openai_base_url") or default_url(launch, layers))
         }
     keys = ("model_providers", provider)
     if not setting(layers, *keys) or setting(layers, *keys, "aws") or "." in provider:
         raise Unsupported(f"The URL of the provider {provider!r} cannot be changed for one run.")
     own = setting(layers, *keys, "base_url")
-    own = own or (_default(launch, layers) if setting(layers, *keys, "requires_openai_auth") else _WITH_KEY)
+    own = own or (default_url(launch, layers) if setting(layers, *keys, "requires_openai_auth") else WITH_KEY)
     return {f"model_providers.{provider}.base_url": launch.route(own)}
-
-
-def _default(launch: Launch, layers: list[dict[str, Any]]) -> str:
-    """It depends on the login, of which only Codex knows."""
-    is_saved = (folder("CODEX_HOME", "~/.codex") / "auth.json").exists()
-    may_be_in_keyring = setting(layers, "cli_auth_credentials_store") not in (None, "file")
-    uses_key = _is_exec(launch) and os.environ.get("CODEX_API_KEY")
-    if not uses_key and (is_saved or may_be_in_keyring or "CODEX_ACCESS_TOKEN" in os.environ):
-        account = _account(launch)
-        if setting([account], "account", "type") == "chatgpt":
-            return _for_workspace(account)
-        uses_key = setting([account], "account")
-    if not (uses_key or launch.upstream or _is_exec(launch)):
-        raise Unsupported("Codex is not logged in, and its URL depends on the login.")
-    return _WITH_KEY
-
-
-def _for_workspace(account: dict[str, Any]) -> str:
-    origin = setting([account], "workspaceRouting", "backendOrigin") or ""
-    region = setting([account], "workspaceRouting", "accountRoutingOverride")
-    if region not in (None, "NO_CONSTRAINT") or not _WITH_LOGIN.startswith(origin):
-        raise Unsupported("Through a proxy, Codex would not keep your workspace's requests in their region.")
-    return _WITH_LOGIN
-
-
-def _account(launch: Launch) -> dict[str, Any]:
-    """Ask Codex, so that we never read a credential."""
-    hello = {"clientInfo": {"name": "tersely", "version": "1"}, "capabilities": {"experimentalApi": True}}
-    overrides = [f"--config={value}" for value in launch.values("-c", "--config")]
-    command, pipe = [launch.program, *overrides, "app-server"], subprocess.PIPE
-    answer: dict[str, Any] = {}
-    with (
-        suppress(OSError, ValueError),
-        subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL, bufsize=0) as server,
-    ):
-        assert server.stdin and server.stdout
-        deadline = threading.Timer(_ANSWER_SECONDS, server.terminate)
-        deadline.start()
-        try:
-            for method, params in (("initialize", hello), ("account/read", {})):
-                server.stdin.write(
-                    json.dumps({"id": method, "method": method, "params": params}).encode() + b"\n"
-                )
-                answer = next((m for m in map(json.loads, server.stdout) if m.get("id") == method), {})
-        finally:
-            deadline.cancel()
-            server.terminate()
-    if answer.get("id") != "account/read" or "result" not in answer:
-        raise Unsupported("Codex did not say how you are logged in, and its URL depends on that.")
-    return dict(answer["result"])
 
 
 def _expand_tool() -> dict[str, Any]:

@@ -11,11 +11,12 @@ from tersely.integrations.launch._agent import (
     Launch,
     Unsupported,
     folder,
+    read_dotenv,
     read_settings,
-    read_text,
     setting,
 )
 from tersely.integrations.launch._gemini_extension import NAME, installed
+from tersely.integrations.launch._network import adopt_network
 from tersely.integrations.launch._setup import SERVER_NAME
 from tersely.integrations.settings import means_yes
 
@@ -23,9 +24,6 @@ _KEY, _VERTEX, _GATEWAY, _LOGIN = "gemini-api-key", "vertex-ai", "gateway", "oau
 _URLS = ("GOOGLE_GEMINI_BASE_URL", "GOOGLE_VERTEX_BASE_URL", "CODE_ASSIST_ENDPOINT")
 _FROM_ANY_FOLDER = ("GEMINI_API_KEY", "GOOGLE_API_KEY", "GOOGLE_CLOUD_LOCATION")
 _SYSTEM = {"darwin": "/Library/Application Support/GeminiCli", "win32": r"C:\ProgramData\gemini-cli"}
-_ASSIGNMENT = re.compile(
-    r"""^\s*(?:export\s+)?(\w+)(?:\s*=|: )[ \t]*(?:(["'`])(.*?)\2|([^#\n]*))""", re.MULTILINE
-)
 
 
 def changes(launch: Launch) -> Changes:
@@ -41,6 +39,7 @@ def changes(launch: Launch) -> Changes:
     selected = setting(layers, "security", "auth", "selectedType")
     selected = variables.get("GEMINI_CLI_AUTH_OVERRIDE") or selected
     login = selected or _login_of(variables)
+    adopt_network(variables)
     variable, default = _base_url(login, variables)
     environment = {variable: launch.route(variables.get(variable) or default)}
     if login == _KEY and not selected:
@@ -90,8 +89,7 @@ def _dotenv(home: Path, layers: list[dict[str, Any]], *, is_trusted: bool) -> di
     for place in (Path.cwd(), *Path.cwd().parents, home):
         files += [place / ".gemini/.env"] if is_trusted else []
         files += [place / ".env"] if place == home or not ignores_local else []
-    text = next((read_text(file) for file in files if os.path.exists(file)), "")
-    found = {name: quoted or bare.strip() for name, _, quoted, bare in _ASSIGNMENT.findall(text)}
+    found = next((read_dotenv(file) for file in files if os.path.exists(file)), {})
     if not is_trusted and found.keys() & _URLS:
         raise Unsupported("A .env file names a base URL, and you have not trusted this folder yet.")
     return found if is_trusted else {name: found[name] for name in found.keys() & _FROM_ANY_FOLDER}

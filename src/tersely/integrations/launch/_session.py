@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING
 from urllib.parse import SplitResult, urlsplit
 
 from tersely._errors import ConfigError, StoreError
-from tersely.integrations.launch._agent import Changes, Launch, Unsupported, past_corporate_proxy
+from tersely.integrations.launch._agent import Changes, Launch, Unsupported
+from tersely.integrations.launch._network import past_corporate_proxy
 from tersely.integrations.launch._setup import Setup
 
 if TYPE_CHECKING:
@@ -48,6 +49,7 @@ class Session:
         self._upstream = upstream
         self._cleanup = cleanup
         self._stage: StableCompressor | None = None
+        self._explained: tuple[str, ...] = ()  # the codes of warnings that a note has covered
         self._proxies: dict[str, Running] = {}
 
     def summary(self) -> str:
@@ -83,12 +85,19 @@ class Session:
             only_new=True,
         )
         try:
-            setup.prune()
+            setup.check_store()
         except StoreError as error:
             self.notes.append(f"Nothing will be cut, since originals cannot be kept. {error}")
-            self._stage = StableCompressor(exclude_tools=setup.exclude_tools)
+            self._explained = ("cannot-cut", "store-failed")
             return False
+        self._cleanup.callback(self._prune, setup)  # last, when a resumed conversation has renewed its own
         return True
+
+    def _prune(self, setup: Setup) -> None:
+        try:
+            setup.prune()
+        except StoreError as error:
+            self.notes.append(f"Old originals were not deleted. {error}")
 
     def _route(self, base_url: str) -> str:
         """The path stays in the agent's hands, since some agents tell services apart by it."""
@@ -114,8 +123,7 @@ class Session:
         return self._proxies[target].url + path + query
 
     def _note(self, code: str, message: str) -> None:
-        is_said = code == "cannot-cut" and self._stage is not None and self._stage.store is None
-        if not is_said and message not in self.notes:
+        if code not in self._explained and message not in self.notes:
             self.notes.append(message)
 
 

@@ -40,6 +40,10 @@ class Setup(NamedTuple):
     def shared_store(self) -> Store:
         return self._store(self.namespace)
 
+    def check_store(self) -> None:
+        """Raise unless it can be written to. Nothing is old enough to be deleted."""
+        self.own_store().prune(timedelta.max)
+
     def prune(self) -> None:
         days = min(self.keep_days, timedelta.max.days)
         self.own_store().prune(timedelta(days=days))

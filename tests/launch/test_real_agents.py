@@ -17,7 +17,8 @@ TERSELY = [sys.executable, "-m", "tersely"]
 ERROR = "error: undefined reference to frobnicate"
 BUILD = f"""
 for i in $(seq 1 ${{1:-400}}); do
-  echo "12:00:0$((i / 50 % 10)) INFO compiling module_$i.c with $((i * 37 % 101)) symbols into unit $((i * 7919 % 10007))"
+  printf "12:00:0$((i / 50 % 10)) INFO "
+  echo "compiling module_$i.c with $((i * 37 % 101)) symbols into unit $((i * 7919 % 10007))"
   [ $i = 200 ] && echo "{ERROR}"
 done
 echo "build finished"

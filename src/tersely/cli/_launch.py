@@ -1,4 +1,5 @@
 import os
+import signal
 import sys
 from contextlib import suppress
 
@@ -42,6 +43,7 @@ def launch(
             os.environ.update(session.environment)
             process = _start(session.command)
             status = process.wait()
+            signal.signal(signal.SIGINT, signal.SIG_IGN)  # people press Ctrl-C once more than it takes
     except Unsupported as obstacle:
         if upstream is not None:  # alone, the agent would send its requests elsewhere
             raise

@@ -162,6 +162,8 @@ def test_doubtful_code_is_unchanged_with_a_warning(language, source):
         "all: x\n\t# c\n\techo hi\n",
         "a {\n  color: red; // Sass\n}\n",
         "my $n = $#a; # Perl\nprint $n;\n",
+        "if #t > 0 then\n  print(1)\nend\n",
+        'require "a"\nfunction f(t)\n  n = #t\n  g(n)\nend\n',
         "for i = 1, #t do\n  f(i) -- Lua\nend\n",
     ],
 )

@@ -19,7 +19,10 @@ _NOT_SHELL = re.compile(rb"^(?:[A-Z][a-z]*,? [a-z]|[-*>|] |\d+\. |[A-Z]+ |[\w.-]
 _GIVEAWAYS = {
     **dict.fromkeys(("c", "cpp"), re.compile(rb"^#(?:_| *(?:include|define|ifndef|pragma)\b)", re.MULTILINE)),
     "css": re.compile(rb"\A(?:[^{}]*+\{){1,3}[\s_]*+[\w-]++ ?:[^{};]*+[;}]"),
-    "ruby": re.compile(rb"^[ \t]*+(?:end[\s_]*?$|require(?:_relative)? _|puts _)|\w \{ \|\w", re.MULTILINE),
+    "ruby": re.compile(
+        rb"^[ \t]*+(?:def \w|(?:class|module) [A-Z]|(?:require(?:_relative)?|puts) _)| (?:do|\{) \|\w|_ do$",
+        re.MULTILINE,
+    ),
     "sql": re.compile(rb"^(?:SELECT|INSERT|UPDATE|DELETE|CREATE|ALTER|DROP) [^;]{1,500};", re.MULTILINE),
 }
 _NOT_YAML = re.compile(rb"^(?![\s#%\]}]|---|\.\.\.|-\s|[^\n]{1,200}?:(?:\s|\Z))[^\n]", re.MULTILINE)

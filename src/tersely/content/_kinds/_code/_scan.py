@@ -37,6 +37,7 @@ _HIDDEN_END = {
     "typescript": re.compile("\r|\u2028|\u2029".encode()),
 }
 _AROUND_PHP = ("php_tag", "php_end_tag", "text", "text_interpolation")
+_MAY_NAME_END = ("call", "method", "singleton_method", "setter", "keyword_parameter", "alias")
 _CARRIAGE_RETURN = re.compile(rb"\r")
 _RUST_DOC = (b"///", b"//!", b"/**", b"/*!")
 _KEEPS_BLANK_LINES = re.compile(rb"[|>]\d?\+")
@@ -77,7 +78,7 @@ def scan_tree(source: bytes, language: str) -> Scan | None:
                 return None
             comments.append((start, start + len(text)))
             continue
-        if kind == "heredoc_redirect" and not _heredoc_is_closed(node, source):
+        if _is_misread(node, kind, text, parents[-1], source, language):
             return None
         if kind == "block_scalar":
             tail = (_KEPT_TAIL if _KEEPS_BLANK_LINES.match(text) else _CLIPPED_TAIL).match(source, end)
@@ -129,6 +130,12 @@ def _is_opaque(node: "Node", kind: str) -> bool:
     if kind == "command_substitution":  # between backticks, the shell ends a comment at the backtick
         return node.children[0].type != "$("
     return not node.child_count and kind != "block"
+
+
+def _is_misread(node: "Node", kind: str, text: bytes, parent: str, source: bytes, language: str) -> bool:
+    if language == "ruby":  # the grammar takes a spare `end` for a name, and so would accept Lua
+        return kind == "identifier" and text == b"end" and parent not in _MAY_NAME_END
+    return kind == "heredoc_redirect" and not _heredoc_is_closed(node, source)
 
 
 def _is_content(comment: bytes, parent: str) -> bool:

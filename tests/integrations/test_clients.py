@@ -205,6 +205,7 @@ def test_http_settings_are_kept(server, wire):
     assert results(json.loads(sent.content)) == [TABLE]
 
 
+@pytest.mark.slow
 @each_wire
 def test_the_wrapped_client_and_the_original_outlive_each_other(server, wire):
     wrapped, client = tersely.wrap(connect(wire, server)), connect(wire, server)

@@ -216,6 +216,7 @@ def test_chinese_keeps_whole_sentences():
     assert MARKER.split(kept(text, query="退款期限", max_sentences=1)) == ["", "退款不得超过三十天。", ""]
 
 
+@pytest.mark.slow
 @settings(max_examples=150)
 @given(
     st.lists(

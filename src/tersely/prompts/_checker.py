@@ -1,4 +1,9 @@
-"""Checks settings against the schema, and names what is wrong with them."""
+"""Checks settings against the schema, and names what is wrong with them.
+
+Not a validation library: jsonschema cannot name the wrong key inside a value that has a short and a long
+form, and takes 3.0 for a whole number and NaN for one in range. Pydantic would add 8 MB to the core. With
+either, this file would still have to word the errors and leave out what is invalid.
+"""
 
 import reprlib
 from collections.abc import Callable, Iterator

@@ -50,6 +50,7 @@ def c_lines(source):
     return [line.split() for line in output.splitlines() if line.strip()]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("pattern", "count", "language", "meaning"),
     [("*.py", 300, "python", python_tree), ("*.h", 50, "c", c_lines), ("*.y*ml", 20, "yaml", yaml_events)],
@@ -65,6 +66,7 @@ def test_the_meaning_is_equal_before_and_after(pattern, count, language, meaning
     assert changed >= len(files) // 2
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("pattern", ["*.py", "*.h", "*.js"])
 def test_a_cut_shows_only_exact_lines_and_accounts_for_the_rest(pattern):
     for path, source in installed(pattern, 30).items():

@@ -31,9 +31,10 @@ class Toolbox(NamedTuple):
     @classmethod
     def of(cls, tools: object, views: Iterable[View] = ()) -> "Toolbox":
         """Read a request's `tools`, in any format, and the changes that its messages make to them."""
-        known = {tool.name: tool for tool in _read(tools)}
+        listed = list(_read(tools))
+        known = {tool.name: tool for tool in listed}
         active = dict(known)
-        parsed = {tool.name for tool in _read(tools) if tool.has_output_schema}
+        parsed = {tool.name for tool in listed if tool.has_output_schema}
         for action, entries in (change for view in views for change in view.tool_changes):
             if action == "replace":
                 active.clear()

@@ -249,17 +249,19 @@ def test_faulty_json_is_text_and_is_not_repaired(broken):
 
 
 def test_matches_and_errors_go_first_and_totals_stay():
-    assert compress(samples.json_text(), query="ord-1017", budget=130).text == snapshot("""\
+    assert compress(samples.json_text(), query="ord-1017", budget=160).text == snapshot("""\
 total_count: 60
 orders: table of 60 rows
 every row: {currency:EUR,ship.country:PT}
 columns: id|status|total|ship.depot|tags
-[… 17 of 60 rows omitted]
+ord-1000|paid|16.42|north|[meadow,meadow]
+ord-1001|paid|10.36|basin|[harbor,meadow]
+[… 15 of 60 rows omitted]
 ord-1017|paid|47.57|grove|[inlet,north]
-ord-1018|paid|82.37|delta|[ember,ember]
-[… 22 of 60 rows omitted]
+[… 23 of 60 rows omitted]
 ord-1041|failed|50.91|meadow|[jetty,fjord]
-[… 18 of 60 rows omitted]\
+[… 18 of 60 rows omitted]
+[… omitted rows by status: paid (56)]\
 """)
 
 

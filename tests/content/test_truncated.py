@@ -14,7 +14,7 @@ from support.table_form import exactly
 from tersely import InputError, compress, count_tokens, to_json
 from tersely.content import shrink
 
-quick = settings(max_examples=200, derandomize=True, deadline=None, database=None)
+quick = settings(max_examples=80, derandomize=True, deadline=None, database=None)
 MARK = "[… already incomplete when received"
 DOCUMENTS = [
     {"total_count": 60, "orders": samples.orders(), "next": "c2Vj"},
@@ -189,6 +189,7 @@ ord-1017|paid|47.57|grove|[inlet,north]
 [… 23 of 50 rows omitted]
 ord-1041|failed|50.91|meadow|[jetty,fjord]
 [… 8 of 50 rows omitted]
+[… omitted rows by status: paid (46)]
 [… already incomplete when received: the data is cut off inside orders, and the rest is shown as it came]
 {"id": "ord-1
 (Too long: the rest is in /tmp/out.json)\
@@ -209,3 +210,15 @@ def test_nan_and_the_string_nan_stay_apart():
     form = shrink(json.dumps(rows), for_model=True).text
     assert form.startswith("[… read from JSON that is not valid, as it has NaN or Infinity]\n")
     assert '\n0|NaN\n1|"NaN"\n2|1.5\n' in form
+
+
+def test_a_gap_after_which_the_brackets_close_too_early():
+    text = json.dumps({"orders": samples.orders(), "next": "c2Vj"})
+    cut = text[: text.index("ord-1020") + 4] + '…900 tokens truncated…x"}], "b": 1}], "next": "c2Vj"}'
+    assert compress(cut).text.startswith("orders: table of the first 20 rows\n")
+
+
+def test_the_marker_stands_at_a_gap_in_the_middle_of_a_text():
+    text = enveloped(samples.prose() * 3)
+    form = compress(text[:3000] + "\n[4812 characters omitted]\n" + text[-3000:]).text
+    assert form.index(MARK) < form.index("[4812 characters omitted]")

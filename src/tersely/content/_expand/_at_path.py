@@ -108,7 +108,7 @@ class _Reader:
         self.is_incomplete = True
         cut = replace(cut, rest=cut.rest + self._notice)
         self._notice = cut.rest if cut.string else self._notice
-        inner_path, inner = cut.string or ((), None)
+        inner_path, inner = (cut.string.path, cut.string.text) if cut.string else ((), None)
         if inner_path:
             self._cuts[id(inner)] = inner, replace(cut, levels=[])
         for depth, level in reversed(list(enumerate(cut.levels))):

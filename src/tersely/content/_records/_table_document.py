@@ -12,6 +12,7 @@ from tersely.content._records._values import Value
 
 _SHORTEST_BLOCK_STRING = 200
 _FEW_ITEMS = 4
+_MAX_TABLES_COMPARED = 3
 # What would not show, would break a line for some readers, or would be dropped as a terminal's.
 _NEEDS_ESCAPE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]")
 
@@ -31,6 +32,7 @@ class Layout:
     def __init__(self, show_text: ShowText = as_it_is, *, keeps_order: bool = False) -> None:
         self._show_text = show_text
         self._keeps_order = keeps_order
+        self._tables_above = 0  # that were written only to be compared
 
     def document(self, value: Value, *, as_lines: bool = False) -> list[str]:
         if as_lines:
@@ -76,9 +78,13 @@ class Layout:
             noun = syntax.KEYED_ROWS if isinstance(value, dict) else syntax.LIST_ROWS
         else:
             return None
+        if self._tables_above >= _MAX_TABLES_COMPARED and len(value) <= _FEW_ITEMS:
+            return None  # each table more would write all that is below it once more
         table = self._table(path, value, noun, extent)
         # Large records are containers more than rows: their own lists and texts may do better as blocks.
+        self._tables_above += 1
         members = self._members(path, value) if table.is_crammed or noun == syntax.GROUPED_ROWS else []
+        self._tables_above -= 1
         return min(filter(None, [table.lines, members]), key=_size)
 
     def _table(self, path: Path, value: Value, noun: str, extent: str = "") -> Table:

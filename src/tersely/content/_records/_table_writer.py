@@ -60,7 +60,8 @@ class Table:
         if not (self.keeps_order or any(map(_is_in_exact_string, self.columns))):
             return self._rearranged()
         ways = [self._rearranged(syntax.KEY_ORDER + syntax.SEPARATOR.join(c.name for c in self.columns))]
-        if not any(column.inner for column in self.columns):
+        could_be_shorter = self.rows * len(self.columns) < sum(map(len, ways[0]))
+        if could_be_shorter and not any(column.inner for column in self.columns):
             ways.append([self._title(), *self._grids([(c.name, c.cells) for c in self.columns], None)])
         return min(ways, key=lambda lines: sum(map(len, lines)))
 

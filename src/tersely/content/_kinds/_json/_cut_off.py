@@ -7,6 +7,7 @@ the broken record on is kept, so the notice is kept too, whatever it says.
 import json
 import re
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 from tersely.content._kinds._json._document import parse_document
 from tersely.content._kinds._json._evidence import NOTICE, ends_unclosed, has_notice_at, last_inline_notice
@@ -37,12 +38,20 @@ class Level:
     start: int  # of the first that it does not
 
 
+class BrokenString(NamedTuple):
+    """A long string that the cut fell in."""
+
+    path: Path
+    text: str
+    gap: int  # where its unbroken start ends
+
+
 @dataclass
 class CutOff:
     levels: list[Level]  # each within the one before
     rest: str  # all that follows what was read, as it came
     is_lines: bool = False
-    string: tuple[Path, str] | None = None  # a long string that the cut fell in
+    string: BrokenString | None = None
     has_unescaped_quotes: bool = False
 
 
@@ -70,12 +79,12 @@ def read_complete_part(text: str, *, is_known_to_be_cut: bool) -> CutOff | None:
 
 def _fault(text: str, start: int) -> int | None:
     try:
-        _CHECKER.raw_decode(text, start)
+        end = _CHECKER.raw_decode(text, start)[1]
     except json.JSONDecodeError as error:
         return error.pos
     except RecursionError:
         raise TooDeepError from None
-    return None
+    return end if text.startswith((",", "]", "}"), _skip(text, end)) else None
 
 
 def _read_lines(text: str, start: int, is_known_to_be_cut: bool) -> CutOff | None:
@@ -98,22 +107,22 @@ def _read_lines(text: str, start: int, is_known_to_be_cut: bool) -> CutOff | Non
 def _read_document(text: str, start: int, fault: int, is_known_to_be_cut: bool) -> CutOff | None:
     parser = Parser(takes_nan=True)
     levels, path, at = _descend(parser, text, start, fault)
-    body_end = _end_of_body(text, at + 1) if text.startswith('"', at) else at
-    end = max(fault, body_end)
-    if not has_notice_at(text, at, end) and len(text) - end > _SHORTEST * is_known_to_be_cut:
+    end = max(fault, _end_of_body(text, at + 1) if text.startswith('"', at) else at)
+    is_at_cut = has_notice_at(text, at, end) or len(text) - end <= _SHORTEST * is_known_to_be_cut
+    if not levels or not is_at_cut:
         if (joint := last_inline_notice(text, end)) and text[end:].strip():
             # The two ends met inside strings, so what follows parsed for a while, in the wrong place.
             levels, path, at = _descend(parser, text[:joint], start, joint)
-            end = body_end = joint
-        elif not is_known_to_be_cut and not ends_unclosed(text[levels[-1].start :], len(levels)):
+            end = joint
+        elif not levels or not (is_known_to_be_cut or ends_unclosed(text[levels[-1].start :], len(levels))):
             return None
-    if parser.has_repeated_keys:
+    if not levels or parser.has_repeated_keys:
         return None
     string = None
-    if path and text.startswith('"', at) and end <= body_end:
-        inner, string_end = _broken_string(text, at + 1)
-        if len(inner) >= _SHORTEST:
-            string, end = (path, inner), string_end
+    if path and text.startswith('"', at):
+        head, resumed, string_end = _broken_string(text, at + 1)
+        if len(head) >= _SHORTEST:
+            string, end = BrokenString(path, head + resumed, len(head)), string_end
     # The record that is shown as it came lies within the last list that has whole ones.
     first = max((depth for depth, level in enumerate(levels) if _has_records(level)), default=0)
     for depth, level in enumerate(levels[first:], first):
@@ -186,8 +195,8 @@ def _fill(parser: Parser, text: str, level: Level, unclosed: set[int]) -> tuple[
         level.start = comma.end()
 
 
-def _broken_string(text: str, start: int) -> tuple[str, int]:
-    """Return what the string holds, also after a gap in its middle, and where that ends."""
+def _broken_string(text: str, start: int) -> tuple[str, str, int]:
+    """Return what the string holds before the cut, what it holds after a gap, and where that ends."""
     end = _end_of_body(text, start)
     string = json.loads(f'"{text[start:end]}"')
     if "\ud800" <= string[-1:] <= "\udbff" and text[end - 6] == "\\":
@@ -196,9 +205,9 @@ def _broken_string(text: str, start: int) -> tuple[str, int]:
     while at < min(len(text), end + _LONGEST_NOTICE):
         resumed = text[at : _end_of_body(text, at)]
         if len(resumed) >= _SHORTEST and "\\" in resumed:
-            return string + text[end:at] + json.loads(f'"{resumed}"'), at + len(resumed)
+            return string, text[end:at] + json.loads(f'"{resumed}"'), at + len(resumed)
         at += len(resumed) + 1
-    return string, end
+    return string, "", end
 
 
 def _end_of_body(text: str, start: int) -> int:

@@ -66,7 +66,7 @@ def _main_text(text: str) -> InnerText | None:
 
 def _is_bulk(text: str) -> bool:
     cut = read_cut_off(text)
-    main = _main_text(text) or (InnerText(cut.string[1]) if cut and cut.string else None)
+    main = _main_text(text) or (InnerText(cut.string.text) if cut and cut.string else None)
     return main is not None and main.is_bulk
 
 
@@ -83,7 +83,7 @@ def unescaped(text: str) -> str | None:
         form = write_table_form(document.value, as_lines=document.is_lines, show_text=show)
     elif (cut := read_cut_off(text)) and cut.string:
         form = write_pieces(pieces_of(cut, opens_json=False), show, opens_json=False)
-        shown += [cut.string[1][len("".join(shown)) :], cut.rest]
+        shown += [cut.string.text[len("".join(shown)) :], cut.rest]
     return form if form and any(shown) and sum(map(len, shown)) > _MOSTLY * (len(form) - _FRAME) else None
 
 

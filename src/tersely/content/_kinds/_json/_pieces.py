@@ -74,13 +74,13 @@ def pieces_of(cut: CutOff, *, opens_json: bool = True, depth: int = 0) -> Iterat
         yield Break(breaks_off(cut.levels[-1].path))
         yield from _after_the_break(cut.rest)
         return
-    path, text = cut.string
+    path, text, gap = cut.string
     if opens_json and depth < _DEEPEST and (held := read_complete_part(text, is_known_to_be_cut=True)):
         yield Opening(labelled(path, HOLDS_JSON))
         yield from pieces_of(held, depth=depth + 1)
     elif is_sendable(text):
         yield Opening(labelled(path, fence_for(text)))
-        start = _start_of_last_record(text)
+        start = _start_of_last_record(text[:gap])
         if start:
             yield InnerText(text[: start - 1])
         yield Break(breaks_off(path))

@@ -201,6 +201,10 @@ def test_a_log_counts_each_request_once_though_the_client_edits_its_history(figu
     assert figures(json_lines(*log))["requests"] == 5
 
 
+def test_a_log_that_begins_in_mid_conversation_counts_only_its_own_requests(figures):
+    assert figures(json_lines(shop()[:5], shop()[:7], shop()[:9]))["requests"] == 3
+
+
 def test_two_logged_runs_of_one_task_each_pay_for_their_first_request(figures):
     runs = [history(("get", {}, result)) for result in ("a", "b")]
     assert figures(json_lines(*(run[:n] for run in runs for n in (1, 3))))["requests"] == 4

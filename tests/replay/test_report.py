@@ -155,3 +155,22 @@ def test_one_request_without_tools_still_makes_a_report(report, arguments):
     assert "hold no tool results" in page.locator("#bill").inner_text()
     labels = page.locator(".plot").first.locator(".up").all_inner_texts()
     assert len(set(labels)) == len(labels)
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "2026-04-22T16:09:{n:02}.{n}7193Z ERROR job_{n}x failed on the shelf",
+        "/srv/shop/app/handlers/job_{n}x.py",
+    ],
+    ids=["dates", "folders"],
+)
+def test_what_lines_share_is_not_red_where_it_is_stated_once(report, line):
+    lines = [line.format(n=n) for n in range(60)]
+    messages = history(("bash", {}, "\n".join(lines)))
+    page = report(messages)
+    assert lines[30] not in pane(page, "after").text_content()
+    assert cuts(page) == []
+    page = report(messages, "--result-budget", "150")
+    sent = pane(page, "after").text_content()
+    assert lines != cuts(page) == [line for n, line in enumerate(lines) if f"job_{n}x" not in sent] != []

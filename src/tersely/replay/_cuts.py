@@ -10,6 +10,7 @@ from tersely import _markers
 _MOST_CHARACTERS = 40_000  # of one text on the page
 _LONG_LINE = 300
 _FEW_WORDS = 3
+_LONGEST_START = 30  # words
 _GAP = "|"  # stands among words for a marker, a start or an end
 _MARKER = re.compile(f"({_markers.MARKER.pattern})", re.MULTILINE)  # split() keeps a group
 _AFTER_CLAUSE = re.compile(r"(?<=[,;。])|(?<=[.!?] )")
@@ -41,7 +42,8 @@ def with_cuts(original: str, sent: str) -> Listing:
     """The original, with what is gone from `sent` marked."""
     pieces = [_pieces(line) for line in _head(original)]
     flat = [piece for line in pieces for piece in line]
-    was_cut = sent != original and _markers.START in sent
+    # A lossless form may look nothing like its original, but all of that can be read off it.
+    was_cut = sent != original and (_markers.ref_in(sent) or _markers.may_point(sent))
     marks = _marks(flat, _finder(original, sent)) if was_cut else iter([False] * len(flat))
     lines = []
     for line in pieces:
@@ -70,18 +72,27 @@ def _finder(original: str, sent: str) -> _IsShown:
     before, sample = _joined(_words(original)), lines[:: len(lines) // 20 + 1]
     if sum(_joined(line[:50]) in before for line in sample) < 0.8 * len(sample):
         # It was rewritten, as JSON is into a table, so that only the words themselves can be looked for.
-        vocabulary = {word for line in lines for word in line}
+        stated = [word for marker in _MARKER.findall(sent) if _states_once(marker) for word in _words(marker)]
+        vocabulary = {word for line in (*lines, stated) for word in line}
         return lambda _, words, __: vocabulary.issuperset(words)
     kept = [word for part in _MARKER.split(sent)[::2] for word in (_GAP, *_words(part))]
     after = _joined([*kept, _GAP])
+    # A line may have lost its start, such as a date or a file's name, to a heading.
+    ends = {tuple(line) for line in lines} - {tuple(_words(line)) for line in original.split("\n")}
 
     def is_shown(last: list[str], words: list[str], following: list[str]) -> bool:
         if len(words) > _FEW_WORDS:
-            return _joined(words) in after
+            starts = range(1, min(len(words) - 1, _LONGEST_START))
+            return _joined(words) in after or any(tuple(words[at:]) in ends for at in starts)
         # An `else:` that shows somewhere need not be this one.
         return any(_joined(run) in after for run in (last + words, words + following, [_GAP, *words, _GAP]))
 
     return is_shown
+
+
+def _states_once(marker: str) -> bool:
+    """Its words are the text's own, as in `every row also has`. Those of a gap only name what went."""
+    return "omitted" not in marker and not _markers.may_point(marker) and not _markers.ref_in(marker)
 
 
 def _joined(words: list[str]) -> str:

@@ -32,7 +32,10 @@ class Log:
             *earlier, last = whole.requests
             recorded = {n: key for n in earlier if (key := _key(whole, n)) in self._recorded}
             taken = max((n for n, key in recorded.items() if left[key] <= 0), default=0)
-            conversation = whole.only([*(n for n in recorded if n > taken), last], taken) if taken else whole
+            if taken:
+                conversation = whole.only([*(n for n in recorded if n > taken), last], taken)
+            else:  # a log may begin with replies in its history, as after a compaction
+                conversation = whole.only([n for n in whole.requests if n >= min(recorded, default=0)], 0)
             left.subtract(_key(whole, n) for n in conversation.requests)
             yield conversation
 

@@ -6,7 +6,6 @@ import re
 import subprocess
 import tempfile
 from collections import defaultdict
-from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 from tersely._errors import ConfigError
@@ -42,9 +41,9 @@ _MODEL = re.compile(r"^\{$.*?^\}$", re.MULTILINE | re.DOTALL)
 def changes(launch: Launch) -> Changes:
     if launch.has("--attach") or launch.arguments[:1] == ["attach"]:
         raise Unsupported("A server that is already running cannot use a private proxy.")
-    with ThreadPoolExecutor() as pool:
-        shown, listed = pool.map(_ask, [launch] * 2, [["debug", "config"], ["models", "--verbose"]])
-    settings = parse_settings(shown)
+    # One after the other: two first starts at once fail on its database.
+    settings = parse_settings(_ask(launch, ["debug", "config"]))
+    listed = _ask(launch, ["models", "--verbose"])
     urls = _base_urls(settings, [parse_settings(text) for text in _MODEL.findall(listed)])
     ours: dict[str, Any] = {"provider": {}}
     for provider in _to_route(launch, settings, list(urls)):

@@ -193,12 +193,12 @@ def test_keys_reach_the_upstream_and_nothing_else(upstream):
 
 
 FAULT = """
-import tersely, tersely.conversation._stages._stable._pass as stage
-def compress(text, real=stage.compress, **options):
+import tersely, tersely.conversation._stages._stable._shrink as stage
+def draft(text, real=stage.Draft, **options):
     if "ORD-" in text:
         raise {}
     return real(text, **options)
-stage.compress = compress
+stage.Draft = draft
 """
 
 

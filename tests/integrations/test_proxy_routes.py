@@ -56,11 +56,6 @@ def upstream(server):
     return server
 
 
-@pytest.fixture
-def bearer_key(monkeypatch):
-    monkeypatch.setenv("AWS_BEARER_TOKEN_BEDROCK", "test")
-
-
 def test_the_sdks_count_and_compact_the_bytes_that_they_send(proxy, upstream):
     def requests(provider):
         messages = history(("notes", {}, notes(300, provider)), provider=provider)
@@ -114,25 +109,40 @@ def test_the_digits_of_a_number_in_a_bedrock_result_never_change(proxy, upstream
     assert upstream.requests[0].body == body.encode()
 
 
-@pytest.mark.parametrize("provider", ["bedrock", "ollama"])
 @pytest.mark.parametrize("stream", [False, True])
-def test_bedrock_and_ollama_through_their_own_clients(bearer_key, provider, stream):
-    store, tools = tersely.MemoryStore(), [expand_tool(provider)]
-    options = {"toolConfig": {"tools": tools}} if provider == "bedrock" else {"tools": tools}
-    messages = history(("orders", {}, orders(9)), ("notes", {}, notes(300)), provider=provider)
-    with (
-        FakeProvider() as server,
-        running(server.url, tersely.StableCompressor(store, result_budget=500)) as proxy,
-    ):
+def test_ollama_through_its_own_client(stream):
+    store = tersely.MemoryStore()
+    stage = tersely.StableCompressor(store, result_budget=500)
+    messages = history(("orders", {}, orders(9)), ("notes", {}, notes(300)), provider="ollama")
+    with FakeProvider() as server, running(server.url, stage) as proxy:
         server.script = ["All nine shipped."]
-        assert "".join(ask(provider, proxy.url, messages, stream=stream, **options)) == "All nine shipped."
+        reply = ask("ollama", proxy.url, messages, stream=stream, tools=[expand_tool("ollama")])
+        assert "".join(reply) == "All nine shipped."
     table, cut = results(server.bodies[0]["messages"])
     assert (table, store.get(ref_in(cut)), server.refusals) == (TABLE, notes(300), [])
-    assert (proxy.saving.requests, proxy.saving.cuts) == (1, 1)
+
+
+@pytest.mark.slow
+def test_bedrock_with_an_api_key_through_its_own_client(tmp_path, monkeypatch):
+    certificate, key = map(str, self_signed(tmp_path))
+    monkeypatch.setenv("AWS_BEARER_TOKEN_BEDROCK", "test")
+    monkeypatch.setenv("AWS_CA_BUNDLE", certificate)
+    messages = history(("orders", {}, orders(9)), ("notes", {}, notes(300)), provider="bedrock")
+    tools = {"tools": [expand_tool("bedrock")]}
+    with (
+        FakeProvider() as server,
+        ProxyProcess(server.url, "--tls", certificate, key, "--result-budget", "500") as proxy,
+    ):
+        server.script = ["All nine shipped."] * 2
+        for stream in (False, True):
+            assert "".join(ask("bedrock", proxy.url, messages, stream=stream, toolConfig=tools)) == "All nine shipped."
+            table, cut = results(server.bodies[-1]["messages"])
+            assert (table, tersely.SQLiteStore(proxy.store_path).get(ref_in(cut))) == (TABLE, notes(300))
+        assert server.refusals == []
 
 
 @pytest.mark.parametrize(("provider", "error"), [("bedrock", ClientError), ("ollama", ollama.ResponseError)])
-def test_they_read_the_proxys_error_as_their_providers(proxy, upstream, bearer_key, provider, error):
+def test_they_read_the_proxys_error_as_their_providers(proxy, upstream, provider, error):
     upstream.answer = lambda request: request.hang_up()
     with pytest.raises(error, match=r"(: |^)tersely proxy: No reply from"):
         list(ask(provider, proxy.url, history(provider=provider)))

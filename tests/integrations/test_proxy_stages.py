@@ -148,6 +148,7 @@ def test_a_store_in_memory_works_for_a_large_body(upstream):
             "--result-budget cannot be used with --stage",
         ),
         (["--no-disk", "--store", "cuts.db"], "--store cannot be used with --no-disk"),
+        (["--tls", "mine.py", "mine.py"], "as certificate and key"),
         ([], "Did you mean 'result_budget'?"),
     ],
 )

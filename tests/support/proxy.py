@@ -69,7 +69,7 @@ class ProxyProcess:
             )
         try:
             eventually(lambda: "Forwarding" in self.log or self.process.poll() is not None)
-            announced = re.search(r"Forwarding (http://\S+:(\d+)) ", self.log)
+            announced = re.search(r"Forwarding (https?://\S+:(\d+)) ", self.log)
             assert announced, self.log
         except BaseException:
             self.kill()

@@ -19,6 +19,9 @@ from tersely.store import Store
 )
 @click.option("--port", default=8787, type=click.IntRange(0, 65535), help="0 takes any free port.")
 @click.option("--host", default="127.0.0.1", help="The address to listen on.")
+@click.option(
+    "--tls", nargs=2, type=click.Path(exists=True), metavar="CERT KEY", help="Serve HTTPS with these PEM files."
+)
 @result_budget_option
 @exclude_tools_option
 @click.option("--max-body-mb", default=64, type=click.IntRange(1), help="A larger request gets a 413.")
@@ -38,6 +41,7 @@ def proxy(
     upstream: str,
     port: int,
     host: str,
+    tls: tuple[str, str] | None,
     result_budget: int | None,
     exclude_tools: tuple[str, ...],
     max_body_mb: int,
@@ -75,6 +79,7 @@ def proxy(
         _load(stage) if stage else ours,
         host=host,
         port=port,
+        tls=tls,
         max_body=max_body_mb << 20,
         shutdown_seconds=shutdown_seconds,
         announce=partial(click.echo, err=True),

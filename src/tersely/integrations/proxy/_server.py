@@ -42,7 +42,9 @@ class _Server(uvicorn.Server):
         ledger: Ledger,
         max_body: int,
         shutdown_seconds: int,
+        tls: tuple[str, str] | None = None,
     ) -> None:
+        certificate, key = tls or (None, None)
         config = uvicorn.Config(
             Proxy(upstream, workers, metrics, ledger, max_body),
             http="h11",
@@ -56,7 +58,13 @@ class _Server(uvicorn.Server):
             date_header=False,
             timeout_keep_alive=_IDLE_SECONDS,
             timeout_graceful_shutdown=shutdown_seconds,
+            ssl_certfile=certificate,
+            ssl_keyfile=key,
         )
+        try:
+            config.load()
+        except OSError as error:
+            raise ConfigError(f"Cannot use {certificate} and {key} as certificate and key: {error}") from None
         super().__init__(config)
         logging.getLogger("uvicorn.error").addFilter(_is_news)
         self._upstream, self._workers, self._metrics, self._ledger = upstream, workers, metrics, ledger
@@ -104,11 +112,12 @@ def serve(
     command: str | None = None,
     use_env_proxy: bool = False,
     expects_cuts: bool = False,
+    tls: tuple[str, str] | None = None,
 ) -> None:
     """Run any stage until SIGINT or SIGTERM. This takes over the process: its signals, logging and children.
 
     With a `command`, the saving is kept under that name for `tersely stats`. With `expects_cuts`, the log
-    says so if requests do not offer the expand tool.
+    says so if requests do not offer the expand tool. `tls` names the files of a certificate and its key.
     """
     require_stage("The proxy's stage", compressor)
     upstream = Upstream(upstream_url, use_env_proxy=use_env_proxy)
@@ -117,7 +126,7 @@ def serve(
     with _listen(host, port) as listener:
         workers = Workers(compressor, max_body, may_start_processes=True)
         metrics = Metrics(None, expects_cuts=expects_cuts)
-        server = _Server(upstream, workers, metrics, Ledger(command), max_body, shutdown_seconds)
+        server = _Server(upstream, workers, metrics, Ledger(command), max_body, shutdown_seconds, tls)
         logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
         sys.setswitchinterval(_SWITCH_SECONDS)  # the longest that a stream waits for a compressing thread
         for number in (signal.SIGINT, signal.SIGTERM):
@@ -125,7 +134,7 @@ def serve(
         count_tokens("Load the tokenizer now, and not during the first request.")
         gc.freeze()  # every stream waits for a full collection, which need not walk what was imported
         note = f"unchanged: {OFF_VARIABLE} is set" if is_off() else f"see {HEALTH_PATH} and {METRICS_PATH}"
-        announce(f"Forwarding {_url(listener)} to {upstream.shown} ({note})")
+        announce(f"Forwarding {_url(listener, 'https' if tls else 'http')} to {upstream.shown} ({note})")
         server.run_on(listener)
 
 
@@ -175,9 +184,9 @@ def running(
             thread.join()
 
 
-def _url(listener: socket.socket) -> str:
+def _url(listener: socket.socket, scheme: str = "http") -> str:
     host, port = listener.getsockname()[:2]
-    return f"http://{f'[{host}]' if ':' in host else host}:{port}"
+    return f"{scheme}://{f'[{host}]' if ':' in host else host}:{port}"
 
 
 def _listen(host: str, port: int) -> socket.socket:

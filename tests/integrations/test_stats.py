@@ -212,4 +212,21 @@ def test_the_tables():
     stats.record_result("run", "make\x1b[2J", 5000, 2000, "r123456789012345")
     for ref in ("r123456789012345", "r123456789012345", "r999999999999999"):
         stats.record_expansion(ref, 1800)
-    assert shown().replace(time.strftime("%Y-%m-%d"), "YYYY-MM-DD") == snapshot()
+    assert shown().replace(time.strftime("%Y-%m-%d"), "YYYY-MM-DD") == snapshot("""\
+Day         Command  Requests   Tokens   Saved    Share   Bill
+YYYY-MM-DD  launch         40  900,000  90,000    10.0%  11.6%
+YYYY-MM-DD  run             -    5,000    -600  -12.0%*      -
+All days    launch         40  900,000  90,000    10.0%  11.6%
+All days    run             -    5,000    -600  -12.0%*      -
+
+Tool      Command  Results   Tokens   Saved  Of requests  Cuts  Expanded
+Bash      launch        31  400,000  90,000        10.0%     4   1 (25%)
+make?[2J  run            1    5,000    -600            -     1  1 (100%)
+
+Tokens: input as it would have been without tersely. Saved: net of expansions.
+Share: of whole requests, where a result counts each time it is sent. Bill: the estimated
+  share of the input bill saved, if a cache read costs 0.1 and a write 1.25 times the
+  input price.
+* Of tool results only, each counted once: `mcp` and `run` never see the requests.
+Where most cuts are expanded, raise that tool's budget or exclude it in tersely.toml.
+""")

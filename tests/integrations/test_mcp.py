@@ -275,7 +275,10 @@ def test_in_front_of_the_published_git_server(store, tmp_path, mode):
     git("add", ".")
 
     server, where = [sys.executable, "-m", "mcp_server_git"], {"repo_path": str(repository)}
-    with connect(server, mode=mode) as own, connect(relay(store, "--", *server), mode=mode) as ask:
+    with (
+        connect(server, mode=mode) as own,
+        connect(relay(store, "--result-budget", "2000", "--", *server), mode=mode) as ask,
+    ):
         assert list(tools_of(ask)) == [*tools_of(own), EXPAND]
         assert text_of(ask, "git_log", **where) == text_of(own, "git_log", **where)
         cut = text_of(ask, "git_diff_staged", **where)

@@ -59,7 +59,7 @@ def upstream(server, proxy, other_host):
         ("GET", "/v1//models/org%2Fname/caf%C3%A9/./v1..2/%zz", None),
         ("GET", CHAT, COMPRESSIBLE),
         ("PUT", CHAT, COMPRESSIBLE),
-        ("POST", "/v1/messages/count_tokens", COMPRESSIBLE),
+        ("POST", "/v1/messages/batches", COMPRESSIBLE),
         ("POST", "/v1/files", random.Random(0).randbytes(LIMIT)),
         ("POST", "/v1/responses/resp_1/cancel", b""),
         ("PATCH", "/v1/things/1", b"\xff\x00"),

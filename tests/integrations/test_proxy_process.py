@@ -35,6 +35,7 @@ from support.sdk_calls import ask, status_errors
 import tersely
 
 CHAT = PATHS["openai"]
+BUDGET = ("--result-budget", "2000")
 KEY = "sk-Zq81hush"
 needs_proc = pytest.mark.skipif(sys.platform != "linux", reason="child processes are found through /proc")
 
@@ -72,7 +73,7 @@ def upstream():
 
 @pytest.fixture
 def proxy(upstream):
-    with ProxyProcess(upstream.url) as proxy:
+    with ProxyProcess(upstream.url, *BUDGET) as proxy:
         yield proxy
 
 
@@ -247,13 +248,13 @@ def test_a_large_result_holds_up_nobody_and_survives_its_worker(proxy, upstream)
 def test_a_store_that_does_not_answer_holds_up_only_those_who_need_it(proxy, upstream):
     upstream.answer = lambda request: request.reply(body=request.body)
     tersely.SQLiteStore(proxy.store_path).put("The file must exist to be locked.")
-    lossless = json.dumps({"messages": history(("orders", {}, orders(9)))})
+    no_results = json.dumps({"messages": history()})
     with closing(sqlite3.connect(proxy.store_path, isolation_level=None)) as lock:
         lock.execute("BEGIN EXCLUSIVE")
         with closing(proxy.open("POST", CHAT + "?left", body=SMALL)):
             waiting = proxy.open("POST", CHAT, body=SMALL)
             eventually(lambda: proxy.metric("tersely_active_requests") == 2)
-            assert len(proxy.post(CHAT, lossless).content) < len(lossless)
+            assert proxy.post(CHAT, no_results).text == no_results
         eventually(lambda: proxy.metric("tersely_active_requests") == 1)
     with closing(waiting):
         assert b"expand ref" in waiting.getresponse().read()
@@ -293,8 +294,10 @@ def test_two_replicas_on_one_redis_send_the_bytes_that_one_would(proxy, upstream
 
     with (
         RedisServer() as redis,
-        ProxyProcess(upstream.url, "--store", redis.url, env={"PYTHONHASHSEED": "1"}) as first,
-        ProxyProcess(upstream.url, env={"TERSELY_STORE": redis.url, "PYTHONHASHSEED": "2"}) as second,
+        ProxyProcess(upstream.url, *BUDGET, "--store", redis.url, env={"PYTHONHASHSEED": "1"}) as first,
+        ProxyProcess(
+            upstream.url, *BUDGET, env={"TERSELY_STORE": redis.url, "PYTHONHASHSEED": "2"}
+        ) as second,
     ):
         by_two = play(taking_turns)
         assert by_two == play(lambda n: proxy)
@@ -317,7 +320,7 @@ def test_while_redis_is_down_nothing_new_is_cut(upstream):
 
     with RedisServer("--requirepass", KEY) as redis:
         url = redis.url.replace("//", f"//:{KEY}@")
-        with ProxyProcess(upstream.url, env={"TERSELY_STORE": url}) as proxy:
+        with ProxyProcess(upstream.url, *BUDGET, env={"TERSELY_STORE": url}) as proxy:
             [cut] = shown(1)
             redis.kill()
             assert shown(2) == [cut, notes(300, "search")]

@@ -135,7 +135,10 @@ def test_bedrock_with_an_api_key_through_its_own_client(tmp_path, monkeypatch):
     ):
         server.script = ["All nine shipped."] * 2
         for stream in (False, True):
-            assert "".join(ask("bedrock", proxy.url, messages, stream=stream, toolConfig=tools)) == "All nine shipped."
+            assert (
+                "".join(ask("bedrock", proxy.url, messages, stream=stream, toolConfig=tools))
+                == "All nine shipped."
+            )
             table, cut = results(server.bodies[-1]["messages"])
             assert (table, tersely.SQLiteStore(proxy.store_path).get(ref_in(cut))) == (TABLE, notes(300))
         assert server.refusals == []
@@ -233,7 +236,7 @@ def test_a_corporate_proxy_is_used_when_asked_for(tmp_path, no_proxy, tunnels):
         threading.Thread(target=corporate.serve_forever, args=(0.01,), daemon=True).start()
         env = {"https_proxy": f"http://me:hush@127.0.0.1:{corporate.server_address[1]}", "no_proxy": no_proxy}
         with ProxyProcess(
-            upstream.url, "--use-env-proxy", env=env | {"SSL_CERT_FILE": str(certificate)}
+            upstream.url, "--use-env-proxy", env=env | {"NODE_EXTRA_CA_CERTS": str(certificate)}
         ) as proxy:
             assert proxy.post(CHAT + "?a=%2F", json.dumps(request_of("openai"))).text == "ok"
             assert "hush" not in proxy.log

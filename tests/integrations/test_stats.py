@@ -139,7 +139,7 @@ def test_the_bill_is_the_one_that_replay_estimates(upstream, tmp_path):
     replayed = json.loads(CliRunner().invoke(main, ["replay", "--json", str(tmp_path / "run.json")]).stdout)
     bills = {strategy["key"]: strategy["bill"] for strategy in replayed["strategies"]}
     bill = shown("--json")["commands"][0]["bill"]
-    assert (bill["before"], bill["after"]) == pytest.approx((bills["none"], bills["lossless"]))
+    assert (bill["before"], bill["after"]) == pytest.approx((bills["nothing"], bills["stable"]))
 
 
 def test_a_request_that_is_repeated_brings_no_new_cut(upstream):

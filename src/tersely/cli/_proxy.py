@@ -20,7 +20,11 @@ from tersely.store import Store
 @click.option("--port", default=8787, type=click.IntRange(0, 65535), help="0 takes any free port.")
 @click.option("--host", default="127.0.0.1", help="The address to listen on.")
 @click.option(
-    "--tls", nargs=2, type=click.Path(exists=True), metavar="CERT KEY", help="Serve HTTPS with these PEM files."
+    "--tls",
+    nargs=2,
+    type=click.Path(exists=True),
+    metavar="CERT KEY",
+    help="Serve HTTPS with these PEM files.",
 )
 @result_budget_option
 @exclude_tools_option

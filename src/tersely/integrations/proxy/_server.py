@@ -20,7 +20,7 @@ from tersely.integrations import stats
 from tersely.integrations.proxy._app import HEALTH_PATH, METRICS_PATH, Proxy
 from tersely.integrations.proxy._ledger import Ledger
 from tersely.integrations.proxy._metrics import Metrics
-from tersely.integrations.proxy._upstream import Upstream, is_loopback
+from tersely.integrations.proxy._upstream import Upstream
 from tersely.integrations.proxy._workers import Workers
 from tersely.integrations.settings import OFF_VARIABLE, is_off
 from tersely.integrations.stats.report import summary
@@ -168,7 +168,7 @@ def running(
     each kind of warning once, and is also told if requests do not offer the expand tool.
     """
     require_stage("The proxy's stage", stage)
-    upstream = Upstream(upstream_url, use_env_proxy=use_env_proxy and not is_loopback(upstream_url))
+    upstream = Upstream(upstream_url, use_env_proxy=use_env_proxy, loopback_is_direct=True)
     with _listen(_LOOPBACK, 0) as listener:
         # A new process would import the caller's script, and so run it again.
         workers = Workers(stage, _MAX_BODY, may_start_processes=False)

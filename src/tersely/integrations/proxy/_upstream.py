@@ -1,7 +1,10 @@
 """The one server that the proxy talks to."""
 
 import ipaddress
+import os
 import re
+import ssl
+from contextlib import suppress
 from http import HTTPStatus
 from urllib.parse import unquote
 from urllib.request import getproxies_environment, proxy_bypass_environment  # type: ignore[attr-defined]
@@ -33,16 +36,18 @@ _FINAL_STATUSES = range(200, 600)
 
 
 class Upstream:
-    def __init__(self, url: str, *, use_env_proxy: bool) -> None:
+    def __init__(self, url: str, *, use_env_proxy: bool, loopback_is_direct: bool = False) -> None:
         self.url = _parse(url)
         self.shown = str(self.url.copy_with(query=None))  # a query may hold a key
         self._prefix = self.url.raw_path.partition(b"?")[0].rstrip(b"/")
         # A bare transport adds no header, keeps no cookie, follows no redirect and ignores HTTP_PROXY.
         limits = httpx2.Limits(max_keepalive_connections=64, keepalive_expiry=_IDLE_SECONDS)
-        variable, proxy = _env_proxy(self.url) if use_env_proxy else ("", None)
+        is_direct = not use_env_proxy or (loopback_is_direct and _is_loopback(self.url.host))
+        variable, proxy = ("", None) if is_direct else _env_proxy(self.url)
+        verify = _with_corporate_authorities() if use_env_proxy else True
         self._way = f" through {variable}" if proxy else ""
         try:
-            self._transport = httpx2.AsyncHTTPTransport(limits=limits, proxy=proxy)
+            self._transport = httpx2.AsyncHTTPTransport(verify=verify, limits=limits, proxy=proxy)
         except (ValueError, ImportError, httpx2.InvalidURL):  # the message would quote its password
             raise ConfigError(f"{variable} must be the http:// or https:// URL of a proxy.") from None
 
@@ -118,8 +123,16 @@ def end_to_end(headers: Headers, *also_dropped: bytes) -> Headers:
     return [(name, value) for name, value in headers if name not in dropped]
 
 
-def is_loopback(url: str) -> bool:
-    host = _parse(url).host
+def _with_corporate_authorities() -> ssl.SSLContext:
+    """Also trust the authorities that the user has told the coding agents to trust."""
+    context = httpx2.create_ssl_context()
+    for path in filter(None, map(os.environ.get, ("NODE_EXTRA_CA_CERTS", "CODEX_CA_CERTIFICATE"))):
+        with suppress(OSError):  # Node goes on without a file that it cannot read, too
+            context.load_verify_locations(path)
+    return context
+
+
+def _is_loopback(host: str) -> bool:
     try:
         return ipaddress.ip_address(host).is_loopback
     except ValueError:

@@ -1,3 +1,5 @@
+import re
+
 from inline_snapshot import snapshot
 from support import samples
 
@@ -64,3 +66,28 @@ def test_html_is_then_cut_as_prose():
     cut = compress(samples.html(), query="When does the ferry leave?", budget=60).text
     assert "The ferry to the island is run by the port. It leaves at 06:45 daily." in cut
     assert "<" not in cut
+
+
+def shown(body, budget=100):
+    return compress(f"<html><head><script>{'track();' * 900}</script></head>{body}", budget=budget).text
+
+
+def test_neighbouring_values_stay_apart_and_words_stay_whole():
+    body = "<p><span>19</span><span>99</span>, 5<i>50</i>, "
+    body += "<span>Size</span><span>XL</span>, <b>Fer</b><i>ry</i></p>"
+    assert shown(body).endswith("19 99, 5 50, Size XL, Ferry")
+
+
+def test_a_form_shows_its_choices():
+    body = '<select><option>S</option><option selected>M</option></select><input value="Ada">'
+    assert shown(body + '<input type="password" value="x">').endswith("S\n\n[x] M\n\n[Ada]")
+
+
+def test_spans_out_of_all_proportion_are_not_laid_out():
+    rows = "".join(f"<tr><td colspan=1000 rowspan=1000>a{n}</td><td>b{n}</td></tr>" for n in range(40))
+    assert re.findall(r"a\d+", shown(f"<table>{rows}</table>", 1000)) == [f"a{n}" for n in range(40)]
+
+
+def test_a_cell_spans_as_many_rows_as_it_says():
+    rows = "<tr><td rowspan=70>North</td><td>0</td></tr>" + "<tr><td>1</td></tr>" * 69
+    assert shown(f"<table>{rows}</table>", 1000).count("|North|") == 70

@@ -1,10 +1,15 @@
 import json
+import re
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from inline_snapshot import snapshot
 from support import samples
+from support.column_form import with_constants
 
 from tersely import compress
+from tersely.content import shrink
 
 
 @pytest.mark.parametrize("separator", ",;\t")
@@ -54,3 +59,61 @@ def test_a_record_is_found_by_a_key_that_few_have():
         record["spec"]["pinned"] = True
     records[133]["spec"]["quarantined"] = True
     assert "133" in compress(json.dumps(records), query="Which is quarantined?", budget=70).text
+
+
+def csv_cells(line):
+    return re.findall(r'("(?:[^"]|"")*"|[^,]*),', line + ",")
+
+
+@settings(max_examples=100, derandomize=True, deadline=None, database=None)
+@given(st.permutations(range(4)), st.lists(st.sampled_from(["", '""', "a", '"a,b"', '"a""b"']), min_size=1))
+def test_csv_reads_back_with_its_order_and_its_quotes(order, notes):
+    table = [["id", "country", "note", "total"]]
+    table += [[f"n{n}", "Portugal", notes[n % len(notes)], str(n)] for n in range(30)]
+    table = [[row[at] for at in order] for row in table]
+    marker, *lines = compress("\n".join(map(",".join, table))).text.split("\n")
+    header, *rows = map(csv_cells, lines)
+    with_constants(marker.replace('\\"', '""').replace("(empty)", ""), header, rows)
+    assert [header, *rows] == table
+
+
+@pytest.mark.parametrize("between", ["", "\n", "\nDepots\n"])
+@pytest.mark.parametrize(
+    "header", ["depot,stock,staff", "depot,stock,staff,vans", "depot,stock,staff,vans,bays"]
+)
+def test_each_of_two_csv_tables_keeps_its_own_header(between, header):
+    depots = "".join(f"depot{n}" + f",{n}" * header.count(",") + "\n" for n in range(90))
+    cut = compress(f"{samples.csv_text()}{between}{header}\n{depots}", query="depot77", budget=130).text
+    assert re.search(rf"\n{header}\n(?:[\[d].*\n)*depot77,77", cut)
+    assert "of 90 rows" in cut
+
+
+@pytest.mark.parametrize("name", ["status", "antwort"])
+def test_the_one_success_among_failures_stays(name):
+    rows = [f"job-{n},{200 if n == 700 else 502}" for n in range(1000)]
+    cut = compress("\n".join([f"id,{name}", *rows]), budget=90).text
+    assert "job-700,200" in cut
+    assert f"omitted rows by {name}: 502 ({999 - cut.count(',502')})" in cut
+
+
+def test_a_csv_file_is_cut_by_its_own_lines():
+    text = samples.csv_text(200)
+    cut = shrink(text, query="ord-1117", budget=150, files=["orders.csv"]).text
+    shown = [line for line in cut.split("\n") if not line.startswith("[… ")]
+    assert set(shown) <= set(text.split("\n"))
+    assert shown[0] == "id,depot,total,currency"
+    assert "ord-1117" in cut
+
+
+def test_rows_that_are_printed_lines_keep_the_crash():
+    lines = [f"--- PASS: TestCart{n} (0.00s)\n" for n in range(200)]
+    lines += [
+        "fatal error: concurrent map writes\n",
+        "\n",
+        "goroutine 7 [running]:\n",
+        "\t/app/cart.go:41 +0x2c\n",
+    ]
+    events = [json.dumps({"Seq": n, "Action": "output", "Output": line}) for n, line in enumerate(lines)]
+    cut = compress("\n".join(events), budget=200).text
+    assert "concurrent map writes" in cut
+    assert "cart.go:41" in cut

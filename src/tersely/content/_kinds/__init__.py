@@ -3,7 +3,7 @@
 from tersely.content._kinds._catalogue import KINDS
 from tersely.content._kinds._code import CODE, Compacted, compact_code, language_of_file
 from tersely.content._kinds._csv import CSV
-from tersely.content._kinds._data import PYTHON, XML, YAML
+from tersely.content._kinds._data import PYTHON, XML, YAML, read_records
 from tersely.content._kinds._diff import DIFF
 from tersely.content._kinds._grep import GREP
 from tersely.content._kinds._html import HTML
@@ -38,6 +38,7 @@ __all__ = [
     "language_of_file",
     "parse_document",
     "read_complete_part",
+    "read_records",
     "split_prose",
     "strings_in_envelope",
     "structured_spans",

@@ -9,7 +9,7 @@ from tersely.content._records import _table_syntax as syntax
 from tersely.content._records._columns import MAX_COLUMNS, Column, identifying
 from tersely.content._records._states import States
 from tersely.content._records._table_writer import fields_by_row, grid
-from tersely.content._records._worth import error_cells, rate_records
+from tersely.content._records._worth import error_cells, holds_output, rate_records
 
 TITLE_WORTH = 1.5  # above any row that was not asked for: a table that goes unseen reads as no data
 
@@ -29,6 +29,7 @@ _VITAL_ROWS = 3
 # The weights of a column.
 _ROW_KEY = 9.0  # outweighs all others together, as a keyed row means nothing without its key
 _BEST_IDENTIFIER = 3.0  # the model needs it to ask for more
+_PRINTED = 4.0  # the other columns only say when and where it was printed
 _SPELLED_OUT = 3.0  # the query has its very name
 _NAME_MATCHES = 2.0
 _CELL_MATCHES = 1.5  # shows why a row was chosen
@@ -179,6 +180,7 @@ def _column_priorities(columns: list[Column], rows: list[int], costs: list[int],
     }
     return [
         ids.get(id(column), 0.0)
+        + _PRINTED * holds_output(column)
         + _SPELLED_OUT * (column.name in query.values)
         + _NAME_MATCHES * named[at]
         + _CELL_MATCHES * holds_match[at]

@@ -11,6 +11,7 @@ from tersely.content._records._worth import FIRST_OF_STATE, error_cells, names_a
 
 MOST_STATES = 16  # in a column that is named like a state
 _MOST_UNNAMED_STATES = 6
+_FLAG_STATES = 3
 _ROWS_PER_STATE = 2
 _ROWS_PER_UNNAMED_STATE = 4
 _MOST_COLUMNS = 2  # each costs a marker and a few rows
@@ -64,4 +65,10 @@ def _rank(path: Path, counts: Counter[str]) -> float:
     if not is_named and any(map(_MEASURE.fullmatch, counts)):
         return 0.0
     has_failures = bool(error_cells(path, counts) or sound_bad(counts))
+    if (
+        not (is_named or has_failures)
+        and len(counts) > _FLAG_STATES
+        and 2 * max(counts.values()) < counts.total()
+    ):
+        return 0.0  # evenly spread, as regions or sizes are
     return _SURE * (2 * has_failures + is_named) + max(counts.values()) / counts.total()

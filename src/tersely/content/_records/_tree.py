@@ -1,7 +1,16 @@
 """JSON under a budget: fields, items and records as units, in the table form."""
 
 from tersely import _markers
-from tersely.content._engine import IMPORTANT, MANY_UNITS, Goal, Grain, Unit, append_units, grouped
+from tersely.content._engine import (
+    IMPORTANT,
+    MANY_UNITS,
+    Goal,
+    Grain,
+    Unit,
+    append_units,
+    grouped,
+    split_oversize,
+)
 from tersely.content._records import _table_syntax as syntax
 from tersely.content._records._columns import Column, as_records, identifying, leaf_columns
 from tersely.content._records._rows import TITLE_WORTH, record_units
@@ -86,6 +95,9 @@ class _TreeSplitter:
                 return
         if len(text) < min(_LONG, self._goal.budget) or type(text) is not str:
             self._add_field(path, text, needs)
+            return
+        if "\0" in text:  # binary data keeps its escapes
+            append_units(self.units, split_oversize([self._field(path, text, ())], self._goal), needs=needs)
             return
         kind, text = self._goal.kinds.inner(text)
         inner = kind.split(text, self._goal)

@@ -3,11 +3,13 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
 
 from tersely.content._engine import IMPORTANT, NAMED_VALUE, USEFUL, Query
 from tersely.content._records._columns import Column
 from tersely.content._records._table_syntax import Path
 from tersely.content._records._values import Number
+from tersely.content._signals import worths_of_output
 
 # The weights of a row. A query's best match gains about 2, and so outranks all of these.
 _ANY_ROW = 0.2  # above what the selector takes for filler
@@ -25,6 +27,8 @@ _FEW_VALUES = 10
 _FAR_OUT = 6  # times the spread of the middle half
 _MOST_FAR_OUT = 3  # on each side; a long tail is a distribution, not news
 _LONGEST_STATUS = 40
+_OUTPUT_SAMPLE = 20
+_OUTPUT_BUDGET = 2000  # tokens for which a column of printed lines is rated; only the order counts here
 
 _ERROR_FIELD = re.compile(
     r"(?:^|_)(?:err|errors?|exception|fail(?:ed|ures?)?)(?:$|_?(?:message|msg|code|reason))"
@@ -63,7 +67,19 @@ def rate_records(columns: Sequence[Column], rows: int, query: Query, first: int 
     for gains in (named, failed, outlying):
         for row, gain in gains.items():
             worths[row] += gain
+    for column in filter(holds_output, columns):
+        lines = [value if type(value := column.values.get(row)) is str else "" for row in range(rows)]
+        worths = [
+            a + max(b, 0.0) for a, b in zip(worths, worths_of_output(lines, _OUTPUT_BUDGET), strict=True)
+        ]
     return worths
+
+
+def holds_output(column: Column) -> bool:
+    """Whether its cells are the lines that a program printed, as in `go test -json` or Docker's logs."""
+    sample = list(islice(column.values.values(), _OUTPUT_SAMPLE))
+    lines = sum(type(value) is str and value.endswith("\n") for value in sample)
+    return 4 * len(column.values) > column.rows and 2 * lines > len(sample) > 1
 
 
 def names_a_state(path: Path) -> bool:

@@ -65,11 +65,10 @@ class Table:
             return False
         if not all(_COLUMN_NAME.fullmatch(cell.strip()) and not cell.isdecimal() for cell in row):
             return False
-        if is_as_wide and not after_break and not (_has_usual_name(row) or len(self.numeric) > 1):
+        numbers = sum(_STARTS_NUMBER.match(cell) is not None for cell in below)
+        if is_as_wide and not after_break and not (_has_usual_name(row) or numbers > 1):
             return False  # one word among numbers is a missing value
-        return any(map(_STARTS_NUMBER.match, below)) or (
-            after_break and (_has_usual_name(row) or not is_as_wide)
-        )
+        return numbers > 0 or (after_break and (_has_usual_name(row) or not is_as_wide))
 
 
 def _has_usual_name(row: list[str]) -> bool:

@@ -192,7 +192,7 @@ def _read_one(text: str, opening: re.Match[str]) -> Document | None:
 
 
 @parsed_once
-def _read_python(text: str) -> Document | None:
+def read_python(text: str) -> Document | None:
     opening = _START.search(text, 0, _SAMPLE) if len(text) >= _SHORTEST else None
     if not opening or not _PYTHON_ONLY.match(text, opening.end(), opening.end() + _SAMPLE):
         return None
@@ -205,4 +205,4 @@ def _read_python(text: str) -> Document | None:
     return document if 2 * len(document.before + document.after) < len(text) else None
 
 
-PYTHON = kind_of_reader("python-data", _read_python, "The input is not a list or dict as Python prints it.")
+PYTHON = kind_of_reader("python-data", read_python, "The input is not a list or dict as Python prints it.")

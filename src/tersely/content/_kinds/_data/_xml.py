@@ -70,7 +70,7 @@ def _runs(tree: Tree, parent: Element, known: Collection[str] = ()) -> list[Run]
 
 
 @parsed_once
-def _read_xml(text: str) -> _Document | None:
+def read_xml(text: str) -> _Document | None:
     if not _START.match(text) or text.count("<", 0, _SAMPLE) < _FEWEST_TAGS:
         return None
     try:
@@ -87,7 +87,7 @@ def _title(run: Run) -> str:
 
 
 def _forms(text: str) -> Iterator[str]:
-    if not (document := _read_xml(text)):
+    if not (document := read_xml(text)):
         return
     tree, position = document.tree, 0
     parts: list[str] = []
@@ -187,13 +187,13 @@ class _Splitter:
 
 
 def _split(text: str, goal: Goal) -> list[Unit]:
-    document = _read_xml(text)
+    document = read_xml(text)
     return _Splitter(document, goal).add_document() if document else TEXT.split(text, goal)
 
 
 XML = Kind(
     "xml",
-    lambda text: _read_xml(text) is not None,
+    lambda text: read_xml(text) is not None,
     _split,
     _forms,
     mismatch="The input is not XML that is mostly records.",

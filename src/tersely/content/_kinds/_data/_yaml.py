@@ -148,7 +148,7 @@ def _are_records(items: list[Value]) -> bool:
 
 
 @parsed_once
-def _read_yaml(text: str) -> Document | None:
+def read_yaml(text: str) -> Document | None:
     if not _START.match(text, 0, _SAMPLE) or not _RECORD.search(text, 0, _SAMPLE):
         return None
     import yaml
@@ -161,4 +161,4 @@ def _read_yaml(text: str) -> Document | None:
     return document if 2 * reader.in_records > len(text) else None
 
 
-YAML = kind_of_reader("yaml", _read_yaml, "The input is not YAML that is mostly records.")
+YAML = kind_of_reader("yaml", read_yaml, "The input is not YAML that is mostly records.")

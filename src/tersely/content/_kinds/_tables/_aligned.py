@@ -7,13 +7,14 @@ from itertools import pairwise
 from tersely.content._kinds._tables._table import STARTS_NUMBER, Table, UncertainError, without_padding
 
 _NAME = r"(?:[^\W\d]|[%#(]|\d+[A-Za-z]*-[a-z])[\w%#()/.+&?-]*+"
-HEADER = rf"(?=.*\S  +\S|(?: *+\S++){{4}}(?<![a-z])$) *+{_NAME}(?: ++{_NAME})++ *+$"
+HEADER = rf"(?=.*\S  +\S|(?: *+\S++){{4,}}+(?<![a-z])$) *+{_NAME}(?: ++{_NAME})++ *+$"
 _HEADER = re.compile(HEADER)
 _UNDERLINE = re.compile(r" *+[-=─]++(?: ++[-=─]++)++ *+")
 _PLAIN_RULE = re.compile(r"[-=─]{8,}+ *+")
 _WORD = re.compile(r"[^ ]+")
 _INK = bytes(ord("0" if code == ord(" ") else "1") for code in range(256))
 _FEWEST_ROWS = 3
+_MOST_BLANK = 20  # how many times as wide as the average row the header can be
 _CLOSING_LINES = 6  # such as a total or an exit code, which may follow with no blank line
 
 Span = tuple[int, int]
@@ -30,6 +31,8 @@ def read_aligned(lines: list[str], at: int) -> Table | None:
     first = at + 1 + has_rule
     body = _body(lines, first)
     if len(body) < _FEWEST_ROWS or any("\t" in line for line in body):
+        raise UncertainError
+    if len(max(header, below, key=len)) * len(body) > _MOST_BLANK * sum(map(len, body)):
         raise UncertainError
     if is_underlined:
         names, columns = _by_spans(header, body, _underlined_spans(header, body, below))

@@ -14,6 +14,7 @@ _BARS = "|│┃║"
 _BAR = re.compile(f"[{_BARS}]")
 _MARKDOWN_BAR = re.compile(r"(?<!\\)\|")
 _ROW_COUNT = re.compile(r"\((\d+) rows?\)|(\d+) rows? in set")
+_WIDEST_PADDED = 200  # the last column gets its padding back only to tell how it is aligned
 GOES_ON = "+↵"  # psql writes one in place of the space after a cell that has another line
 
 
@@ -51,19 +52,21 @@ class _Layout:
                 return [cell.replace("\\|", "|") for cell in cells]
         elif len(cells := _BAR.split(line)) == len(self._places) + 1:
             return self._inside(cells, line)
-        if line.isascii() or len(line) == self._length:
-            padded = line.ljust(self._length)
-            if all(padded[place] in _BARS for place in self._places):
-                edges = zip([-1, *self._places], [*self._places, len(padded)], strict=True)
-                return self._inside([padded[left + 1 : right] for left, right in edges], line)
-        return None
+        if not (line.isascii() or len(line) == self._length):
+            return None  # a wide character may have moved them
+        if not all(_BAR.match(line, place) for place in self._places):
+            return None
+        edges = zip([-1, *self._places], [*self._places, len(line)], strict=True)
+        return self._inside([line[left + 1 : right] for left, right in edges], line)
 
     def _inside(self, cells: list[str], line: str) -> list[str] | None:
         if self.has_border:
             return None if (cells[0] + cells[-1]).strip(" ") else cells[1:-1]
         width = self._length - self._places[-1] - 1
         is_open = len(cells[-1]) == width and line[-1] in GOES_ON
-        cells[-1] = cells[-1] if is_open else cells[-1].rstrip(" ").ljust(width - 1) + " "
+        cells[-1] = (
+            cells[-1] if is_open else cells[-1].rstrip(" ").ljust(min(width, _WIDEST_PADDED) - 1) + " "
+        )
         return cells
 
 

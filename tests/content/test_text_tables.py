@@ -1,0 +1,133 @@
+import re
+from collections import Counter
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from inline_snapshot import snapshot
+from support.column_form import read_columns
+from support.samples.records import DRAWINGS, NAMES, aligned, markdown, order_rows, psql, psql_expanded
+
+from tersely import compress, count_tokens
+from tersely.content import shrink
+
+every_drawing = pytest.mark.parametrize("draw", DRAWINGS)
+ODD_CELLS = [
+    "",
+    "a b",
+    "a|b",
+    '"x"',
+    '"',
+    "[k]",
+    "{}",
+    "007",
+    "1.10",
+    "null",
+    "C++",
+    "é",
+    "a, b=c",
+    "\\n",
+    "-",
+]
+
+
+def read_back(text):
+    lines = compress(text).text.split("\n")
+    return read_columns(lines), lines
+
+
+@every_drawing
+def test_a_table_reads_back_and_is_smaller(draw):
+    text = draw(NAMES, order_rows())
+    assert read_back(text)[0] == (NAMES, order_rows())
+    assert count_tokens(compress(text).text) < 0.95 * count_tokens(text)
+
+
+@settings(max_examples=150, derandomize=True, deadline=None, database=None)
+@given(st.sampled_from(DRAWINGS), st.permutations(range(6)), st.data())
+def test_odd_cells_and_any_order_of_columns_read_back(draw, order, data):
+    table = [NAMES, *([*row[:4], "euro cents with tax", row[5]] for row in order_rows(20))]
+    names, *rows = ([row[at] for at in order] for row in table)
+    changes = st.tuples(st.integers(0, 19), st.integers(1, 5), st.sampled_from(ODD_CELLS))
+    for row, column, cell in data.draw(st.lists(changes, max_size=6)):
+        rows[row][column] = cell
+    assert read_back(draw(names, rows))[0] == (names, rows)
+
+
+def test_a_value_that_pushes_its_row_out_of_line_stays_in_its_column():
+    rows = [
+        ["root", str(n), "12345678901" if n == 9 else str(n * 90), "?", f"[worker/{n}]"] for n in range(30)
+    ]
+    rows[4][4], rows[5][4] = "sh -c  'a | b'", "  sleep 1"
+    header = ["USER", "PID", "VSZ", "TTY", "COMMAND"]
+    text = "".join("{:8} {:>5} {:>6} {}".format(*row).ljust(31) + f"{row[4]}\n" for row in (header, *rows))
+    assert read_back(text)[0] == (header, rows)
+
+
+def test_names_of_two_words_stay_whole():
+    names = ["CONTAINER ID", "STATUS", "PORTS", "NOMINATED NODE"]
+    rows = [[f"{n:012x}", f"Up {n} hours", "80/tcp" * (n % 2), "<none>"] for n in range(30)]
+    assert read_back(aligned(names, rows))[0] == (names, rows)
+
+
+def test_psql_cells_of_several_lines_and_leading_spaces():
+    body = "".join(f" {n:>2} | first {n:<9}+| x{n}\n    |   second       | \n" for n in range(12))
+    text = f" id |      body      | tag \n----+----------------+-----\n{body}(12 rows)\n"
+    (_, rows), rest = read_back(text)
+    assert (rows[3], rest) == (["3", "first 3\n  second", "x3"], ["(12 rows)", ""])
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        psql(NAMES, order_rows()).replace("(60 rows)", "(59 rows)"),
+        markdown(NAMES, order_rows()).replace("box 30", "a | b | c"),
+        psql_expanded(NAMES, order_rows()).replace("box 30", "box\n30"),
+        aligned(NAMES, order_rows()).replace("ord-1030   ", "ord-1030 was sent twice "),
+        aligned(["Ada", "Paris", "Admin"], [[f"Bo{'b' * n}", "Rome", "Guest"] for n in range(20)]),
+    ],
+    ids=["wrong count", "bare bars", "broken value", "out of line", "no header"],
+)
+def test_a_table_whose_cells_are_uncertain_is_not_rewritten(text):
+    assert "table of" not in compress(text).text
+
+
+@every_drawing
+def test_a_cut_shows_each_state_and_counts_the_rest_truly(draw):
+    cut = compress(draw(NAMES, order_rows()), budget=200).text
+    shown = Counter(re.findall(r"^ord-.*\|(shipped|pending|failed)\b", cut, re.M))
+    counted = re.findall(r"(\w+) \((\d+)\)", re.search(r"omitted rows by STATUS: .*", cut)[0])
+    assert len(shown) == 3
+    assert shown + Counter({state: int(n) for state, n in counted}) == Counter(r[2] for r in order_rows())
+
+
+def test_what_a_cut_record_looks_like():
+    assert compress(psql_expanded(NAMES, order_rows()), query="ord-1017", budget=170).text == snapshot("""\
+table of 60 rows
+every row: {CURRENCY:EUR}
+columns: ID|BUYER|STATUS|TOTAL|NOTE
+ord-1000|buyer0@example.com|shipped|0.00|box 0
+[… 7 of 60 rows omitted]
+ord-1008|buyer56@example.com|pending|58.48|box 8
+[… 8 of 60 rows omitted]
+ord-1017|buyer119@example.com|pending|124.27|box 17
+[… 23 of 60 rows omitted]
+ord-1041|buyer287@example.com|failed|299.71|box 41
+[… 18 of 60 rows omitted]
+[… omitted rows by STATUS: shipped (52), pending (4)]\
+""")
+
+
+@every_drawing
+def test_a_file_is_cut_by_its_own_rows_under_its_header(draw):
+    text = draw(NAMES, order_rows(600))
+    cut = shrink(text, query="ord-1417", budget=300, files=["orders.txt"]).text
+    assert {line for line in cut.split("\n") if not line.startswith("[… ")} <= set(text.split("\n"))
+    assert all(word in cut for word in ("BUYER", "ord-1417", "buyer2919@"))
+
+
+def test_each_of_two_tables_keeps_its_title_and_header():
+    depots = [[f"depot{n}", str(n * 3)] for n in range(80)]
+    text = f"Orders\n{psql(NAMES, order_rows())}Depots\n{psql(['depot', 'stock'], depots)}"
+    cut = compress(text, query="depot77", budget=250).text
+    assert re.search(r"Depots\ntable of 80 rows\ncolumns: depot\|stock\n(?:[\[d].*\n)*depot77\|231", cut)

@@ -67,7 +67,7 @@ def test_a_budget_too_small_for_a_marker_says_what_would_do():
         {"budget": 0},
         {"budget": 1.5},
         {"budget": True},
-        {"kind": "yaml"},
+        {"kind": "toml"},
         {"query": 3},
         {"store": {}},
         {"encoding": "x"},

@@ -6,7 +6,14 @@ from itertools import groupby
 from tersely import _markers
 from tersely.content._engine import Goal, Kind, Unit, line_units, split_oversize
 from tersely.content._line_forms import is_worth_counting, last_frames, line_forms
-from tersely.content._signals import Rating, are_findings, templates, without_spelled_colours, without_stamps
+from tersely.content._signals import (
+    Rating,
+    are_findings,
+    is_repetitive,
+    templates,
+    without_spelled_colours,
+    without_stamps,
+)
 from tersely.content._text import sample_lines
 
 _LOG_LINE = re.compile(
@@ -58,7 +65,7 @@ def _is_output(text: str, lines: list[str]) -> bool:
 
 def _is_bulk(text: str) -> bool:
     lines = sample_lines(text)
-    return _is_output(text, lines) or 2 * len(set(lines)) < len(lines)
+    return _is_output(text, lines) or is_repetitive(lines)
 
 
 def _split_log(text: str, goal: Goal) -> list[Unit]:

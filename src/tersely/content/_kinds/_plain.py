@@ -5,7 +5,8 @@ import re
 from tersely.content._engine import IMPORTANT, Goal, Kind, Outline, Unit, line_units, split_oversize
 from tersely.content._kinds._log import LOG
 from tersely.content._line_forms import line_forms
-from tersely.content._signals import Rating
+from tersely.content._signals import Rating, is_repetitive
+from tersely.content._text import sample_lines
 
 # Nothing says that this is a log, so runs of lines from the start read better than scattered ones.
 _FIRST_LINE, _LATEST_LINE = 0.5, 0.2
@@ -40,11 +41,12 @@ def _keep_records_whole(units: list[Unit], outline: Outline, budget: int) -> Non
             units[record[0]].needs = (*record[1:], *units[record[0]].needs)
 
 
-def _is_encoded(text: str) -> bool:
+def _is_bulk(text: str) -> bool:
     sample = text[:_SAMPLE]
-    return sum(map(len, _ENCODED.findall(sample))) > _ENCODED_SHARE * len(sample)
+    is_encoded = sum(map(len, _ENCODED.findall(sample))) > _ENCODED_SHARE * len(sample)
+    return is_encoded or is_repetitive(sample_lines(text))
 
 
 TEXT = Kind(
-    "text", lambda text: True, _split, line_forms, if_coloured=LOG, is_bulk=_is_encoded, can_keep_lines=True
+    "text", lambda text: True, _split, line_forms, if_coloured=LOG, is_bulk=_is_bulk, can_keep_lines=True
 )

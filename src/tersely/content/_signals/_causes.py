@@ -19,6 +19,7 @@ _TRACEBACK = "Traceback (most recent"
 _LONGEST_TRACEBACK = 300
 _LINES_BELOW = 40
 _CONTEXT_LINES, _LEAD_UP_LINES = 8, 3
+_SOURCE_ABOVE = 5
 _VALUES_TOGETHER = 4  # half of a comparison misleads
 _FOREMOST = 3  # errors of a failed step count as much as an exception
 _MOST_EXPLAINED = 200
@@ -112,8 +113,12 @@ def rate_evidence(output: Output, lines: range, share: float) -> None:
                 output.lift(at, weight.VALUES * share * weight.EACH_FURTHER_LINE**shown)
             shown += len(together) - 1 or 1
     _rate_stack(output, lines, share)
-    for at in [at for at in lines if _MARKED_SOURCE.match(output.lines[at])][:1]:
+    marked = [at for at in lines if _MARKED_SOURCE.match(output.lines[at])]
+    for at in {*marked[:1], *marked[-1:]}:  # the test's own statement, and the one that raised
         output.lift(at, weight.FAILING_SOURCE * share)
+        for above in range(max(lines.start, at - _SOURCE_ABOVE), at):
+            output.lift(above, weight.SOURCE_ABOVE * share * weight.EACH_FURTHER_FAILURE ** (at - above))
+            output.units[above].needs += (above + 1,)
 
 
 def _rate_stack(output: Output, lines: range, share: float) -> None:

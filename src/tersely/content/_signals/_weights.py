@@ -35,6 +35,7 @@ RULE_IN_ANOTHER_FILE = 1.2
 LEAD_UP = 1.15  # the lines before a failure
 CONTEXT = 1.1  # other lines beside a failure
 ANOTHER_LOCATION = 1.0
+SOURCE_ABOVE = 1.0  # the quoted lines that lead to the statement that failed
 
 # What differs from the rest.
 TROUBLE = 1.0

@@ -58,7 +58,7 @@ class Rating:
                 and at not in output.settled
                 and at not in output.outline.headings
                 and at not in output.steps.starts
-                and not output.lines[at].startswith("Traceback (")
+                and not output.lines[at].startswith(("Traceback (", "E  "))
             )
         ]
 

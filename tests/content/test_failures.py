@@ -1,0 +1,121 @@
+"""A cut of a failed job, test run or check keeps what a diagnosis needs."""
+
+import json
+import re
+
+import pytest
+from inline_snapshot import snapshot
+from support.samples import failures
+
+import tersely
+from tersely import compress
+from tersely.content import Draft
+
+
+def cut(text, budget, **options):
+    result = compress(text, budget=budget, **options)
+    assert not result.lossless
+    return result.text
+
+
+def test_a_job_keeps_the_step_that_failed_and_drops_its_timestamps():
+    assert cut(failures.ci_job(), 130) == snapshot()
+
+
+def test_a_range_in_a_job_is_what_expand_takes():
+    store = tersely.MemoryStore()
+    result = compress(failures.ci_job(), budget=130, store=store)
+    gap = re.search(r"lines \d+-(\d+) omitted\]\n(##\[group\]Run just.*)", result.text)
+    assert tersely.expand(result.ref, store=store, lines=str(int(gap[1]) + 1)).endswith(f"Z {gap[2]}")
+
+
+def test_timestamps_stay_for_a_question_about_a_time():
+    assert "10:00:41." in cut(failures.ci_job(), 300, query="What ran at 10:00:41?")
+
+
+def test_a_read_of_a_jobs_log_shows_only_the_files_own_lines():
+    text = failures.ci_job(200)
+    shown = Draft(text, for_model=True, files=["job.log"]).within(400).text.split("\n")
+    assert any(line.endswith("Z sh: 1: pnpm: not found") for line in shown)
+    assert {line for line in shown if not line.startswith("[… ")} <= set(text.split("\n"))
+
+
+def test_findings_are_counted_by_rule_and_file_and_stand_under_their_own():
+    assert cut(failures.findings_under_files(), 230) == snapshot()
+
+
+def test_each_rule_has_a_full_example_before_any_has_a_second():
+    assert cut(failures.findings_with_excerpts(), 210) == snapshot()
+
+
+@pytest.mark.parametrize(
+    ("layout", "usual", "odd"),
+    [
+        ("src/{}.c:{}:5: {}", "attention: variable « v{} » inutilisée", "erreur: « total » non déclaré"),
+        ("src/{}.c:{}:5: {}", "警告: 使用されない変数 ‘v{}’ です", "エラー: ‘total’ が宣言されていません"),
+        ("src/{}.ts({},5): {}", 'error TS2304: Der Name "v{}" fehlt.', "error TS2322: Falscher Typ."),
+        ("[ERROR] /src/{}.java:[{},5] {}", "variable v{} is never read", "cannot find symbol"),
+    ],
+)
+def test_the_one_other_finding_stays_in_any_language(layout, usual, odd):
+    lines = [
+        layout.format(file, n + 1, usual.format(n)) for file in ("cart", "pay", "user") for n in range(30)
+    ]
+    lines[47] = layout.format("pay", 18, odd)
+    shown = cut("\n".join(lines), 250)
+    assert lines[47] in shown
+    assert len(re.findall(r"(?:cart|pay|user)\.\w+ \(30\)", shown)) == 3
+
+
+def test_every_failed_test_has_its_values_and_its_own_frame():
+    shown = cut(failures.jest_run(), 520)
+    for at, file in enumerate(("cart", "order", "pay", "ship", "user")):
+        report = shown.split(f"● {file} adds up")[1].split("FAIL t/")[0]
+        assert f'-   "total": {20 + at},\n    +   "total": {30 + at},' in report
+        assert f"t/{file}.test.js:23" in report
+    assert "5 failed, 75 passed" in shown
+    assert "✓" not in shown
+
+
+def test_a_crash_keeps_its_test_message_and_own_frame():
+    assert cut(failures.go_crash(), 110) == snapshot()
+
+
+def test_a_crash_is_found_in_a_run_that_is_reported_as_records():
+    lines = failures.go_crash().splitlines(keepends=True)
+    records = [
+        {"Time": f"10:00:00.{n:06}", "Action": "output", "Output": line} for n, line in enumerate(lines)
+    ]
+    shown = cut("\n".join(map(json.dumps, records)), 400)
+    assert "concurrent map writes" in shown
+    assert "/shop/cache.go:31" in shown
+
+
+def test_what_a_passing_test_logs_is_no_failure():
+    text = "".join(
+        f"=== RUN   TestRetry{n}\n    retry_test.go:9: ERROR refused by {word}\n--- PASS: TestRetry{n} (0.00s)\n"
+        for n, word in enumerate(["amber", "basin", "cedar", "delta"] * 10)
+    )
+    text += (
+        "=== RUN   TestTotal\n    cart_test.go:63: Total() = 4, want 3\n--- FAIL: TestTotal (0.00s)\nFAIL\n"
+    )
+    shown = cut(text, 70)
+    assert "Total() = 4, want 3\n--- FAIL: TestTotal" in shown
+    assert "refused" not in shown
+
+
+def test_one_test_with_many_parameters_does_not_hide_another():
+    lines = [f"FAILED tests/test_tax.py::test_spain[{n}] - KeyError: 'ES'" for n in range(60)]
+    lines.insert(40, "FAILED tests/test_tax.py::test_rounding - assert 244 == 245")
+    shown = cut("\n".join([*lines, "61 failed, 3 passed in 2.83s"]), 160)
+    assert "test_rounding - assert 244 == 245" in shown
+    assert "[… all 61 failures by test: test_spain (60), test_rounding (1)]" in shown
+
+
+def test_with_no_word_of_failure_the_last_words_of_the_command_stay():
+    lines = ["Running with gitlab-runner 17.0", "$ npm ci", *(f"added package p{n}" for n in range(200))]
+    lines += ["$ ./deploy.sh staging", *(f"uploading chunk {n}" for n in range(100))]
+    lines += ["The bucket's policy forbids this key", "ERROR: Job failed: exit code 1"]
+    shown = cut("\n".join(lines), 70)
+    assert "$ ./deploy.sh staging" in shown
+    assert shown.endswith("\n".join(lines[-2:]))

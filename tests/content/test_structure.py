@@ -1,0 +1,131 @@
+"""What a cut shows keeps its owner and its state."""
+
+import base64
+import random
+import re
+
+import pytest
+from inline_snapshot import snapshot
+from support.samples import SAMPLES
+
+from tersely import ConfigError, MemoryStore, compress
+from tersely.content import EARLIEST_CUT, Draft
+
+
+def clock(n):
+    return f"10:{n // 60:02}:{n % 60:02}"
+
+
+def counts(shown, state):
+    """The count that stands under the example of each state."""
+    return {value: int(count) for value, count in re.findall(rf"{state}.*\n\[… (\d+) lines like this", shown)}
+
+
+@pytest.mark.parametrize(
+    "heading",
+    [
+        "==> web{}.log <==",
+        "[web{}]",
+        "--- web{} ---",
+        "web{}:",
+        "## web{}",
+        "\n/var/log/web{}.log",
+        "Host web{}",
+        "$ ssh web{}",
+        "\nweb{}\n=====",
+    ],
+)
+@pytest.mark.parametrize("kind", ["log", "text"])
+def test_a_line_stands_under_its_own_heading(heading, kind):
+    lines = []
+    for host in range(1, 5):
+        lines += [heading.format(host), *(f"{clock(n)} INFO served {host * 1000 + n}" for n in range(60))]
+    lines[150] = "10:00:27 ERROR disk full"
+    above = compress("\n".join(lines), budget=120, kind=kind).text.partition("disk full")
+    assert above[1]
+    assert re.findall(r"web\d", above[0])[-1] == "web3"
+
+
+@pytest.mark.parametrize("gap", ["\n", ""])
+def test_a_row_stands_under_its_own_header(gap):
+    text = "id,name,total\n" + "".join(f"{n},buyer{n},{3 * n}\n" for n in range(150))
+    text += f"{gap}sku,depot,stock\n" + "".join(f"S{n},depot{n},{7 * n}\n" for n in range(150))
+    above = compress(text, budget=90, query="depot77", kind="text").text.partition("S77,depot77")
+    assert above[1]
+    assert "sku,depot,stock" in above[0]
+
+
+def test_a_record_is_kept_whole():
+    text = "".join(f"Name: box{n}\nAddress: 10.0.0.{n}\nOwner: team{n}\nRack: r{n}\n" for n in range(80))
+    assert compress(text, budget=50, query="team33", kind="text").text == snapshot()
+
+
+def test_an_outage_is_not_counted_among_successes():
+    text = "".join(
+        f'10.0.{n % 9}.{n % 250} - - [01/Mar/2026:{clock(n)}] "GET /orders/{n} HTTP/1.1" {200 if n < 400 else 502} {n}\n'
+        for n in range(1000)
+    )
+    assert counts(compress(text, budget=200).text, r'" (\d+)') == {"200": 400, "502": 600}
+
+
+@pytest.mark.parametrize(
+    ("line", "states"),
+    [
+        ("job {} finished with exit code {}", ["0", "1", "137"]),
+        ("upstream {} answered {}", ["200", "404", "503"]),
+        ("probe of node-{} says healthy={}", ["true", "false"]),
+        ("order {} is now {}", ["shipped", "pending", "lost", "returned"]),
+    ],
+)
+def test_each_state_has_a_line_and_a_true_count(line, states):
+    drawn = random.Random(1).choices(states, range(1, len(states) + 1), k=600)
+    text = "\n".join(f"{clock(n)} {line.format(n, state)}" for n, state in enumerate(drawn))
+    assert counts(compress(text, budget=220).text, r"(\w+)(?=\n)") == {
+        state: drawn.count(state) for state in states
+    }
+
+
+def test_a_status_that_is_spread_over_patterns_is_counted_as_a_whole():
+    requests = [(verb, agent) for verb in ("GET", "POST") for agent in ("curl", "Mozilla like Gecko")]
+    text = "".join(
+        f'[{clock(n)}] "{requests[n % 4][0]} /a HTTP/1.1" {200 if n % 5 < 2 else 502} "{requests[n % 4][1]}"\n'
+        for n in range(500)
+    )
+    assert "[… all 500 such lines by status: 502 (300), 200 (200)]" in compress(text, budget=200).text
+
+
+@pytest.mark.parametrize("name", SAMPLES)
+@pytest.mark.parametrize("store", [None, MemoryStore()])
+def test_the_figure_for_a_budget_that_is_too_small_works(name, store):
+    text = SAMPLES[name][0]()
+    with pytest.raises(ConfigError, match="Use at least") as caught:
+        compress(text, budget=1, store=store)
+    enough = int(str(caught.value).split()[-1].rstrip("."))
+    assert compress(text, budget=enough, store=store).compression_summary.output_tokens <= enough
+
+
+def test_a_long_line_that_goes_whole_is_told_of_by_its_number():
+    lines = ["10:00:00 INFO start", "10:00:01 INFO " + "payload, " * 2000, "10:00:02 ERROR disk full"]
+    assert compress("\n".join(lines), budget=32).text == f"{lines[0]}\n[… line 2 omitted]\n{lines[2]}"
+
+
+NOISE = random.Random(1).randbytes(4000)
+BULK = {
+    "base64": base64.encodebytes(NOISE).decode(),
+    "hex dump": "".join(f"{n:08x}: {NOISE[n : n + 16].hex(' ', 2)}\n" for n in range(0, 4000, 16)),
+    "build": "".join(f"compiling module_{n}.c with {n * 37 % 101} symbols\n" for n in range(600)),
+}
+
+
+@pytest.mark.parametrize("name", BULK)
+def test_noise_is_cut_early(name):
+    assert Draft(BULK[name], for_model=True).budget_for(5000, None) == EARLIEST_CUT
+
+
+def test_a_list_that_was_asked_for_is_not():
+    words = random.Random(2)
+    text = "".join(
+        f"{''.join(words.choices('abcdefgh', k=6))} {''.join(words.choices('klmnop', k=5))}\n"
+        for _ in range(900)
+    )
+    assert Draft(text, for_model=True).budget_for(5000, None) is None

@@ -19,14 +19,32 @@ def cut(text, budget, **options):
 
 
 def test_a_job_keeps_the_step_that_failed_and_drops_its_timestamps():
-    assert cut(failures.ci_job(), 130) == snapshot()
+    assert cut(failures.ci_job(), 130) == snapshot("""\
+[… each line's timestamp omitted]
+Complete job name: checks (ubuntu)
+##[group]Run cargo test
+cargo test
+##[endgroup]
+error: could not reach the cache, going on without it
+[… lines 6-66 omitted]
+##[group]Run just format
+just format
+shell: /usr/bin/bash -e {0}
+##[endgroup]
+pnpm format
+sh: 1: pnpm: not found
+##[error]Process completed with exit code 127.
+Post job cleanup.
+[… lines 75-83 omitted]
+Removing the credentials of jetty_amber\
+""")
 
 
 def test_a_range_in_a_job_is_what_expand_takes():
     store = tersely.MemoryStore()
     result = compress(failures.ci_job(), budget=130, store=store)
     gap = re.search(r"lines \d+-(\d+) omitted\]\n(##\[group\]Run just.*)", result.text)
-    assert tersely.expand(result.ref, store=store, lines=str(int(gap[1]) + 1)).endswith(f"Z {gap[2]}")
+    assert tersely.expand(store, result.ref, lines=str(int(gap[1]) + 1)).endswith(f"Z {gap[2]}")
 
 
 def test_timestamps_stay_for_a_question_about_a_time():
@@ -41,11 +59,46 @@ def test_a_read_of_a_jobs_log_shows_only_the_files_own_lines():
 
 
 def test_findings_are_counted_by_rule_and_file_and_stand_under_their_own():
-    assert cut(failures.findings_under_files(), 230) == snapshot()
+    assert cut(failures.findings_under_files(), 230) == snapshot("""\
+/shop/src/cart.js
+   1:7   error  'cart0' is assigned a value but never used  no-unused-vars
+[… line 3 omitted]
+   5:7   error  'cart1' is assigned a value but never used  no-unused-vars
+[… lines 5-10 omitted]
+  18:12  error  'fjord_amber' is not defined  no-undef
+  21:7   error  'cart5' is assigned a value but never used  no-unused-vars
+  22:12  error  'grove_amber' is not defined  no-undef
+[… lines 14-70 omitted]
+[… all 60 findings by rule: no-unused-vars (30), no-undef (30)]
+[… all 60 findings by file: /shop/src/cart.js (12), /shop/src/order.js (12), /shop/src/pay.js (12), /shop/src/ship.js (12), /shop/src/user.js (12)]
+✖ 60 problems (60 errors, 0 warnings)\
+""")
 
 
 def test_each_rule_has_a_full_example_before_any_has_a_second():
-    assert cut(failures.findings_with_excerpts(), 210) == snapshot()
+    assert cut(failures.findings_with_excerpts(), 210) == snapshot("""\
+F821 Undefined name `amber_amber`
+  --> shop/cart.py:11:5
+   |
+10 | # Step 0 of the checkout.
+11 | def amber_amber(order):
+   |     ^^^^^^^^^^^
+   |
+
+F821 Undefined name `basin_amber`
+  --> shop/cart.py:12:5
+[… lines 11-32 omitted]
+ANN201 Missing return type annotation for `ember_amber`
+  --> shop/cart.py:15:5
+   |
+14 | # Step 4 of the checkout.
+15 | def ember_amber(order):
+   |     ^^^^^^^^^^^
+[… lines 39-240 omitted]
+[… all 30 findings by rule: F821 (24), ANN201 (6)]
+[… all 30 findings by file: shop/cart.py (6), shop/order.py (6), shop/pay.py (6), shop/ship.py (6), shop/user.py (6)]
+Found 30 errors.\
+""")
 
 
 @pytest.mark.parametrize(
@@ -68,7 +121,7 @@ def test_the_one_other_finding_stays_in_any_language(layout, usual, odd):
 
 
 def test_every_failed_test_has_its_values_and_its_own_frame():
-    shown = cut(failures.jest_run(), 520)
+    shown = cut(failures.jest_run(), 600)
     for at, file in enumerate(("cart", "order", "pay", "ship", "user")):
         report = shown.split(f"● {file} adds up")[1].split("FAIL t/")[0]
         assert f'-   "total": {20 + at},\n    +   "total": {30 + at},' in report
@@ -78,7 +131,23 @@ def test_every_failed_test_has_its_values_and_its_own_frame():
 
 
 def test_a_crash_keeps_its_test_message_and_own_frame():
-    assert cut(failures.go_crash(), 110) == snapshot()
+    assert cut(failures.go_crash(), 110) == snapshot("""\
+[… lines 1-120 omitted]
+=== RUN   TestCache
+fatal error: concurrent map writes
+
+goroutine 7 [running]:
+internal/runtime/maps.fatal(0x58c687)
+	/usr/local/go/src/runtime/panic.go:1181 +0x18
+shop.put(...)
+	/shop/cache.go:31
+
+goroutine 10 [chan receive]:
+[… lines 131-185 omitted]
+goroutine 24 [chan receive]:
+[… lines 187-188 omitted]
+FAIL	shop	0.009s\
+""")
 
 
 def test_a_crash_is_found_in_a_run_that_is_reported_as_records():

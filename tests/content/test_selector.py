@@ -26,3 +26,17 @@ order 6|paid
 [… omitted rows by status: paid (75), failed (8)]
 end\
 """)
+
+
+def test_without_padding_what_is_counted_leaves_the_room_unused():
+    lines = [Unit(f"served {n}", 0.2, line=n + 1, is_counted=n > 0) for n in range(90)]
+    lines[50].worth = 2.0
+    shown = select(lines, [line.worth for line in lines], 200, Tokenizer(), pads=False)[1]
+    assert shown == [0, 50]
+    assert cut(lines, 200).count("served") > 20
+
+
+def test_a_tally_follows_the_lines_that_belong_to_its_last_row():
+    rows = [Unit(f"order {n}", n / 90, grain=ROW, total=90) for n in range(90)]
+    count_by(rows, Tally("status"), ["paid"] * 90)
+    assert "order 89\n  refunded\n[… omitted rows by" in cut([*rows, Unit("  refunded", 1.0, (89,))], 60)

@@ -57,7 +57,15 @@ def test_a_row_stands_under_its_own_header(gap):
 
 def test_a_record_is_kept_whole():
     text = "".join(f"Name: box{n}\nAddress: 10.0.0.{n}\nOwner: team{n}\nRack: r{n}\n" for n in range(80))
-    assert compress(text, budget=50, query="team33", kind="text").text == snapshot()
+    assert compress(text, budget=50, query="team33", kind="text").text == snapshot("""\
+[… lines 1-132 omitted]
+Name: box33
+Address: 10.0.0.33
+Owner: team33
+Rack: r33
+Name: box34
+[… lines 138-320 omitted]\
+""")
 
 
 def test_an_outage_is_not_counted_among_successes():

@@ -16,6 +16,7 @@ _LONG_NUMBER, _LONG_NUMBERS_TOKENS = 1000, 2  # from here on, each number of a r
 _COUNT_MARKER_TOKENS = 6
 _SIZE_PENALTY = 0.1  # of two units that score alike, the shorter goes first
 _FILLER_SCORE = 0.15
+_PADDING_SCORE = 0.5  # a counted unit that scores less was not singled out by the query, or by its place
 _REFILLS = 2
 
 
@@ -28,15 +29,19 @@ def select(
     footer: str = "",
     pinned: Collection[int] = (),
     max_units: int | None = None,
+    pads: bool = True,
 ) -> tuple[str, list[int]]:
     """Return the text to show, of at most `budget` tokens, and the indexes of the units in it.
 
     A unit with a negative score is shown only where another needs it. Pinned units are always shown,
-    even past the budget, and do not count towards `max_units`.
+    even past the budget, and do not count towards `max_units`. Unless it `pads`, it leaves room
+    unused rather than fill it with more of what it has counted.
     """
     tallies = Tallies(units, budget, tokenizer)
     choice = _Choice(units, scores, tokenizer, tallies, pinned, max_units)
     wanted = [at for at, value in enumerate(scores) if value >= 0]
+    if not pads:
+        wanted = [at for at in wanted if not units[at].is_counted or scores[at] >= _PADDING_SCORE]
     priority = [
         value / max(cost, unit.grain.usual_tokens) ** _SIZE_PENALTY
         for value, cost, unit in zip(scores, choice.costs, units, strict=True)

@@ -51,6 +51,7 @@ class Unit:
     lead: str = "\n"  # what separates it from the unit before
     passage: int = -1  # units of one passage share in each other's relevance
     pattern: int = -1  # units of one pattern say much the same: each further match counts for less
+    is_counted: bool = False  # a note on another unit says how many there are like it
     note: str = ""  # a marker shown on the line below it
     caveat: str = ""  # a marker shown once, above the first unit on show that has it
     whole: "Unit | None" = None  # of which it is a piece

@@ -9,7 +9,7 @@ from tersely.content._line_forms import is_worth_counting, last_frames, line_for
 from tersely.content._signals import (
     Rating,
     are_findings,
-    is_repetitive,
+    is_noise,
     templates,
     without_spelled_colours,
     without_stamps,
@@ -64,8 +64,7 @@ def _is_output(text: str, lines: list[str]) -> bool:
 
 
 def _is_bulk(text: str) -> bool:
-    lines = sample_lines(text)
-    return _is_output(text, lines) or is_repetitive(lines)
+    return _is_output(text, sample_lines(text)) or is_noise(text)
 
 
 def _split_log(text: str, goal: Goal) -> list[Unit]:
@@ -86,9 +85,13 @@ def _split_log(text: str, goal: Goal) -> list[Unit]:
         units += run
     for unit in units if caveat else ():
         unit.caveat = caveat
+    counted = set()
     for example, lines in Rating(units, goal.budget).examples():
         if lines >= _COMMON and lines > example.count and "\n" not in example.text:
             example.note = "\n".join(filter(None, [example.note, _markers.similar(lines)]))
+            counted.add(example.pattern)
+    for at, unit in enumerate(units):
+        unit.is_counted = unit.pattern in counted and unit.pattern != at
     return split_oversize(units, goal)
 
 

@@ -1,31 +1,21 @@
 """Text of no certain kind: whole lines, each under the heading or line that it belongs to."""
 
-import re
-
 from tersely.content._engine import IMPORTANT, Goal, Kind, Outline, Unit, line_units, split_oversize
 from tersely.content._kinds._log import LOG
 from tersely.content._line_forms import line_forms
-from tersely.content._signals import Rating, is_repetitive
-from tersely.content._text import sample_lines
+from tersely.content._signals import NEVER_ALONE, Rating, is_noise
 
 # Nothing says that this is a log, so runs of lines from the start read better than scattered ones.
 _FIRST_LINE, _LATEST_LINE = 0.5, 0.2
 _LAST_LINE = 0.9  # totals and verdicts come last
-_RECORD_SHARE = 1.0  # characters for each token of the budget; a larger record is cut like any section
-
-# Base64, and the bytes of a hex dump.
-_ENCODED = re.compile(
-    r"[A-Za-z0-9+/_-]{60,}+={0,2}|^[0-9a-fA-F]{4,16}:?(?: {1,2}[0-9a-fA-F]{2,8}\b){4,}.*", re.M
-)
-_SAMPLE = 20_000
-_ENCODED_SHARE = 0.7
+_RECORD_SHARE = 2.0  # characters for each token of the budget; a larger record is cut like any section
 
 
 def _split(text: str, goal: Goal) -> list[Unit]:
     units = line_units(text)
     outline = Rating(units, goal.budget).outline
     for position, unit in enumerate(units):
-        if 0 <= unit.worth < IMPORTANT:
+        if NEVER_ALONE < unit.worth < IMPORTANT:
             unit.worth = _FIRST_LINE - (_FIRST_LINE - _LATEST_LINE) * position / len(units)
         if (owner := outline.owners[position]) >= 0:
             unit.passage = units[owner].passage = owner
@@ -41,12 +31,6 @@ def _keep_records_whole(units: list[Unit], outline: Outline, budget: int) -> Non
             units[record[0]].needs = (*record[1:], *units[record[0]].needs)
 
 
-def _is_bulk(text: str) -> bool:
-    sample = text[:_SAMPLE]
-    is_encoded = sum(map(len, _ENCODED.findall(sample))) > _ENCODED_SHARE * len(sample)
-    return is_encoded or is_repetitive(sample_lines(text))
-
-
 TEXT = Kind(
-    "text", lambda text: True, _split, line_forms, if_coloured=LOG, is_bulk=_is_bulk, can_keep_lines=True
+    "text", lambda text: True, _split, line_forms, if_coloured=LOG, is_bulk=is_noise, can_keep_lines=True
 )

@@ -85,7 +85,7 @@ def rate_message(output: Output, at: int, end: int, share: float) -> None:
         is_continued &= output.indent(below) > output.indent(at) or line[:2] == head[:2] == "E "
         if is_continued:
             output.lift(below, weight.CONTINUATION * share * weight.EACH_FURTHER_LINE**distance)
-        elif output.units[below].pattern == below and output.said[below] is not Signal.PASSED:
+        elif output.units[below].pattern == below and below not in output.outline.headings:
             worth = weight.NEXT_ENTRY if output.is_timed(below) else weight.CONTEXT
             output.lift(below, worth * share * weight.EACH_FURTHER_LINE**distance)
         distance += 1

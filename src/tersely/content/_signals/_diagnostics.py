@@ -80,7 +80,9 @@ def _rate_all(output: Output, findings: list[Finding], mild_share: float) -> Non
             worth = weight.REPEAT
         else:
             worth = weight.ANOTHER_LOCATION if (found.file, rule) in seen else weight.RULE_IN_ANOTHER_FILE
-            if found.message not in said:
+            if (found.file,) not in seen:
+                worth = weight.FIRST_IN_FILE
+            elif found.message not in said:
                 fading = weight.fading(len(said), weight.EACH_FURTHER_LINE)
                 worth = max(worth, weight.OTHER_MESSAGE_OF_RULE * fading)
         share = mild_share if found.is_mild else 1.0
@@ -88,7 +90,7 @@ def _rate_all(output: Output, findings: list[Finding], mild_share: float) -> Non
         if not found.code:
             output.counted[examples[rule].head] += 1
         said.add(found.message)
-        seen |= {itself, (found.file, rule)}
+        seen |= {itself, (found.file, rule), (found.file,)}
 
 
 def _rate(output: Output, found: Finding, worth: float, detail_worth: float) -> None:

@@ -1,7 +1,7 @@
 """The templates of a log's lines: what is left of each without its variable parts."""
 
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Sequence
 
 Template = tuple[str, ...]
@@ -16,7 +16,6 @@ _DIGITS_AS_ZERO = str.maketrans("123456789", "000000000")
 _CHARACTERS_READ = 300
 _FEWEST_VARIANTS = 7  # a word with fewer is a state, and divides its lines
 _MERGED_WORDS = range(2, 30)
-_WORDS_OF_A_MESSAGE, _FEW_TEMPLATES, _LINES_PER_TEMPLATE, _REPEATED_SHARE = 2, 8, 5, 0.8
 _MAX_MERGED_TEMPLATES = 5000
 
 
@@ -31,16 +30,6 @@ def templates_of(shapes: Sequence[str]) -> list[Template]:
 
 def templates(lines: Sequence[str]) -> list[Template]:
     return templates_of(shapes_of(lines))
-
-
-def is_repetitive(lines: Sequence[str]) -> bool:
-    """Whether nearly all say one of a few things. Rows of bare values say nothing, and are not counted."""
-    common = Counter(found for found in templates(lines) if len(found) >= _WORDS_OF_A_MESSAGE).most_common(
-        _FEW_TEMPLATES
-    )
-    return len(lines) > _LINES_PER_TEMPLATE * len(common) and sum(
-        count for _, count in common
-    ) > _REPEATED_SHARE * len(lines)
 
 
 def merge_variants(found: Sequence[Template]) -> dict[Template, Template]:

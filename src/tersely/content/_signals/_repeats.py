@@ -110,7 +110,8 @@ def _rate_group(output: Output, group: list[int], worth: float) -> None:
         if signal is Signal.STARTED or (signal is Signal.PASSED and at != example):
             output.worths[at] = weight.ON_REQUEST
         elif signal is Signal.NONE and (at in output.outline.headings or at in output.steps.starts):
-            output.worths[at] = min(output.worths[at], weight.HEADING)
+            is_step = at in output.steps.starts and output.shares[at] > weight.LATER_STEP
+            output.worths[at] = weight.STEP_TITLE if is_step else weight.ON_REQUEST
         elif output.shares[at] < 1 and signal not in (*FAILURES, Signal.TROUBLE, Signal.WARNING):
             output.worths[at] = weight.ON_REQUEST
 

@@ -49,6 +49,7 @@ def rate_tests(output: Output) -> bool:
         elif name in passed:
             for head, end, _ in same:
                 output.shares[head:end] = [weight.IN_PASSING_TEST * output.shares[head]] * (end - head)
+                output.worths[head:end] = [weight.ON_REQUEST] * (end - head)
                 _adopt(output, head, end)
                 output.settled.update(range(head, end))
     _release_what_follows(output, {report.head: report.end for same in reports.values() for report in same})

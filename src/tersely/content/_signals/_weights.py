@@ -23,6 +23,7 @@ JOB_NAME = 1.7
 EXAMPLE_OF_RULE = 1.65  # the source and advice under the first finding of a rule
 CONTINUATION = 1.8  # the rest of a message that takes several lines
 FAILED_SCRIPT = 1.6
+FIRST_IN_FILE = 1.5
 OTHER_MESSAGE_OF_RULE = 1.45
 FAILING_SOURCE = 1.4  # the statement that failed
 PASSED_SUMMARY = 1.35  # beside the one that counts the failures
@@ -48,7 +49,7 @@ NEXT_ENTRY = 0.7  # in a timed log, the line beside a failure is only what else 
 EXAMPLE = 0.5  # of a common pattern; up to RARE as the pattern gets rarer
 ADVICE = 0.6  # where to read more, how to run it again
 FRAME = 0.3
-HEADING = 0.3  # it comes with any line under it
+STEP_TITLE = 0.3  # other headings come only with a line under them
 
 # Shown only if a query asks for them, or in place of a longer marker.
 ON_REQUEST = -0.01  # passing tests, an earlier stage's success, the routine of steps that passed

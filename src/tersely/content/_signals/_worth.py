@@ -109,7 +109,8 @@ def _rate_summaries(output: Output) -> None:
         )
     if summaries and not failing and not output.steps.failed:
         output.lift(summaries[-1], weight.OUTCOME)
-    output.lift(next(filter(output.has_words, reversed(range(len(output.lines)))), 0), weight.LAST_LINE)
+    if not output.steps.failed:
+        output.lift(next(filter(output.has_words, reversed(range(len(output.lines)))), 0), weight.LAST_LINE)
 
 
 def _rate_failed_steps(output: Output, *, has_cause: bool) -> None:

@@ -1,3 +1,4 @@
+# ruff: noqa: E501
 """A cut of a failed job, test run or check keeps what a diagnosis needs."""
 
 import json
@@ -34,9 +35,7 @@ shell: /usr/bin/bash -e {0}
 pnpm format
 sh: 1: pnpm: not found
 ##[error]Process completed with exit code 127.
-Post job cleanup.
-[… lines 75-83 omitted]
-Removing the credentials of jetty_amber\
+[… lines 74-84 omitted]\
 """)
 
 
@@ -66,9 +65,11 @@ def test_findings_are_counted_by_rule_and_file_and_stand_under_their_own():
    5:7   error  'cart1' is assigned a value but never used  no-unused-vars
 [… lines 5-10 omitted]
   18:12  error  'fjord_amber' is not defined  no-undef
-  21:7   error  'cart5' is assigned a value but never used  no-unused-vars
-  22:12  error  'grove_amber' is not defined  no-undef
-[… lines 14-70 omitted]
+[… lines 12-14 omitted]
+/shop/src/order.js
+[… lines 16-22 omitted]
+  15:12  error  'fjord_amber' is not defined  no-undef
+[… lines 24-70 omitted]
 [… all 60 findings by rule: no-unused-vars (30), no-undef (30)]
 [… all 60 findings by file: /shop/src/cart.js (12), /shop/src/order.js (12), /shop/src/pay.js (12), /shop/src/ship.js (12), /shop/src/user.js (12)]
 ✖ 60 problems (60 errors, 0 warnings)\
@@ -83,18 +84,17 @@ F821 Undefined name `amber_amber`
 10 | # Step 0 of the checkout.
 11 | def amber_amber(order):
    |     ^^^^^^^^^^^
-   |
-
-F821 Undefined name `basin_amber`
-  --> shop/cart.py:12:5
-[… lines 11-32 omitted]
+[… lines 7-32 omitted]
 ANN201 Missing return type annotation for `ember_amber`
   --> shop/cart.py:15:5
    |
 14 | # Step 4 of the checkout.
 15 | def ember_amber(order):
    |     ^^^^^^^^^^^
-[… lines 39-240 omitted]
+[… lines 39-48 omitted]
+F821 Undefined name `grove_amber`
+  --> shop/order.py:17:5
+[… lines 51-240 omitted]
 [… all 30 findings by rule: F821 (24), ANN201 (6)]
 [… all 30 findings by file: shop/cart.py (6), shop/order.py (6), shop/pay.py (6), shop/ship.py (6), shop/user.py (6)]
 Found 30 errors.\
@@ -127,7 +127,8 @@ def test_every_failed_test_has_its_values_and_its_own_frame():
         assert f'-   "total": {20 + at},\n    +   "total": {30 + at},' in report
         assert f"t/{file}.test.js:23" in report
     assert "5 failed, 75 passed" in shown
-    assert "✓" not in shown
+    assert shown.count("✓") == 1
+    assert "[… 75 lines like this in all]" in shown
 
 
 def test_a_crash_keeps_its_test_message_and_own_frame():
@@ -141,9 +142,7 @@ internal/runtime/maps.fatal(0x58c687)
 	/usr/local/go/src/runtime/panic.go:1181 +0x18
 shop.put(...)
 	/shop/cache.go:31
-
-goroutine 10 [chan receive]:
-[… lines 131-185 omitted]
+[… lines 129-185 omitted]
 goroutine 24 [chan receive]:
 [… lines 187-188 omitted]
 FAIL	shop	0.009s\
@@ -162,7 +161,7 @@ def test_a_crash_is_found_in_a_run_that_is_reported_as_records():
 
 def test_what_a_passing_test_logs_is_no_failure():
     text = "".join(
-        f"=== RUN   TestRetry{n}\n    retry_test.go:9: ERROR refused by {word}\n--- PASS: TestRetry{n} (0.00s)\n"
+        f"=== RUN   TestRetry{n}\n    a_test.go:9: ERROR refused by {word}\n--- PASS: TestRetry{n} (0.00s)\n"
         for n, word in enumerate(["amber", "basin", "cedar", "delta"] * 10)
     )
     text += (

@@ -63,14 +63,14 @@ Name: box33
 Address: 10.0.0.33
 Owner: team33
 Rack: r33
-Name: box34
-[… lines 138-320 omitted]\
+[… lines 137-320 omitted]\
 """)
 
 
 def test_an_outage_is_not_counted_among_successes():
     text = "".join(
-        f'10.0.{n % 9}.{n % 250} - - [01/Mar/2026:{clock(n)}] "GET /orders/{n} HTTP/1.1" {200 if n < 400 else 502} {n}\n'
+        f'10.0.{n % 9}.{n % 250} - - [01/Mar/2026:{clock(n)}] "GET /orders/{n} HTTP/1.1" '
+        f"{200 if n < 400 else 502} {n}\n"
         for n in range(1000)
     )
     assert counts(compress(text, budget=200).text, r'" (\d+)') == {"200": 400, "502": 600}
@@ -96,7 +96,7 @@ def test_each_state_has_a_line_and_a_true_count(line, states):
 def test_a_status_that_is_spread_over_patterns_is_counted_as_a_whole():
     requests = [(verb, agent) for verb in ("GET", "POST") for agent in ("curl", "Mozilla like Gecko")]
     text = "".join(
-        f'[{clock(n)}] "{requests[n % 4][0]} /a HTTP/1.1" {200 if n % 5 < 2 else 502} "{requests[n % 4][1]}"\n'
+        f'[{clock(n)}] "{requests[n % 4][0]} / HTTP/1.1" {200 if n % 5 < 2 else 502} "{requests[n % 4][1]}"\n'
         for n in range(500)
     )
     assert "[… all 500 such lines by status: 502 (300), 200 (200)]" in compress(text, budget=200).text

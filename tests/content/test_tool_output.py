@@ -53,8 +53,7 @@ def test_a_log_line_is_found_by_a_value():
 
 def test_a_collection_error_and_the_summary_stay():
     assert compress(samples.pytest_output(), query="Why did it fail?", budget=110).text == snapshot("""\
-============================= test session starts ==============================
-[… lines 2-89 omitted]
+[… lines 1-89 omitted]
 ==================================== ERRORS ====================================
 ____________________ ERROR collecting tests/test_billing.py ____________________
 Traceback (most recent call last):
@@ -88,9 +87,9 @@ ORCHARD_DELTA=value59\
 
 
 def test_a_line_too_long_for_the_budget_is_cut_between_values():
-    line = '{"items": [' + ", ".join(f'{{"id": "item-{n}"}}' for n in range(2000))
+    line = "sent " + ", ".join(f"[id=item-{n}]" for n in range(2000))
     cut = compress(line, query="item-1500", budget=200).text
-    assert '{"id": "item-1500"}' in cut
+    assert "[id=item-1500]" in cut
     assert "characters omitted]" in cut
 
 

@@ -102,7 +102,8 @@ def jest_run(count=15):
 def go_crash(count=60):
     passes = "".join(f"=== RUN   TestCase{n}\n--- PASS: TestCase{n} (0.00s)\n" for n in range(count))
     waiting = "".join(
-        f"\ngoroutine {n} [chan receive]:\ntesting.(*T).Run(0xc{n:04})\n\t/usr/local/go/src/testing/testing.go:2109 +0x4e5\n"
+        f"\ngoroutine {n} [chan receive]:\ntesting.(*T).Run(0xc{n:04})\n"
+        "\t/usr/local/go/src/testing/testing.go:2109 +0x4e5\n"
         for n in range(10, 10 + count // 4)
     )
     return f"""\

@@ -122,6 +122,7 @@ def _drawn_headings(lines: Sequence[str]) -> Iterator[tuple[int, _Form]]:
             continue
         if _RULE.fullmatch(line):
             is_alone = at < 2 or not _ALPHANUMERIC.search(lines[at - 2])
+            is_alone &= not (at >= 2 and lines[at - 2] == line and len(set(line)) > 2)  # a row of a grid
             if at and is_alone and _UNDERLINE.match(line) and _ALPHANUMERIC.search(lines[at - 1]):
                 has_columns = len(set(line.strip())) > 1
                 yield at - 1, _Form(_Rank.COLUMNS if has_columns else _Rank.FRAMED, "under" + line[0])

@@ -109,11 +109,16 @@ def _rate_group(output: Output, group: list[int], worth: float) -> None:
             output.worths[at] = worth
         if signal is Signal.STARTED or (signal is Signal.PASSED and at != example):
             output.worths[at] = weight.ON_REQUEST
-        elif signal is Signal.NONE and (at in output.outline.headings or at in output.steps.starts):
+        elif signal is Signal.NONE and (at in output.steps.starts or _is_only_a_heading(output, at)):
             is_step = at in output.steps.starts and output.shares[at] > weight.LATER_STEP
             output.worths[at] = weight.STEP_TITLE if is_step else weight.ON_REQUEST
         elif output.shares[at] < 1 and signal not in (*FAILURES, Signal.TROUBLE, Signal.WARNING):
             output.worths[at] = weight.ON_REQUEST
+
+
+def _is_only_a_heading(output: Output, at: int) -> bool:
+    """The first row of a grid may be a header, or may be what the grid has to say."""
+    return at in output.outline.headings and output.lines[at][0] not in "|│┃"
 
 
 def _count_codes(output: Output, codes: dict[int, tuple[str, str]]) -> None:

@@ -124,13 +124,7 @@ def _rate_failed_steps(output: Output, *, has_cause: bool) -> None:
                 break
             pattern = output.units[at].pattern
             is_routine = output.said[at] in (*TESTS, Signal.FRAME, Signal.ADVICE) or seen[pattern] >= _COMMON
-            if (
-                is_routine
-                or at in output.settled
-                or at in output.outline.headings
-                or output.worths[at] < 0
-                or not output.has_words(at)
-            ):
+            if is_routine or at in output.settled or output.worths[at] < 0 or not output.has_words(at):
                 continue
             is_failure = output.said[at] in (*FAILURES, Signal.TROUBLE)
             output.lift(

@@ -131,6 +131,7 @@ def test_a_long_output_is_cut_expanded_resumed_and_replayed(agent, machine):
     other_budget = ["--result-budget", "300"]
     again = machine.run(launched(agent, *agent.resume, "Go on", options=other_budget), script(agent))
     assert agent.results(turns(agent, again)[0]) == agent.results(first[-1])
+    assert agent.tools(turns(agent, again)[0]) == agent.tools(first[-1])
 
     left = machine.run(alone(agent, *agent.resume, "And on"), script(agent))
     assert HIDDEN in agent.results(turns(agent, left)[0])[0]
@@ -286,12 +287,22 @@ def test_codex_with_a_model_that_calls_tools_directly(agent, machine):
     assert "log=." in agent.results(turns(agent, run)[-1])[0]
 
 
+@only("codex")
+def test_codex_may_expand_in_its_default_sandbox(agent, machine):
+    def reply(body):
+        return Turn("All done.") if agent.results(body) else agent.expand(ref="r1")
+
+    run = machine.run(launched(agent, "exec", "--skip-git-repo-check", "Look it up"), reply)
+    assert "Nothing is stored" in agent.results(turns(agent, run)[-1])[0]
+
+
 @only("gemini")
 def test_gemini_cli_with_a_google_login(agent, machine):
     agent.set_up(machine, security={"auth": {"selectedType": "oauth-personal"}})
     del machine.env["GEMINI_API_KEY"]
     machine.write("~/.gemini/oauth_creds.json", {"access_token": "dummy", "expiry_date": 4102444800000})
-    run = machine.run(launched(agent), script(agent, "sh build.sh"))
+    as_a_user = ["unshare", "--map-user=1000", "--map-group=1000"]  # it trusts root's files more
+    run = machine.run([*as_a_user, *launched(agent)], script(agent, "sh build.sh"))
     assert_cut_and_expanded(agent, run)
     assert run.requests[-1].url.startswith("https://cloudcode-pa.googleapis.com/v1internal:")
 

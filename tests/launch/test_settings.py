@@ -49,7 +49,7 @@ def claude_settings(*arguments):
 
 
 def test_settings_may_have_comments_and_trailing_commas():
-    text = '{"url": "http://a/*b*/", // why\n /* and */ "list": ["\\",]",], }'
+    text = '{"url": "http://a/*b*/", // why\n /* and */ "list": ["\\",]",], // end\n}'
     assert parse_settings(text) == {"url": "http://a/*b*/", "list": ['",]']}
 
 
@@ -138,6 +138,10 @@ def test_an_administrators_policies_are_not_replaced():
     assert changes(_gemini, "-p", "Go").arguments == ["-p", "Go"]
 
 
+def test_gemini_clis_other_commands_get_no_options():
+    assert changes(_gemini, "mcp", "list").arguments == ["mcp", "list"]
+
+
 def test_the_last_launch_to_end_removes_the_extension(home):
     extensions = write("~/extensions/theirs/gemini-extension.json", {}).parent.parent
     other = write(extensions / NAME / f"used-by-{os.getppid()}", "")
@@ -165,6 +169,12 @@ def test_opencode_has_a_route_for_each_provider_that_we_read(monkeypatch):
     monkeypatch.setenv("OPENAI_BASE_URL", THEIRS)
     routes = opencode_providers(monkeypatch, {})
     assert routes == {"anthropic": "via https://api.anthropic.com/v1", "openai": f"via {THEIRS}"}
+
+
+def test_inline_settings_that_we_cannot_read_are_not_replaced(monkeypatch):
+    monkeypatch.setenv("OPENCODE_CONFIG_CONTENT", '{"permission": {env:RULES}}')
+    with pytest.raises(Unsupported, match="not JSON"):
+        opencode_providers(monkeypatch, {})
 
 
 def test_opencode_starts_with_the_same_provider(monkeypatch):

@@ -76,7 +76,7 @@ class Machine:
     def go_behind_a_corporate_proxy(self):
         """The scripted model then answers for the providers' own addresses."""
         authority = str(self.folder / "authority.pem")
-        self.env |= {"HTTPS_PROXY": URL, "NODE_EXTRA_CA_CERTS": authority, "SSL_CERT_FILE": authority}
+        self.env |= {"HTTPS_PROXY": URL, "NODE_EXTRA_CA_CERTS": authority, "CODEX_CA_CERTIFICATE": authority}
 
     @contextmanager
     def started(self, command, script, **streams):

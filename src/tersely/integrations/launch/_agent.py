@@ -13,7 +13,9 @@ from tersely._errors import ConfigError
 _ASSIGNMENT = re.compile(
     r"""^\s*(?:export\s+)?(\w+)(?:\s*=|: )[ \t]*(?:(["'`])(.*?)\2|([^#\n]*))""", re.MULTILINE
 )
-_STRING_OR_COMMENT = re.compile(r'("(?:[^"\\]|\\.)*")|//[^\n]*|/\*.*?\*/|,(?=\s*[\]}])', re.DOTALL)
+_STRING = r'("(?:[^"\\]|\\.)*")'
+_COMMENT = re.compile(_STRING + r"|//[^\n]*|/\*.*?\*/", re.DOTALL)
+_LAST_COMMA = re.compile(_STRING + r"|,(?=\s*[\]}])")
 
 
 class Unsupported(ConfigError):
@@ -67,7 +69,7 @@ def folder(variable: str, default: str) -> Path:
 def parse_settings(text: str) -> dict[str, Any]:
     """JSON with comments and trailing commas. A fault in it is the agent's to report."""
     try:
-        value = json.loads(_STRING_OR_COMMENT.sub(lambda match: match[1] or "", text))
+        value = json.loads(_LAST_COMMA.sub(r"\1", _COMMENT.sub(r"\1", text)))
     except (ValueError, RecursionError):
         return {}
     return value if isinstance(value, dict) else {}

@@ -21,6 +21,7 @@ from tersely.integrations.launch._setup import SERVER_NAME
 from tersely.integrations.settings import means_yes
 
 _KEY, _VERTEX, _GATEWAY, _LOGIN = "gemini-api-key", "vertex-ai", "gateway", "oauth-personal"
+_COMMANDS = re.compile("mcp|extensions?|skills?|hooks?|gemma|models")  # these refuse a session's options
 _URLS = ("GOOGLE_GEMINI_BASE_URL", "GOOGLE_VERTEX_BASE_URL", "CODE_ASSIST_ENDPOINT")
 _FROM_ANY_FOLDER = ("GEMINI_API_KEY", "GOOGLE_API_KEY", "GOOGLE_CLOUD_LOCATION")
 _SYSTEM = {"darwin": "/Library/Application Support/GeminiCli", "win32": r"C:\ProgramData\gemini-cli"}
@@ -44,7 +45,7 @@ def changes(launch: Launch) -> Changes:
     environment = {variable: launch.route(variables.get(variable) or default)}
     if login == _KEY and not selected:
         environment["GEMINI_CLI_AUTH_OVERRIDE"] = _KEY  # or it would take our URL for a gateway's
-    if not launch.expands:
+    if not launch.expands or any(map(_COMMANDS.fullmatch, launch.arguments[:1])):
         return Changes(launch.arguments, environment)
     extension = launch.cleanup.enter_context(installed(home / ".gemini/extensions"))
     ours = _allowing(launch, extension.policy, [defaults, user, project, system])

@@ -55,7 +55,9 @@ def changes(launch: Launch) -> Changes:
 
         ours["mcp"] = {SERVER_NAME: {"type": "local", "command": helper("serve"), "enabled": True}}
         ours["permission"] = {f"{SERVER_NAME}_{EXPAND_TOOL_NAME}": "allow"}
-    theirs = parse_settings(os.environ.get(_INLINE, ""))
+    inline = os.environ.get(_INLINE, "")
+    if not (theirs := parse_settings(inline)) and inline.strip("{} \n"):
+        raise Unsupported(f"Your {_INLINE} is not JSON, and cannot be added to.")
     if isinstance(theirs.get("permission"), str):  # short for one rule, which ours must not replace
         theirs["permission"] = {"*": theirs["permission"]}
     return Changes(launch.arguments, {_INLINE: json.dumps(merged(theirs, ours))})

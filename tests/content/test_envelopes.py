@@ -145,3 +145,9 @@ def test_each_head_is_needed_to_the_end_of_what_stands_under_it():
             "columns: (parent row)|sku": "ord-1002|meadow-2",
         }
     )
+
+
+def test_json_after_a_heading_in_a_string_is_cut_as_records():
+    cut = compress(enveloped(INNER["after a heading"]), query="ord-1017", budget=220).text
+    assert "\n### Result\n" in cut
+    assert "\nord-1017|paid|" in cut

@@ -10,14 +10,14 @@ from tersely.content._kinds._json._cut_off import LONGEST_BROKEN_RECORD, CutOff,
 from tersely.content._kinds._json._document import parse_document
 from tersely.content._kinds._json._evidence import start_of_notice
 from tersely.content._kinds._json._faulty import forms_of_faulty
-from tersely.content._kinds._json._inner import InnerText, in_short, own_lines
+from tersely.content._kinds._json._inner import InnerText, in_short, own_lines, within_strings
 from tersely.content._kinds._json._pieces import AsItCame, Break, Data, Opening, Piece, pieces_of
 from tersely.content._kinds._plain import TEXT
 from tersely.content._records import (
     Layout,
     ShowText,
-    as_records,
     json_units,
+    labelled,
     may_hold_json,
     open_strings,
     write_table_form,
@@ -25,7 +25,7 @@ from tersely.content._records import (
 from tersely.content._text import parsed_once
 
 _SURE_OPENING = re.compile(r'\s*+(?:\[\s*+)?[\[{]\s*+"')
-_COUNT = re.compile(r"(?<= of )[0-9]+(?= [\w ]+$)")
+_TITLE = re.compile(r"((?:table|list|object) of )([0-9]+)( .+)")
 _MOSTLY = 0.8  # of an envelope is the text that it holds
 _FRAME = 200  # characters of an envelope's own fields and our marker
 _PARAGRAPHS = re.compile(r"\n\n+")
@@ -109,20 +109,11 @@ def _units_of(piece: Data | InnerText | AsItCame, goal: Goal) -> list[Unit]:
     if isinstance(piece, InnerText):
         return piece.kind.split(piece.seen, goal)
     path, value = piece.path, piece.value
-    if type(value) is dict and not as_records(value):
-        return _field_units(piece, goal)
-    units = json_units(value, goal, as_lines=piece.is_lines, at=path)
-    if len(units) == 1:
-        units[0].text = write_pieces([piece], own_lines, opens_json=False)
-    else:
-        units[0].text = _COUNT.sub(lambda count: piece.extent.format(count[0]), units[0].text)
-    return units
-
-
-def _field_units(piece: Data, goal: Goal) -> list[Unit]:
-    units = json_units(piece.value, goal, at=piece.path)
-    if len(units) == 1:  # so few fields were written in brackets, as if they were all
-        units[0].text, units[0].count = write_pieces([piece], own_lines, opens_json=False), len(piece.value)
+    units = json_units(value, within_strings(goal), as_lines=piece.is_lines, at=path)
+    if len(units) == 1:  # so little was written in brackets, as if it were all
+        units[0].text, units[0].count = write_pieces([piece], own_lines, opens_json=False), len(value)
+    elif title := _TITLE.fullmatch(units[0].text.removeprefix(labelled(path, ""))):
+        units[0].text = labelled(path, title[1] + piece.extent.format(title[2]) + title[3])
     return units
 
 

@@ -5,11 +5,12 @@ from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from dataclasses import replace
 from functools import cached_property
 
 from tersely import _markers
 from tersely._errors import InputError
-from tersely.content._engine import Kind
+from tersely.content._engine import Catalogue, Goal, Kind
 from tersely.content._kinds._catalogue import KINDS
 from tersely.content._line_numbers import is_numbered_read, unnumbered
 from tersely.content._records import Value, holds_table_form
@@ -83,6 +84,17 @@ class InnerText:
         with _deeper():
             form = shortest_form(kind, self._cleaned, for_model=True)
         return form if (form != self.text or "\n" in form) and is_sendable(form) else None
+
+
+class _WithinStrings(Catalogue):
+    def inner(self, text: str) -> tuple[Kind, str]:
+        held = InnerText(text)
+        return held.kind, held.seen
+
+
+def within_strings(goal: Goal) -> Goal:
+    """The goal for a cut of JSON, in which a string is read as a whole result would be."""
+    return replace(goal, kinds=_WithinStrings(goal.kinds.order, goal.kinds.aliases))
 
 
 def in_short(text: str) -> str | None:

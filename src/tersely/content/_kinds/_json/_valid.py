@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from tersely._errors import InputError
 from tersely.content._engine import Goal, Kind, Unit
 from tersely.content._kinds._json._document import Document, parse_document
-from tersely.content._kinds._json._inner import InnerText, in_short, strings_in_envelope
+from tersely.content._kinds._json._inner import InnerText, in_short, strings_in_envelope, within_strings
 from tersely.content._kinds._plain import TEXT
 from tersely.content._records import (
     ShowText,
@@ -70,9 +70,9 @@ def _forms(text: str, show_text: ShowText) -> Iterator[str]:
 
 def _split(text: str, goal: Goal) -> list[Unit]:
     document = _parse_either_form(text)
-    return (
-        json_units(document.value, goal, as_lines=document.is_lines) if document else TEXT.split(text, goal)
-    )
+    if not document:
+        return TEXT.split(text, goal)
+    return json_units(document.value, within_strings(goal), as_lines=document.is_lines)
 
 
 JSON = Kind(

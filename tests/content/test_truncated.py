@@ -22,6 +22,7 @@ DOCUMENTS = [
     {"data": {"by_id": {order["id"]: order for order in samples.orders()}}},
     {"range": "A1:C200", "values": [[f"é{n}🧠", n, None] for n in range(200)]},
     {"pages": [{"number": n, "rows": samples.orders(20)} for n in range(3)]},
+    {"sizes": {f"{n}.0.1": 7000 + n for n in range(300)}},
     {"history": [json.dumps(order) for order in samples.orders()]},
 ]
 STYLES = [{}, {"indent": 2}, {"separators": (",", ":"), "ensure_ascii": False}]
@@ -52,7 +53,7 @@ def test_a_cut_at_the_end_reads_back_as_the_start_of_the_data(whole, share, noti
     assert compress(result.text).text == result.text
     with pytest.raises(InputError):
         to_json(result.text)
-    if "values" not in head:  # rows that are lists may have no shorter form
+    if "ord-" in head:  # what has no records may have no shorter form
         assert result.text.count(MARK) == 1
     if MARK in result.text:
         shown, rest = table_form.read(result.text)
@@ -222,3 +223,16 @@ def test_the_marker_stands_at_a_gap_in_the_middle_of_a_text():
     text = enveloped(samples.prose() * 3)
     form = compress(text[:3000] + "\n[4812 characters omitted]\n" + text[-3000:]).text
     assert form.index(MARK) < form.index("[4812 characters omitted]")
+
+
+@pytest.mark.parametrize("gap", ['{"id": "ord-…900 tokens truncated… "PT"}}', "[30 lines omitted]", "..."])
+def test_json_lines_after_a_heading_with_a_gap(gap):
+    lines = samples.json_lines().splitlines()
+    form = compress("\n".join(["Output:", *lines[:20], gap, *lines[50:]])).text
+    assert form.startswith("Output:\ntable of the first 20 JSON lines\n")
+    assert f"\n{gap}\ntable of 10 further rows\n" in form
+
+
+@pytest.mark.parametrize("line", ["Uploading...", "57 passed, 3 skipped"])
+def test_other_output_after_json_lines_is_no_notice(line):
+    assert compress(samples.json_lines() + line).text.startswith("table of 60 JSON lines\n")

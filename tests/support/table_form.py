@@ -68,6 +68,8 @@ def _document(lines):
             value = _arranged(title[2], _table(lines, label, int(title[1])))
         elif items := re.fullmatch(r"list of the first (\d+) items", rest):
             value = [_inner(lines.pop())[0] for _ in range(int(items[1]))]
+        elif fields := re.fullmatch(r"object with the first (\d+) fields", rest):
+            value = _document([lines.pop() for _ in range(int(fields[1]))][::-1])
         elif re.fullmatch('"{3,}', rest):
             value = _block(lines, rest)
         elif rest.startswith("string holding JSON"):

@@ -12,6 +12,7 @@ from tersely.content._records._values import Value
 
 _SHORTEST_BLOCK_STRING = 200
 _FEW_ITEMS = 4
+_FEW_FIELDS = 8  # more do not each repeat their object's path
 _MAX_TABLES_COMPARED = 3
 # What would not show, would break a line for some readers, or would be dropped as a terminal's.
 _NEEDS_ESCAPE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]")
@@ -52,6 +53,12 @@ class Layout:
             return self._table(path, value, syntax.JSON_LINES, extent).lines
         if records := self._records(path, value, extent):
             return records
+        if isinstance(value, dict) and path and len(value) > _FEW_FIELDS:
+            fields = (labelled((key,), write_cell(item)) for key, item in value.items())
+            return self._members(path, value) or [
+                labelled(path, syntax.object_title(len(value), extent)),
+                *fields,
+            ]
         if isinstance(value, dict) or len(value) == 1 or any(map(_is_large, value)):
             return self._members(path, value, always=True)
         return [labelled(path, syntax.list_title(len(value), extent)), *map(write_inner, value)]

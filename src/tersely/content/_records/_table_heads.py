@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from tersely import _markers
 from tersely.content._records import _table_syntax as syntax
 
-_TITLE = re.compile(r"(?:^|: )(table|list) of (?:the first )?([0-9]{1,9}) [\w ]{4,30}$")
+_TITLE = re.compile(r"(?:^|: )(table of|list of|object with) (?:the first )?([0-9]{1,9}) [\w ]{4,30}$")
 _OPENING = re.compile(rf': (?:({syntax.TEXT_FENCE}"*+)|{syntax.HOLDS_JSON}[\w ,()]*+)$')
 _OMITTED = re.compile(r"\[… ([0-9]{1,9}) of [0-9]+ (?:row|item)")
 _NOTES = (syntax.EVERY_ROW, syntax.MOST_ROWS, syntax.KEY_ORDER, _markers.START)
@@ -20,8 +20,8 @@ def table_heads(lines: Sequence[str]) -> Iterator[tuple[int, int]]:
     at = 0
     while at < len(lines):
         line, end = lines[at], at
-        if "of " in line and (title := _TITLE.search(line)):
-            heads = list(_heads_of_table(lines, at, int(title[2]), is_list=title[1] == "list"))
+        if line.endswith("s") and (title := _TITLE.search(line)):
+            heads = list(_heads_of_table(lines, at, int(title[2]), is_list=title[1] != "table of"))
             end = heads[-1][1]
             parents = [*parents[: line.count(syntax.EACH)], at]
             yield from heads

@@ -66,6 +66,10 @@ def list_title(items: int, extent: str) -> str:
     return f"list of {extent.format(items) or items} items"
 
 
+def object_title(fields: int, extent: str) -> str:
+    return f"object with {extent.format(fields)} fields"
+
+
 def fence_for(text: str) -> str:
     """A line of more quotes than any such line of the text has."""
     lines = _QUOTES_ALONE.findall(text) if TEXT_FENCE in text else []

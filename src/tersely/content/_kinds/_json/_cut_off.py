@@ -10,7 +10,12 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from tersely.content._kinds._json._document import parse_document
-from tersely.content._kinds._json._evidence import NOTICE, ends_unclosed, has_notice_at, last_inline_notice
+from tersely.content._kinds._json._evidence import (
+    breaks_off_lines,
+    ends_unclosed,
+    has_notice_at,
+    last_inline_notice,
+)
 from tersely.content._kinds._json._faulty import with_quotes_escaped
 from tersely.content._records import MAX_DEPTH, STRING_BODY, Parser, Path, TooDeepError, Value, as_records
 from tersely.content._text import parsed_once
@@ -98,7 +103,7 @@ def _read_lines(text: str, start: int, is_known_to_be_cut: bool) -> CutOff | Non
     line = text[start : end if end >= 0 else len(text)]
     if line.startswith("{") and end < 0 and parse_document(line):
         return None
-    is_cut = is_known_to_be_cut or NOTICE.search(line) or (line.startswith("{") and not line.endswith("}"))
+    is_cut = is_known_to_be_cut or breaks_off_lines(line)
     if len(records) < 2 or not is_cut or parser.has_repeated_keys:
         return None
     return CutOff([Level((), records, start)], text[start:], is_lines=True)

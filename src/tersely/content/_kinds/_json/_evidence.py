@@ -4,9 +4,11 @@ import re
 
 _NEAR = 300  # characters from the break within which a notice begins
 _WORDS = r"truncat|omitt|elided|snip|clipped|skipp|cut off|too (?:long|large)|exceed"
-NOTICE = re.compile(rf"\.\.\.|…|{_WORDS}|\bmore (?:char|byte|line|token|row|item|result|record)", re.I)
+_NOTICE = re.compile(rf"\.\.\.|…|{_WORDS}|\bmore (?:char|byte|line|token|row|item|result|record)", re.I)
 # Set off by dots or a bracket, it is hardly the data's own words.
 _INLINE_NOTICE = re.compile(r"(?:\.\.\.|[…\[<(])[\w ,.]{0,30}?(?i:truncated|omitted|elided|clipped)")
+# Where the syntax is whole, only words that other output hardly has will do.
+_SURE_NOTICE = re.compile(r"truncat|omitted|elided|clipped|[0-9] more |^\W{0,2}(?:\.\.\.|…)\W{0,2}$", re.I)
 _UP_TO_DATA = re.compile(rf"""\s*+(?!//|/\*|#)[^"'{{}}]{{0,{_NEAR}}}+""")
 _LINE_OF_WORDS = re.compile(r"""\n[ \t]*+(?!//|/?\*|#)([^"'{}\n]*?[^\W\d_]{2}[^"'{}\n]*+)\n""")
 _CODE = re.compile(r"(?:[\w$]++: *+)?-?[A-Za-z0-9_.]++,?[ \t]*+")  # undefined, or a key without quotes
@@ -16,17 +18,22 @@ _STRING = re.compile(r'"(?:[^"\\\n]++|\\.)*+"?')
 def has_notice_at(text: str, start: int, end: int) -> bool:
     """Whether one stands in or after the broken value: in known words, or as a line in any language."""
     after = found[0] if (found := _UP_TO_DATA.match(text, end)) else ""
-    if has_inline_notice(text[start:end]) or NOTICE.search(after):
+    if has_inline_notice(text[start:end]) or _NOTICE.search(after):
         return True
     line = _LINE_OF_WORDS.search(text, max(0, end - 1), end + len(after) + 1)
     return line is not None and not _CODE.fullmatch(line[1])
+
+
+def breaks_off_lines(line: str) -> bool:
+    """Whether this line, the first of JSON Lines that is no JSON, is half a record or a notice."""
+    return (line.startswith("{") and not line.rstrip().endswith("}")) or _SURE_NOTICE.search(line) is not None
 
 
 def start_of_notice(text: str) -> int:
     """Where a broken record ends and the notice after it starts, as far as can be told."""
     line = _LINE_OF_WORDS.search(f"\n{text}\n")
     starts = [line.start() if line else len(text)]
-    if word := NOTICE.search(text):
+    if word := _NOTICE.search(text):
         starts.append(max(text.rfind(sign, 0, word.start()) + 1 for sign in '\n"{}'))
     return min(starts)
 

@@ -29,7 +29,7 @@ _TITLE = re.compile(r"((?:table|list|object) of )([0-9]+)( .+)")
 _MOSTLY = 0.8  # of an envelope is the text that it holds
 _FRAME = 200  # characters of an envelope's own fields and our marker
 _PARAGRAPHS = re.compile(r"\n\n+")
-_MAX_PARAGRAPHS = 8  # of a notice; more are other output
+_MAX_PARAGRAPHS = 3  # of a notice; more are other output
 
 
 def write_pieces(pieces: Iterable[Piece], show_text: ShowText, *, opens_json: bool) -> str:

@@ -10,6 +10,7 @@ Span = tuple[int, int]
 
 SMALLEST_PART = 200
 _MAX_PARTS = 200
+_MOST_AFTER_A_CUT = 0.9
 _MAX_FAILED_ATTEMPTS = 20
 _OPENING_TAG = re.compile(r"^<([a-zA-Z][\w-]{0,40})(?: [^<>\n]{0,200})?>(?:\r?\n)?", re.M)
 _FENCE = re.compile(r"^(`{3,}+|~{3,}+)[^`\n]{0,80}\n", re.M)
@@ -69,6 +70,7 @@ def _json_values(text: str) -> Iterator[Span]:
     parser = Parser()
     position, failures = 0, 0
     spans: list[Span] = []
+    is_broken = False
     while failures < _MAX_FAILED_ATTEMPTS and (found := _JSON_START.search(text, position)):
         start = found.end()
         try:
@@ -78,17 +80,29 @@ def _json_values(text: str) -> Iterator[Span]:
             position, failures = max(start + 1, getattr(error, "pos", len(text))), failures + 1
             if position - start <= SMALLEST_PART and not _is_unterminated(text, position):
                 continue
-            if not read_cut_off(text[start:]):
-                return
-            spans.append((spans.pop()[0] if _is_next_line(spans, start) else start, len(text)))
+            if not _is_next_line(spans, start):
+                spans.append((start, position))
+            is_broken = True
             break
         position = end
         if _JSON_END.match(text, end):
             is_next_line = _is_next_line(spans, start) and text.find("\n", start, end) < 0
             spans.append((spans.pop()[0] if is_next_line else start, end))
+    if is_broken or (spans and text[spans[-1][1] :].strip()) or spans[1:]:
+        cut = next((at for at in range(len(spans))[-2:] if _is_cut_off(text[spans[at][0] :])), None)
+        if cut is not None:
+            spans[cut:] = [(spans[cut][0], len(text))]
+        elif is_broken:
+            return
     spans = [(start, end) for start, end in spans if end - start >= SMALLEST_PART]
     if _cover(spans, text):
         yield from spans
+
+
+def _is_cut_off(text: str) -> bool:
+    """An abridged example at the start of a long document does not make all of that JSON."""
+    cut = read_cut_off(text)
+    return cut is not None and len(cut.rest) < _MOST_AFTER_A_CUT * len(text)
 
 
 def _is_next_line(spans: list[Span], start: int) -> bool:

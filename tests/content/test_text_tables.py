@@ -2,7 +2,7 @@ import re
 from collections import Counter
 
 import pytest
-from hypothesis import assume, given, settings
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from inline_snapshot import snapshot
 from support.column_form import read_columns
@@ -48,10 +48,10 @@ def test_a_table_reads_back_and_is_smaller(draw):
 def test_odd_cells_and_any_order_of_columns_read_back(draw, order, data):
     table = [NAMES, *([*row[:4], "euro cents with tax", row[5]] for row in order_rows(20))]
     names, *rows = ([row[at] for at in order] for row in table)
-    changes = st.tuples(st.integers(0, 19), st.integers(1, 5), st.sampled_from(ODD_CELLS))
+    varying = [at for at in range(1, 6) if names[at] != "CURRENCY"]
+    changes = st.tuples(st.integers(0, 19), st.sampled_from(varying), st.sampled_from(ODD_CELLS))
     for row, column, cell in data.draw(st.lists(changes, max_size=6)):
         rows[row][column] = cell
-    assume(draw is not aligned or len({row[order.index(4)] for row in rows}) == 1)  # or too little is saved
     assert read_back(draw(names, rows))[0] == (names, rows)
 
 

@@ -7,7 +7,13 @@ from collections.abc import Mapping, Sequence
 from tersely.content._engine import Tally, Unit, count_by
 from tersely.content._records._columns import Column
 from tersely.content._records._table_syntax import Path, write_path
-from tersely.content._records._worth import FIRST_OF_STATE, error_cells, names_a_state, sound_bad
+from tersely.content._records._worth import (
+    FIRST_OF_STATE,
+    RAREST_STATE,
+    error_cells,
+    names_a_state,
+    sound_bad,
+)
 
 MOST_STATES = 16  # in a column that is named like a state
 _MOST_UNNAMED_STATES = 6
@@ -30,7 +36,7 @@ class States:
         least = _SURE if best and ranks[best[0]] >= _SURE else _LOPSIDED
         self.places = best[:1] + [at for at in best[1:] if ranks[at] >= least]
         self._tallies = [Tally(write_path(candidates[at][0])) for at in self.places]
-        self._seen: set[tuple[Tally, str]] = set()
+        self._unseen = [_worths(candidates[at][1]) for at in self.places]
 
     @classmethod
     def of(cls, columns: Sequence[Column]) -> "States":
@@ -43,11 +49,15 @@ class States:
 
     def mark(self, row: Unit, cells: Sequence[str]) -> None:
         """Call it for each row in turn, with its cells at `places`."""
-        for tally, cell in zip(self._tallies, cells, strict=True):
+        for tally, unseen, cell in zip(self._tallies, self._unseen, cells, strict=True):
             count_by([row], tally, [cell])
-            if (tally, cell) not in self._seen:
-                self._seen.add((tally, cell))
-                row.worth = max(row.worth, FIRST_OF_STATE)
+            if cell in unseen:
+                row.worth = max(row.worth, unseen.pop(cell))
+
+
+def _worths(counts: Counter[str]) -> dict[str, float]:
+    commonest = max(counts.values())
+    return {cell: FIRST_OF_STATE + RAREST_STATE * (1 - count / commonest) for cell, count in counts.items()}
 
 
 def _rank(path: Path, counts: Counter[str]) -> float:

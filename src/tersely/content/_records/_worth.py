@@ -20,6 +20,7 @@ _FAILED_AND_OUTLYING = 0.2  # how much of an outlier's gain a failure has too: o
 _COMMON_TRAIT = 0.5  # a trait that every row has loses this share, as it says little about each
 # Just above any failure, so that a hundred failures cannot hide the one success.
 FIRST_OF_STATE = _ANY_ROW + _EARLY_ROW + _FAILED + _FAILED_AND_OUTLYING * _OUTLYING + 0.05
+RAREST_STATE = 0.2  # the most that it gains for being rare, where not one of each fits
 
 _FEWEST_FOR_OUTLIERS = 8
 _RARE_SHARE = 0.05

@@ -199,7 +199,7 @@ def in_two_parts(started, tmp_path):
 
     def run(text, *options):
         (tmp_path / "text").write_text(text)
-        script = "head -c 3000 text; read _; tail -c +3001 text"
+        script = "exec 2>/dev/null; dd if=text bs=3000 count=1; read _; dd if=text bs=3000 skip=1"
         with started("--quiet", *options, "--", "sh", "-c", script) as process:
             first = process.stdout.readline()
             time.sleep(0.3)
@@ -298,3 +298,7 @@ def test_a_read_of_a_file_gives_its_own_lines(tersely, tmp_path, command):
     text = json.dumps({"dependencies": {f"package-{n}": f"^1.{n}.0" for n in range(60)}}, indent=2)
     (tmp_path / "package.json").write_text(text)
     assert tersely("run", "--", *command).stdout.decode() == text
+
+
+def test_a_script_without_a_first_line_runs_as_in_a_shell(shell):
+    assert shell("echo 'echo $1' > s; chmod +x s; RUN --quiet ./s 'a b'").stdout == b"a b\n"

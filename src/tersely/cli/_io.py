@@ -51,9 +51,7 @@ def write_text(text: str) -> None:
     click.echo(data, nl=sys.stdout.isatty() and not text.endswith("\n"))
 
 
-def write_result(
-    text: str, report: Report, *, as_json: bool = False, quiet: bool = False, **details: Any
-) -> None:
+def write_result(text: str, report: Report, *, as_json: bool = False, **details: Any) -> None:
     """The text goes to standard output; warnings and the saving go to standard error."""
     summary = report.compression_summary
     if as_json:
@@ -67,14 +65,19 @@ def write_result(
         click.echo(json.dumps({"text": text, **details, **saving, "warnings": warnings}))
         return
     write_text(text)
+    write_saving(report, details, is_mid_line=bool(text) and text[-1] != "\n" and not sys.stdout.isatty())
+
+
+def write_saving(report: Report, details: dict[str, Any], *, is_mid_line: bool, quiet: bool = False) -> None:
     if quiet and not report.warnings:
         return
-    if text and not text.endswith("\n") and not sys.stdout.isatty() and os.path.sameopenfile(1, 2):
+    if is_mid_line and os.path.sameopenfile(1, 2):
         click.echo(err=True)  # after 2>&1, the saving must not run on from the text's last line
     for warning in report.warnings:
         click.echo(f"warning: {warning.message}", err=True)
     if quiet:
         return
+    summary = report.compression_summary
     notes = [f"{summary.reduction_ratio:.0%} saved", *(step.method for step in report.compression)]
     notes += [f"{name} {value}" for name, value in details.items() if isinstance(value, str)]
     click.echo(f"{summary.input_tokens:,} -> {summary.output_tokens:,} tokens ({', '.join(notes)})", err=True)

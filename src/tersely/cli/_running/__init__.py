@@ -1,5 +1,6 @@
 """`tersely run`. Only `_compressing` imports click and the tokenizer, which are slow to load."""
 
+import errno
 import os
 import sys
 
@@ -32,6 +33,9 @@ def run_job(job: Job) -> int:
     except ConfigError as error:
         sys.exit(f"Error: {error}")
     except OSError as error:
+        if error.errno == errno.ENOEXEC:  # a script without #!, which only a shell runs
+            job.command = ["/bin/sh", "-c", '"$0" "$@"', *job.command]
+            return run_job(job)
         sys.stderr.write(f"Error: cannot run {job.command[0]!r}: {error.strerror}.\n")
         return _NOT_FOUND if isinstance(error, FileNotFoundError) else _CANNOT_RUN
     output = Output(job)

@@ -6,13 +6,14 @@ import sys
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
+from typing import Any
 from urllib.parse import urlsplit
 
 from tersely import _markers
 from tersely._errors import TerselyError
 from tersely._report import Step
 from tersely._tokens import count_tokens
-from tersely.cli._io import decode, left_alone, write_result
+from tersely.cli._io import decode, left_alone, write_result, write_saving
 from tersely.cli._options import open_store
 from tersely.cli._running._bytes import is_utf8, warn_left_alone, write
 from tersely.cli._running._job import Job
@@ -48,8 +49,13 @@ def show(job: Job, data: bytes, shown: int) -> None:
     if not job.is_excluded:
         saving = result.compression_summary
         stats.record_result("run", job.tool, saving.input_tokens, saving.output_tokens, result.ref)
-    details = {"kind": result.kind, "lossless": result.lossless, "ref": result.ref}
-    write_result(result.text, result, as_json=job.as_json, quiet=job.quiet, **details)
+    details: dict[str, Any] = {"kind": result.kind, "lossless": result.lossless, "ref": result.ref}
+    if job.as_json:
+        write_result(result.text, result, as_json=True, **details)
+    else:
+        write(result.text.encode(errors="backslashreplace"))
+        is_mid_line = (first + result.text)[-1:] not in ("", "\n")
+        write_saving(result, details, is_mid_line=is_mid_line, quiet=job.quiet)
 
 
 def _compress(job: Job, text: str, first: str) -> Compressed:

@@ -177,7 +177,9 @@ def test_a_pruned_original_is_saved_again_by_the_next_request(proxy, upstream):
     store = tersely.SQLiteStore(proxy.store_path)
     with pytest.raises(tersely.UnknownRefError):
         store.get(ref_in(cut))
-    assert cut_by(proxy, upstream, text) == cut
+    longer = history(("notes", {}, text), ("orders", {}, orders(9)))
+    list(ask("openai", proxy.url, longer, tools=[expand_tool("openai")]))
+    assert results(sent(upstream, "openai")[-1])[0] == cut
     assert store.get(ref_in(cut)) == text
 
 

@@ -203,8 +203,9 @@ def said_about(upstream, *bodies):
         ("Go.", notes(300), "does not offer tersely_expand"),
         ("Go.", notes(300) + "tersely_expand", "does not offer tersely_expand"),
         ("These tools load on demand: mcp__tersely__tersely_expand", notes(300), "has not loaded it"),
+        ("Deferred tool namespaces:\n- mcp__tersely", notes(300), "has not loaded it"),
     ],
-    ids=["absent", "only read about", "deferred"],
+    ids=["absent", "only read about", "deferred", "its server deferred"],
 )
 def test_it_says_once_why_it_cannot_cut(upstream, task, result, cause):
     body = {"messages": history(("notes", {}, result), task=task), "tools": [OTHER_TOOL]}

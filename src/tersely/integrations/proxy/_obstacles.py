@@ -6,6 +6,7 @@ from tersely.conversation import EXPAND_TOOL_NAME, Request, Stage, Transcript, a
 from tersely.integrations.proxy._measure import Measure
 
 _LONG_RESULT = 2000  # tokens: by default, nothing shorter is cut
+_OUR_NAMES = (EXPAND_TOOL_NAME, "mcp__tersely")  # Codex names only the server of a deferred tool
 
 
 class Obstacle(Enum):
@@ -14,7 +15,7 @@ class Obstacle(Enum):
         "model gets back what was cut. Nothing is lost. Check that the client has `tersely mcp` as a server."
     )
     DEFERRED = (
-        f"A long result was not cut, since the client names {EXPAND_TOOL_NAME} but has not loaded it. "
+        f"A long result was not cut, since the client knows {EXPAND_TOOL_NAME} but has not loaded it. "
         "Nothing is lost. Set the client to always load that tool, or start it with `tersely launch`."
     )
     THREAD = "A long result was not cut, since the provider keeps this thread. Nothing is lost."
@@ -39,6 +40,6 @@ def obstacle_to_cutting(
         return None if stores_in(stage) else Obstacle.NO_STORE
     # Hosts list deferred tools in the prompt. A result that names ours is only a file that was read.
     texts = [as_json(request.tools), as_json(request.system), *(view.text for view in received.views)]
-    if any(EXPAND_TOOL_NAME in text for text in texts):
+    if any(name in text for text in texts for name in _OUR_NAMES):
         return Obstacle.THREAD if request.is_thread else Obstacle.DEFERRED
     return Obstacle.NOT_OFFERED if request.tools or not request.is_continued else None

@@ -180,3 +180,20 @@ def test_a_model_that_pages_through_json_hears_of_the_tables():
     assert footer.startswith('[… path="$" gives all as tables] [… page 1 of ')
     assert "path=" not in expand_for_model(store, ref, page=2)
     assert "path=" not in expand_for_model(store, store.put(samples.log(900)))
+
+
+@pytest.mark.parametrize("wrap", [str, enveloped])
+def test_a_path_into_records_of_another_notation(wrap):
+    text = wrap(repr({"orders": samples.orders()}))
+    assert expand(text, path="orders[7].id") == "ord-1007"
+    assert expand(text, path="orders[10:30]").startswith("table of 20 rows\n")
+
+
+def test_a_path_into_broken_yaml_gives_no_half_record_as_whole():
+    text = enveloped(
+        "data:\n" + "".join(f"- id: {o['id']}\n  total: {o['total']}\n" for o in samples.orders())
+    )
+    answer = expand(text[: text.index("ord-1040") + 6] + "\n[truncated]", path="data")
+    assert "ord-1039|" in answer
+    assert "ord-10|" not in answer
+    assert answer.endswith("the data may have had more than this]")

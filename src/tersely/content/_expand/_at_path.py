@@ -13,6 +13,8 @@ from tersely.content._kinds import (
     in_short,
     parse_document,
     read_complete_part,
+    read_records,
+    start_of_last_record,
     strings_in_envelope,
     write_cut_off,
 )
@@ -49,7 +51,9 @@ def at_path(text: str, path: str) -> tuple[str, bool]:
     if cut := reader.cut_from(value):
         return write_cut_off(cut), True
     answer, is_form = _written(value)
-    is_open_ended = reader.is_incomplete and _UP_TO_THE_END.search(path)
+    is_open_ended = reader.is_incomplete and (
+        (reader.read_broken_text and isinstance(value, dict | list)) or _UP_TO_THE_END.search(path)
+    )
     return f"{answer}\n{may_be_more()}" if is_open_ended else answer, is_form
 
 
@@ -69,6 +73,7 @@ def _written(value: Value) -> tuple[str, bool]:
 class _Reader:
     def __init__(self) -> None:
         self.is_incomplete = False
+        self.read_broken_text = False  # in another notation, where nothing shows what was left open
         self._notice = ""  # what follows a broken string also follows the JSON in it
         self._cuts: dict[int, tuple[Value, CutOff]] = {}  # by the identity of what was never closed
 
@@ -93,9 +98,13 @@ class _Reader:
     def documents_in(self, text: str) -> Iterator[Value]:
         if (whole := self._whole_document(text)) is not None:
             yield whole
-        else:
-            parts = (self._whole_document(part.text) for part in MIXED.parts(text))
-            yield from (part for part in parts if part is not None)
+            return
+        parts = [part.text for part in MIXED.parts(text)]
+        yield from (found for found in map(self._whole_document, parts) if found is not None)
+        # JSON after a heading is YAML too, so other notations come last.
+        if (cut := self.cut_from(text)) and cut.string:
+            parts, self.read_broken_text = [text[: start_of_last_record(text[: cut.string.gap])]], True
+        yield from (found for found in map(read_records, parts or [text]) if found is not None)
 
     def _whole_document(self, text: str) -> Value:
         if document := parse_document(text):

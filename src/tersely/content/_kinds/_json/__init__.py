@@ -4,6 +4,7 @@ from tersely.content._kinds._json._cut_off import CutOff, read_complete_part, re
 from tersely.content._kinds._json._document import parse_document, to_json
 from tersely.content._kinds._json._incomplete import BROKEN_JSON, INCOMPLETE_JSON, unescaped, write_cut_off
 from tersely.content._kinds._json._inner import in_short, shortest_form, strings_in_envelope
+from tersely.content._kinds._json._pieces import start_of_last_record
 from tersely.content._kinds._json._valid import JSON
 
 __all__ = [
@@ -16,6 +17,7 @@ __all__ = [
     "read_complete_part",
     "read_cut_off",
     "shortest_form",
+    "start_of_last_record",
     "strings_in_envelope",
     "to_json",
     "unescaped",

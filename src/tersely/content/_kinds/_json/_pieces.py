@@ -80,7 +80,7 @@ def pieces_of(cut: CutOff, *, opens_json: bool = True, depth: int = 0) -> Iterat
         yield from pieces_of(held, depth=depth + 1)
     elif is_sendable(text):
         yield Opening(labelled(path, fence_for(text)))
-        start = _start_of_last_record(text[:gap])
+        start = start_of_last_record(text[:gap])
         if start:
             yield InnerText(text[: start - 1])
         yield Break(breaks_off(path))
@@ -91,7 +91,7 @@ def pieces_of(cut: CutOff, *, opens_json: bool = True, depth: int = 0) -> Iterat
     yield from _after_the_break(cut.rest.lstrip("\n"))
 
 
-def _start_of_last_record(text: str) -> int:
+def start_of_last_record(text: str) -> int:
     """The last of the least indented lines at the end. In a table, half a record would pass for a whole."""
     position = text.find("\n", max(0, len(text) - LONGEST_BROKEN_RECORD)) + 1
     if not position:

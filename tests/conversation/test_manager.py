@@ -4,7 +4,18 @@ from datetime import timedelta
 
 import pytest
 from inline_snapshot import snapshot
-from support.histories import PROVIDERS, edits, history, notes, orders, ref_in, reports, results, said
+from support.histories import (
+    PROVIDERS,
+    edits,
+    exchange,
+    history,
+    notes,
+    orders,
+    ref_in,
+    reports,
+    results,
+    said,
+)
 from support.providers import Failure, FakeProvider, Turn
 from support.stand_ins import Summariser, UnreliableStore
 
@@ -261,3 +272,13 @@ def test_extracts_that_were_signed_over_are_made_again_by_a_fresh_instance():
     assert summarised(before) == [True, True, False, False]
     for manager in (warm, CompressionManager()):
         assert manager.process(messages).messages == before + messages[-2:]
+
+
+def test_the_ends_of_turns_do_not_bring_more_edits():
+    manager, messages, sent = CompressionManager(model=Summariser()), history(), []
+    for number in range(30):
+        messages = messages + exchange("openai", number, ("report", {}, notes(20, number)))
+        sent.append(manager.process(messages).messages)
+        messages = [*messages, said("openai", "assistant", "Done."), said("openai", "user", "Next.")]
+        sent.append(manager.process(messages).messages)
+    assert edits(sent) <= 11

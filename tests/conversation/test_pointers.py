@@ -126,6 +126,17 @@ def test_a_call_is_named_by_what_sets_it_apart():
     )
 
 
+def test_calls_that_differ_only_in_a_parameters_name_are_not_named():
+    calls = [("issues", {key: "ci-bot"}, notes(9, key)) for key in ("author", "assignee")]
+    assert sent(*calls, ("again", {}, calls[0][2]))[2] == calls[0][2]
+
+
+def test_a_result_that_went_to_code_is_not_pointed_to():
+    messages = history(("a", {}, notes(9)), ("b", {}, notes(9)), provider="anthropic")
+    messages[1]["content"][0]["caller"] = {"type": "code_execution_20260120", "tool_id": "srvtoolu_1"}
+    assert StableCompressor().process(messages).messages == messages
+
+
 def test_a_line_that_occurs_twice_or_says_nothing_is_not_quoted():
     text = "\n".join(["=" * 40, "else:", "it starts here", notes(9), "else:", "it starts here too", "17", ""])
     assert sent(("a", {}, text), ("b", {}, text))[1] == snapshot("""\
@@ -144,6 +155,8 @@ it starts here too
     [
         "<returncode>1</returncode>\n<output>\n{}\n</output>",
         "Exit code: 1\n{}",
+        "Command failed with code 137\n{}",
+        "{}\nmake: *** [Makefile:4: test] Error 2",
         "{}\n[Process exited with code 1]",
     ],
 )

@@ -12,7 +12,15 @@ from support.histories import PROVIDERS, edits, exchange, history, notes, orders
 from support.redis_server import RedisServer
 from support.stand_ins import UnreliableStore
 
-from tersely import ExpandTool, MemoryStore, Pipeline, RedisStore, SQLiteStore, StableCompressor
+from tersely import (
+    CompressionManager,
+    ExpandTool,
+    MemoryStore,
+    Pipeline,
+    RedisStore,
+    SQLiteStore,
+    StableCompressor,
+)
 from tersely.content._kinds import KINDS
 from tersely.store import _base
 
@@ -286,6 +294,29 @@ def test_an_outage_changes_nothing_that_was_answered_and_is_not_remembered():
     assert after[:5] == during and "expand ref" in results(after)[2] and not codes
     store._backlog.clear()  # as in another process
     assert send(stage(store), messages, tools=EXPAND)[0] == after
+
+
+def test_what_was_cut_by_guess_in_an_outage_is_saved_afterwards():
+    store, messages = UnreliableStore(), history(("notes", {}, notes(60)), ("pwd", {}, "/srv"))
+    store.is_down = True
+    [cut, _] = results(stage(store).process(messages).messages)
+    store.is_down = False
+    stage(store).process(history(("ls", {}, "a.py")))
+    assert store.get(ref_in(cut)) == notes(60)
+
+
+def test_a_running_stage_needs_no_store_to_keep_what_it_sent_under_other_rules():
+    running, messages = stage(UnreliableStore()), history(("notes", {}, notes(60)))
+    send(running, messages)
+    running.store.is_down = True
+    assert send(running, grown(messages, ("pwd", {}, "/srv")), tools=EXPAND)[0][:3] == messages
+
+
+def test_the_stages_of_a_pipeline_share_one_failure():
+    store = Counting()
+    store.is_down = True
+    pipeline = Pipeline(stage(store), stage(store), CompressionManager(store=store))
+    assert store.trips_of(pipeline, history(*CALLS)) == ["read"]
 
 
 def test_a_store_that_cannot_be_written_gets_no_marker():

@@ -1,5 +1,6 @@
 """One text on its way to a reader: measured and parsed once, then fitted to any budget."""
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -23,6 +24,9 @@ EARLIEST_CUT = 2000
 _LATEST_CUT = 10_000
 _BINARY_TOKENS = 200  # enough to tell what it is
 
+_ENVELOPE = re.compile(r'"(?:type|text|contents?|output|stdout|result|path)"\s*:')
+_SURE_ENVELOPE = re.compile(r'\A(?:\{"content": ?)?\[?\{"(?:type": ?"text"|stdout"|output")')
+_ENVELOPE_START = 1000  # characters
 _TOO_LARGE_TO_EDIT = 8000  # tokens
 _WORTH_ANOTHER_FORM = 0.9  # of a file's tokens: for less, its own lines are of more use
 
@@ -64,9 +68,9 @@ class Draft:
         self._has_failed = False
 
     @property
-    def is_file(self) -> bool:
-        """Whether the lines are a file's own. Ask only after `within`."""
-        return self._allows is not None or (not self._has_failed and self._source.is_exact)
+    def is_code(self) -> bool:
+        """Ask only after `within`."""
+        return not self._has_failed and self._source.is_exact
 
     def budget_for(self, tokens: int, given: int | None) -> int | None:
         """What to cut a tool's result to, which would be sent in so many tokens. None if it stays whole."""
@@ -85,8 +89,13 @@ class Draft:
         query: str | None = None,
         store: Keeper | None = None,
         recovery: Callable[[str], str] = _markers.full_text,
+        *,
+        pads: bool = True,
     ) -> Compressed:
-        """The lossless form if it fits, or a cut. `recovery` words the marker that names the original."""
+        """The lossless form if it fits, or a cut.
+
+        `recovery` words the marker that names the original. A cut that `pads` fills its budget with repeats.
+        """
         if self._is_binary and not (self._for_model and budget):
             return self._unchanged(
                 "binary", "binary", "The input is binary, not text, so it was left as it is."
@@ -96,7 +105,7 @@ class Draft:
             method = "unchanged" if form.text == self._given.text else "lossless"
             if budget is not None and form.tokens > budget:
                 ref = store.put(self._given.text) if store else None
-                form, method = self._cut(budget, Query(query), recovery(ref) if ref else ""), "cut"
+                form, method = self._cut(budget, Query(query), recovery(ref) if ref else "", pads), "cut"
         except ConfigError:
             raise
         except StoreError as error:
@@ -131,7 +140,7 @@ class Draft:
             return self._own_lines
         return form
 
-    def _cut(self, budget: int, query: Query, footer: str) -> Form:
+    def _cut(self, budget: int, query: Query, footer: str, pads: bool) -> Form:
         if self._allows is not None and not self._other_form:
             source = Source(self._opened) if self._opened else self._source
             units = source.split_own_lines(query, budget, self._tokenizer)
@@ -140,7 +149,7 @@ class Draft:
         else:
             units = self._source.split(query, budget, self._tokenizer)
             footer = "\n".join(filter(None, [self._other_form and _markers.other_form(), footer]))
-        text, _ = select(units, query.score(units), budget, self._tokenizer, footer=footer)
+        text, _ = select(units, query.score(units), budget, self._tokenizer, footer=footer, pads=pads)
         return self._measured(text)
 
     @cached_property
@@ -157,8 +166,10 @@ class Draft:
     def _opened(self) -> str | None:
         """If a tool wrapped the file in JSON, that with the file's lines unescaped."""
         text = self._given.text
-        may_be_the_file = "\n" in text.strip() and any("json" in n or "ipynb" in n for n in self._files)
-        return unescaped(text) if self._for_model and not may_be_the_file else None
+        is_json = any(name.endswith(("json", "jsonl", "ipynb", "rc")) for name in self._files)
+        # A file of JSON could be taken for an envelope itself.
+        looks = _SURE_ENVELOPE if is_json else _ENVELOPE
+        return unescaped(text) if self._for_model and looks.search(text, 0, _ENVELOPE_START) else None
 
     @cached_property
     def _other_form(self) -> Form | None:

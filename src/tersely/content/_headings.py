@@ -11,7 +11,7 @@ from tersely.content._records import holds_table_form, table_heads
 def reaches(lines: list[str], *, by_indent: bool) -> dict[int, int]:
     """For each line that others need above them, the last line that does.
 
-    In a file, a line is placed by the lines beside it, so indentation need not count.
+    In source code, a line is placed by the lines beside it, so indentation need not count.
     """
     heads = list(table_heads(lines)) if holds_table_form("\n".join(lines)) else []
     outline = Outline(lines, plain={at for at, _ in heads})  # a table of ours says itself where it ends

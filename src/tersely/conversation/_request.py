@@ -1,10 +1,12 @@
 """What every stage works on: a whole request."""
 
+import dataclasses
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+from tersely._errors import StoreError
 from tersely.conversation._expand_tool import is_expand_tool
 from tersely.conversation._transcript import Transcript
 from tersely.conversation._wire import WIRES, Toolbox, field, string, tools_of
@@ -22,6 +24,7 @@ class Request:
     drops_results: bool = False  # the provider may remove old results by itself
     is_continued: bool = False  # the provider holds the earlier messages
     is_thread: bool = False  # and may ask for them again, as Anthropic does when it has lost a thread
+    _faults: dict[int, list[StoreError]] = dataclasses.field(default_factory=dict)
 
     @classmethod
     def of(cls, body: Mapping[str, Any]) -> "Request":
@@ -35,6 +38,10 @@ class Request:
             is_continued=any(map(body.get, _KEPT_BY_PROVIDER)),
             is_thread=bool(body.get("thread")),
         )
+
+    def faults_of(self, store: object) -> list[StoreError]:
+        """Shared by the stages of one request, so that only the first waits for a store that is down."""
+        return self._faults.setdefault(id(store), [])
 
     @cached_property
     def transcript(self) -> Transcript:

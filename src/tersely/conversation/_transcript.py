@@ -21,6 +21,11 @@ class Answer(NamedTuple):
         """Whether a program that the model wrote will parse it."""
         return self.result.by_code or bool(self.call and self.call.by_code)
 
+    @property
+    def visible_call(self) -> Call | None:
+        """The call, if a pointer may name it: the model never sees what goes to its program."""
+        return None if self.is_for_code else self.call
+
 
 class Transcript:
     """Reads `messages` in any wire format. Iterate `views` for messages and `answers` for results."""

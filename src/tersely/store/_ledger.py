@@ -6,14 +6,15 @@ from tersely._errors import StoreError
 from tersely.store._base import BrokenStoreError, Records, Store, encode, refs_of
 
 _BACKLOG_BYTES = 32_000_000
+_ORIGINAL = "original:"  # one waits among the records, under this key and its reference
 
 
 class Ledger:
     """Records of what was sent, and the originals that they name."""
 
-    def __init__(self, store: Store) -> None:
-        self.failure: StoreError | None = None
-        self.is_away = False  # it could not be read, but may well hold what was saved
+    def __init__(self, store: Store, failure: StoreError | None = None) -> None:
+        self.failure = failure
+        self._is_read = False
         self.pruned_at = store._pruned_at
         self._store = store
         self._found: Records | None = None
@@ -21,14 +22,22 @@ class Ledger:
         self._records: Records = {}
         self._taken: set[str] = set()  # short references that turned out to name other texts
 
+    @property
+    def is_away(self) -> bool:
+        """Whether the records could not be read, though the store may well hold them."""
+        return (
+            self._found is not None and not self._is_read and not isinstance(self.failure, BrokenStoreError)
+        )
+
     def read(self, keys: Sequence[str]) -> Records:
         """The records under these keys. Only the first call asks the store."""
         if self._found is None:
             self._found = {}
             try:
-                self._found = {} if self.failure else self._store._read_records(keys)
+                if not self.failure:
+                    self._found, self._is_read = self._store._read_records(keys), True
             except StoreError as error:
-                self.failure, self.is_away = error, not isinstance(error, BrokenStoreError)
+                self.failure = error
         backlog = self._store._backlog
         return _merged(self._found, {key: waiting for key in keys if (waiting := backlog.get(key))})
 
@@ -45,24 +54,28 @@ class Ledger:
         self._records.setdefault(key, {})[variant] = data
 
     def write(self) -> bool:
-        """Save what was put and recorded. If this is False, none of it may be relied on: work again."""
-        originals, records, store = self._originals, self._records, self._store
-        self._originals, self._records = {}, {}
-        backlog = waiting_records(store)
-        if not self.failure and (originals or records or backlog):
-            try:
-                taken = store._write(originals, _merged(backlog, records)) - self._taken
-            except StoreError as error:
-                self.failure = error
-                return False
-            replace_waiting_records(store, backlog, {})
-            self._taken |= taken
-            return not taken
-        return True
+        """Save what was put and recorded. If this is False, none of it may be relied on: work again.
 
-    def postpone(self, key: str, variant: str, data: bytes) -> None:
-        """Keep a record in memory until a later request finds the store working."""
-        replace_waiting_records(self._store, {}, {key: {variant: data}})
+        After an earlier failure it waits in memory, until a later request finds the store working.
+        """
+        new = self._records | {_ORIGINAL + ref: {"": data} for ref, data in self._originals.items()}
+        self._originals, self._records = {}, {}
+        if self.failure:
+            replace_waiting_records(self._store, (), new)
+            return True
+        waiting = waiting_records(self._store)
+        if not (records := _merged(waiting, new)):
+            return True
+        keys = [key for key in records if key.startswith(_ORIGINAL)]
+        originals = {key.removeprefix(_ORIGINAL): records.pop(key)[""] for key in keys}
+        try:
+            taken = self._store._write(originals, records) - self._taken
+        except StoreError as error:
+            self.failure = error
+            return False
+        replace_waiting_records(self._store, waiting, {})
+        self._taken |= taken
+        return not taken
 
 
 def waiting_records(store: Store) -> Records:

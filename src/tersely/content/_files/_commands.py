@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 
 _PRINTERS = frozenset(
     ("cat", "tac", "nl", "head", "tail", "less", "more", "bat", "batcat", "type", "get-content", "gc")
@@ -9,18 +10,19 @@ _PRINTERS = frozenset(
 _SCRIPTED = frozenset(("sed", "awk", "gawk"))  # their first argument is a program
 # After these in a pipeline, the lines are still the file's own.
 _FILTERS = _PRINTERS | _SCRIPTED | {"grep", "egrep", "rg", "tee", "sort", "uniq", "select-object"}
+_TAKE_A_VALUE = {"head": ("-n", "-c"), "tail": ("-n", "-c"), "sed": ("-e", "-f"), "awk": ("-F", "-v", "-f")}
 _SHELLS = frozenset(("sh", "bash", "zsh", "dash", "ksh", "fish", "pwsh", "powershell", "cmd"))
 # These run the command that follows them, here or elsewhere.
 _RUNNERS = frozenset(
-    "sudo env time timeout nice command exec xargs find docker podman kubectl ssh tersely "  # noqa: SIM905
+    "sudo env time timeout nice command exec xargs find docker podman kubectl ssh tersely uv poetry npx "  # noqa: SIM905
     "do then else if while !".split()
 )
 _MIGHT_READ = re.compile(
-    rf"(?<![\w.-])(?:{'|'.join(sorted(_PRINTERS | _SCRIPTED))}|show)(?![\w-])", re.IGNORECASE
+    rf"(?<![\w.-])(?:{'|'.join(sorted(_PRINTERS | _SCRIPTED))}|show|cat-file|grep)(?![\w-])", re.IGNORECASE
 )
 _HERE_DOCUMENT = re.compile(r"""(<<-? *['"]?(\w+)[^\n]*+)(?:.*?\n[ \t]*+\2(?=\n|$)|.*)""", re.DOTALL)
 _TOKEN = re.compile(
-    r"""(?P<end>&&|\|\||[;\n(){}](?<!\{(?=\}))|&(?!>))|(?P<pipe>\|&?)|(?P<redirect>[0-9&]?>>?&?|<<?-?)"""
+    r"""\#[^\n]*+|(?P<end>&&|\|\||[;\n(){}](?<!\{(?=\}))|&(?!>))|(?P<pipe>\|&?)|(?P<redirect>[0-9&]?>>?&?|<<?-?)"""
     r"""|(?P<word>(?:"(?:[^"\\]|\\.)*+"?|'[^']*+'?|\$\([^()]*+\)|\$?\{[^\s{}]*+\}|\\.|[^\s;&|()<>{}"'])++)""",
     re.DOTALL,
 )
@@ -39,9 +41,9 @@ def files_read(command: str | Sequence[str], nesting: int = 0) -> list[str]:
         return []
     found: list[str] = []
     for pipeline in _pipelines(_HERE_DOCUMENT.sub(r"\1", command) if "<<" in command else command):
-        shown: list[str] = []
-        for words in pipeline:
-            shown = _printed_by(words, nesting) or (shown if words and _name(words[0]) in _FILTERS else [])
+        shown = _printed_by(pipeline[0], nesting)
+        for words in pipeline[1:]:
+            shown = shown if words and _name(words[0]) in _FILTERS else _printed_by(words, nesting)
         found += shown
     return found
 
@@ -50,7 +52,7 @@ def _pipelines(line: str) -> Iterator[list[list[str]]]:
     """The words of each command of each pipeline whose output is not sent to a file."""
     pipeline: list[list[str]] = [[]]
     redirect, is_shown = "", True
-    for token in _TOKEN.finditer(line + "\n"):
+    for token in _TOKEN.finditer(line.replace("\\\n", " ") + "\n"):
         if token["end"]:
             yield from [pipeline] * is_shown
             pipeline, is_shown = [[]], True
@@ -68,7 +70,7 @@ def _unquoted(quoted: re.Match[str]) -> str:
 
 
 def _name(program: str) -> str:
-    return program.replace("\\", "/").rpartition("/")[2].lower().removesuffix(".exe")
+    return program.replace("\\", "/").rpartition("/")[2].lower().removesuffix(".exe").removeprefix("!")
 
 
 def _printed_by(words: list[str], nesting: int) -> list[str]:
@@ -81,11 +83,19 @@ def _printed_by(words: list[str], nesting: int) -> list[str]:
     if program in _RUNNERS:
         return _printed_through(program, arguments, nesting)
     if program == "git":
-        return [word.partition(":")[2] for word in arguments if ":" in word[1:-1] and _is_git_show(arguments)]
-    operands = [word for word in arguments if not word.startswith("-") and not _COUNT.match(word)]
+        return [word.partition(":")[2] for word in arguments if ":" in word[:-1] and _is_git_show(arguments)]
+    if program == "grep":  # only where it selects every line, to number them
+        operands = [word for word in arguments if not word.startswith("-")]
+        return operands[1:] if operands[:1] in ([""], ["."], ["^"]) else []
+    operands = [
+        word
+        for before, word in pairwise(["", *arguments])
+        if not (word.startswith("-") or _COUNT.match(word) or (before in _TAKE_A_VALUE.get(program, ())))
+    ]
     if program in _SCRIPTED:
         edits = any(word.startswith(("-i", "--in-place")) for word in arguments)
-        operands = [] if edits else [word for word in operands[1:] if not re.fullmatch(r"[\d,$]+p", word)]
+        has_program_option = "-e" in arguments or "-f" in arguments
+        operands = [] if edits else operands[0 if has_program_option else 1 :]
     elif program not in _PRINTERS:
         return []
     return [
@@ -103,4 +113,5 @@ def _printed_through(runner: str, arguments: list[str], nesting: int) -> list[st
 
 
 def _is_git_show(arguments: list[str]) -> bool:
-    return "show" in arguments and not any(word.startswith(("--format", "--pretty")) for word in arguments)
+    is_shown = "show" in arguments or "cat-file" in arguments
+    return is_shown and not any(word.startswith(("--format", "--pretty")) for word in arguments)

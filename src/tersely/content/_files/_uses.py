@@ -6,7 +6,10 @@ from enum import Flag, auto
 from functools import reduce
 from operator import and_
 
-_NAME = re.compile(r"(?:\.[A-Za-z]\w{0,9}(?:\.\d+)?|\b[A-Z][a-z]+file)$")
+_NAME = re.compile(
+    r"[^\s@]*(?:\.(?:py|pyi|[cm]?[jt]sx?|go|rs|java|kt|c|h|[ch]pp|cc|cs|rb|php|swift|sh|sql|s?css|html?|vue|md|rst"
+    r"|txt|log|jsonl?|ya?ml|toml|ini|cfg|conf|xml|[ct]sv|env|tf|tex)|\b[A-Z][a-z]+file)"
+)
 # A tool that reads these shows what it made of them, never their lines.
 _NOT_TEXT = re.compile(
     r"\.(?:xls[xmb]?|docx?|pptx?|od[tsp]|pdf|epub|zip|t?gz|bz2|xz|zst|tar|parquet|feather|sqlite3?|db"
@@ -16,14 +19,20 @@ _LOG = re.compile(r"\.(?:log|out|err|output|stdout|stderr|trace)(?:[.-][\d.-]+)?
 _ROWS = re.compile(r"\.(?:[ctp]sv|jsonl|ndjson|lock|sum)$|[.-]lock\.(?:json|yaml)$")
 _MOSTLY_DATA = re.compile(r"\.(?:json|geojson|har|sarif)$")
 _MOSTLY_CONFIGURATION = re.compile(r"\.(?:xml|ya?ml)$")
-_DATA = re.compile(r"data|dump|export|fixture|report|result|record|junit|coverage|sitemap|feed|^test-|/test-")
-_NO_EXTENSION = re.compile(r"[^.*$]+(?<!file)")
-_CONFIGURATION = re.compile(
-    r"(?:^|[^a-z])(?:package|composer|manifest|pom|web|build|values|locales?|i18n|l10n|lang|messages|strings"
-    r"|translations?|openapi|swagger|schema|workflows|compose|charts?|k8s|templates?|layout|ci)(?:[^a-z]|$)"
-    r"|config|settings|(?:^|/)\.[^/]+$"
+_WORD = re.compile(r"[a-z0-9]+")
+_DATA = frozenset(
+    """data dump export fixture fixtures report reports result results records junit coverage sitemap
+    feed""".split()  # noqa: SIM905
 )
-_INSTRUCTIONS = re.compile(r"prompt|instruction|rules|readme|requirements|constraints|cmakelists|template")
+_CONFIGURATION = frozenset(
+    """package composer manifest pom locale locales i18n l10n lang strings translation translations openapi
+    swagger schema workflows compose charts k8s template templates""".split()  # noqa: SIM905
+)
+_INSTRUCTIONS = re.compile(
+    r"config|settings|prompt|instruction|rules|readme|requirements|cmakelists|template"
+)
+_NO_EXTENSION = re.compile(r"[^.]*[a-z*$][^.]*(?<!file)|\*\.\*")
+_FOLDERS = 3  # those further up say little about the file
 
 
 class Allows(Flag):
@@ -43,22 +52,28 @@ _ROWS_FILE = _LOG_FILE | Allows.OTHER_FORM
 
 
 def looks_like_file(word: str) -> bool:
-    return _NAME.search(word) is not None and not word.startswith(("http://", "https://"))
+    """For a value that is not said to be a path: a table's or a repository's name has dots too."""
+    return len(word) < 500 and bool(_NAME.fullmatch(word)) and not word.startswith(("http://", "https://"))
 
 
 def allowed_for(files: Iterable[str]) -> Allows | None:
     """What all these files allow. None if none of them is text."""
-    each = [_allowed(path.lower().replace("\\", "/")) for path in files if not _NOT_TEXT.search(path.lower())]
+    each = [_allowed(path.replace("\\", "/")) for path in files if not _NOT_TEXT.search(path.lower())]
     return reduce(and_, each) if each else None
 
 
 def _allowed(path: str) -> Allows:
-    name, nearby = path.rpartition("/")[2], "/".join(path.split("/")[-2:])
+    written, path = path.rpartition("/")[2], path.lower()
+    name, nearby = written.lower(), "/".join(path.split("/")[-_FOLDERS - 1 :])
     if _LOG.search(path):
         return _LOG_FILE
     if _ROWS.search(name):
         return _ROWS_FILE
-    if _MOSTLY_DATA.search(name) or (_MOSTLY_CONFIGURATION.search(name) and _DATA.search(nearby)):
-        return _SOURCE if _CONFIGURATION.search(nearby) else _DOCUMENT
-    is_plain = name.endswith((".txt", ".text", ".dat")) or _NO_EXTENSION.fullmatch(name)
-    return _PLAIN_TEXT if is_plain and not _INSTRUCTIONS.search(nearby) else _SOURCE
+    words = set(_WORD.findall(nearby))
+    if name.startswith(".") or words & _CONFIGURATION or _INSTRUCTIONS.search(nearby):
+        return _SOURCE
+    if _MOSTLY_DATA.search(name) or (_MOSTLY_CONFIGURATION.search(name) and words & _DATA):
+        return _DOCUMENT
+    if "*" in name or "$" in name:  # any files at all
+        return Allows.CUT_IF_LOG if _NO_EXTENSION.fullmatch(written) else _SOURCE
+    return _PLAIN_TEXT if name.endswith((".txt", ".dat")) or _NO_EXTENSION.fullmatch(written) else _SOURCE

@@ -19,7 +19,7 @@ def in_full(transcript: Transcript) -> Iterator[tuple[Answer, list[str], int]]:
     for answer in transcript.answers:
         texts, earliest = list(answer.result.texts), answer.at
         for i, text in enumerate(texts if has_pointers else ()):
-            shown = seen.show(text, answer.call)
+            shown = seen.show(text, answer.visible_call)
             texts[i] = written_out(text, shown.targets)
             earliest = min([earliest, *(places[target.source] for target in shown.targets)])
             places[shown] = answer.at
@@ -37,7 +37,7 @@ def mend(before: Transcript, messages: Any) -> tuple[Any, list[Step]]:
     seen = Seen()
     for answer in before.answers:
         for text in answer.result.texts:
-            targets = list(seen.show(text, answer.call).targets)
+            targets = list(seen.show(text, answer.visible_call).targets)
             if may_point(text):
                 meant[answer.result.call_id, text].append(targets)
     # Where two results read the same, it is the later that a stage keeps.
@@ -55,7 +55,7 @@ def mend(before: Transcript, messages: Any) -> tuple[Any, list[Step]]:
                 texts[i] = written_out(text, lost)
                 short, long = Tokenizer().count_each([text, texts[i]])
                 steps.append(Step(method="restore", input_tokens=short, output_tokens=long))
-            seen.show(texts[i], answer.call)
+            seen.show(texts[i], answer.visible_call)
         edits.append((answer, texts))
     return after.edited(edits), steps
 

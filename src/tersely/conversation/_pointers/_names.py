@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from os.path import commonprefix
 
 from tersely import _markers
@@ -29,8 +29,11 @@ def words_of(call: Call | None) -> str:
     return " ".join(", ".join(str(value)[:_LOOKED_AT] for value in values).split())
 
 
-def label_for(words: str, others: Sequence[str]) -> str | None:
+def label_for(words: str, calls: Iterable[str]) -> str | None:
     """What sets these arguments apart from those of the tool's other calls. `…` stands for the rest."""
+    if len(words) <= _SHORT_CALL and "…" not in words:
+        return words
+    others = [other for other in calls if other.startswith(words[:_HEAD])]
     return next((label for label in _labels(words, others) if not any(fits(label, o) for o in others)), None)
 
 
@@ -45,12 +48,14 @@ def fits(label: str, words: str) -> bool:
 
 
 def _labels(words: str, others: Sequence[str]) -> Iterator[str]:
-    if len(words) <= _SHORT_CALL:
-        yield words
     yield _start_of(words, _SHORT_CALL // 2)
     head = _start_of(words, _HEAD).removesuffix("…")
     # The word at which the most alike of the others begins to differ is the likeliest to tell.
-    shared = max((len(commonprefix([words, other])) for other in others), default=0)  # noqa: RUF071
+    nearest = (
+        max((o for o in others if o < words), default=""),
+        min((o for o in others if o > words), default=""),
+    )
+    shared = max(len(commonprefix([words, other])) for other in nearest)  # noqa: RUF071
     start = words.rfind(" ", 0, shared + 1) + 1
     for _ in range(_MOST_DETAILS_TRIED):
         if start <= len(head) + _HEAD:

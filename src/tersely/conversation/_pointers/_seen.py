@@ -19,6 +19,8 @@ class Seen:
 
     def __init__(self) -> None:
         self._by_tool: dict[str, list[Shown]] = defaultdict(list)
+        self._by_words: dict[str, dict[str, list[Shown]]] = defaultdict(dict)
+        self._sorted: Counter[str] = Counter()  # how many results of each tool are in there
         self._unindexed: list[Shown] = []
         self._last_to_show: dict[str, Shown] = {}
 
@@ -32,8 +34,13 @@ class Seen:
         self.add(shown := Shown(text, call, self.targets(text)))
         return shown
 
-    def results_of(self, tool: str) -> Sequence[Shown]:
-        return self._by_tool.get(tool, ())
+    def calls_of(self, tool: str) -> dict[str, list[Shown]]:
+        """The tool's results, by the words of their calls."""
+        calls, results = self._by_words[tool], self._by_tool.get(tool, [])
+        for shown in results[self._sorted[tool] :]:
+            calls.setdefault(shown.words, []).append(shown)
+        self._sorted[tool] = len(results)
+        return calls
 
     def last_to_show(self) -> dict[str, Shown]:
         """By each line that can start a match."""
@@ -52,7 +59,8 @@ class Seen:
             return None
         count, (first, _, last) = int(match["count"]), match["quotes"].partition('" to "')
         tool, _, label = match["label"].removesuffix(")").partition("(")
-        named = (shown for shown in reversed(self.results_of(tool)) if fits(label, shown.words))
+        results = self._by_tool.get(tool, []) if "…" in label else self.calls_of(tool).get(label, [])
+        named = (shown for shown in reversed(results) if fits(label, shown.words))
         for _, source in zip(range(_LOOK_BACK), named, strict=False):
             start = source.find(first)
             if start is None or source.find(last or first) is None:

@@ -33,6 +33,7 @@ class Shown:
         self.text = text
         self.targets = targets
         self.tool = call.name if call else ""
+        self.arguments = call.arguments if call else ""
         self._call = call
         self._is_hidden = bytearray()  # empty where there are no pointers
         self._found: dict[str, int | None] = {}

@@ -9,7 +9,7 @@ shows all the lines itself. It is written only if following its own words leads 
 import re
 from collections.abc import Iterator
 from functools import cached_property
-from itertools import islice
+from itertools import chain, pairwise
 from typing import NamedTuple
 
 from tersely import _markers
@@ -24,11 +24,15 @@ _LEAST_GAIN = 15  # tokens: a smaller saving is not worth the model's look back
 _SHORTEST_RUN = 100  # characters: anything shorter cannot pay for a pointer
 _LINES_TRIED = 40  # from each end of a run, for one that can be quoted
 _EDGE_LINES = 6
+_LONGEST_STATUS = 200
 # How a call ended, and the tags around its output, say something about this call alone.
 _STATUS = re.compile(
-    r"(?:exit|return)(?:ed)?[ _-]?(?:with )?(?:code|status)|\brc[=:]|is_?error|^</?\w+>|</\w+>$",
+    r"(?:\bexit(?:ed)?|\breturn(?=\W?code)|\bfailed with|\brc)"
+    r"(?:[\W_]{0,3}(?:with|code|status)){0,3}\W{0,3}\d"
+    r"|\*\*\* .*Error \d|is_?error",
     re.IGNORECASE,
 )
+_TAG = re.compile(r"^</?\w+>|</\w+>$")
 
 
 class _Run(NamedTuple):
@@ -46,21 +50,25 @@ class _Pointer(NamedTuple):
     text: str
 
 
-def with_pointers(text: str, call: Call | None, seen: Seen, *, is_file: bool) -> str:
+def with_pointers(text: str, call: Call | None, seen: Seen, *, is_code: bool) -> str:
     if len(text) < _SHORTEST_RUN or not seen.last_to_show():
         return text
-    return _Writer(text.split("\n"), call, seen, is_file).text()
+    return _Writer(text.split("\n"), call, seen, is_code).text()
+
+
+def _between(start: int, stay: list[int], end: int) -> list[tuple[int, int]]:
+    """The stretches around the lines that stay, the last first."""
+    return [(above + 1, below) for above, below in pairwise([start - 1, *stay, end])][::-1]
 
 
 class _Writer:
-    def __init__(self, lines: list[str], call: Call | None, seen: Seen, is_file: bool) -> None:
+    def __init__(self, lines: list[str], call: Call | None, seen: Seen, is_code: bool) -> None:
         self._lines = lines
         self._tool, self._words = (call.name if call else ""), words_of(call)
+        self._arguments = call.arguments if call else ""
         self._seen = seen
-        self._is_file = is_file
+        self._is_code = is_code
         self._labels: dict[Shown, str | None] = {}
-        edges = {*range(min(_EDGE_LINES, len(lines))), *range(max(0, len(lines) - _EDGE_LINES), len(lines))}
-        self._statuses = {at for at in edges if len(lines[at]) < 200 and _STATUS.search(lines[at])}
 
     def text(self) -> str:
         lines, kept = self._lines, list[str]()
@@ -94,8 +102,7 @@ class _Writer:
 
     @cached_property
     def _same_call(self) -> list[Shown]:
-        earlier = reversed(self._seen.results_of(self._tool))
-        return list(islice((shown for shown in earlier if shown.words == self._words), 3))
+        return self._seen.calls_of(self._tool).get(self._words, [])[:-4:-1]
 
     def _run_around(self, at: int, floor: int, source: Shown) -> _Run:
         """Lines also repeat if they have lost their numbers, or have moved. Numbers that are new are news."""
@@ -104,7 +111,7 @@ class _Writer:
 
         def repeats(i: int) -> bool:
             line, before = lines[i], source.lines[i + shift]
-            if i in self._statuses or not source.shows(i + shift):
+            if not source.shows(i + shift):
                 return False
             # A pointer never hides the reference that undoes a cut, or what only looks like a pointer.
             if line.startswith(_markers.START) and (_markers.may_point(line) or _markers.ref_in(line)):
@@ -129,15 +136,23 @@ class _Writer:
             start, end = pending.pop()
             if size_of(self._lines[start:end]) < _SHORTEST_RUN:
                 continue
+            if stay := [at for at in range(start, end) if self._is_status(at)]:
+                pending += _between(start, stay, end)
+                continue
             first, opening = self._quoted(run, range(start, end))
             last, closing = self._quoted(run, range(end - 1, first - 1, -1))
             if not opening or not closing:
                 continue
             if needed := [at for at in range(first, last + 1) if self._reaches.get(at, at) > last]:
-                bounds = zip([first - 1, *needed], [*needed, last + 1], strict=True)
-                pending += reversed([(above + 1, below) for above, below in bounds])
+                pending += _between(first, needed, last + 1)
             elif text := self._worded(run._replace(start=first, end=last + 1), opening, closing):
                 yield _Pointer(first, last + 1, text)
+
+    def _is_status(self, at: int) -> bool:
+        line, is_edge = self._lines[at], not _EDGE_LINES <= at < len(self._lines) - _EDGE_LINES
+        if len(line) > _LONGEST_STATUS or (self._is_code and not is_edge):
+            return False
+        return bool(_STATUS.search(line) or (is_edge and _TAG.search(line)))
 
     def _quoted(self, run: _Run, places: range) -> tuple[int, str | None]:
         found = ((at, run.source.quote(at + run.shift)) for at in places[:_LINES_TRIED])
@@ -156,11 +171,15 @@ class _Writer:
 
     def _label(self, source: Shown) -> str | None:
         if source not in self._labels:
-            others = {shown.words for shown in self._seen.results_of(source.tool)}
-            others |= {self._words} if source.tool == self._tool else set()
-            self._labels[source] = label_for(source.words, list(others - {source.words}))
+            calls = self._seen.calls_of(source.tool)
+            own = [(self._words, self._arguments)] if source.tool == self._tool else []
+            namesakes = {shown.arguments for shown in calls[source.words]}
+            namesakes |= {arguments for words, arguments in own if words == source.words}
+            others = (words for words in chain(calls, dict(own)) if words != source.words)
+            # Calls that differ only in the names of their parameters cannot be told apart.
+            self._labels[source] = label_for(source.words, others) if len(namesakes) == 1 else None
         return self._labels[source]
 
     @cached_property
     def _reaches(self) -> dict[int, int]:
-        return reaches(self._lines, by_indent=not self._is_file)
+        return reaches(self._lines, by_indent=not self._is_code)

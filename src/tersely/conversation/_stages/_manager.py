@@ -89,10 +89,11 @@ class CompressionManager(ModelStage):
                 read += 1
             has_gathered = bool(self._compress_after and arrived - counted >= self._compress_after)
             is_turn_over = spoke_at >= 0 and not views[spoke_at].calls
-            # At the end of a turn, what was begun in it is finished.
+            # The first batch is completed when its turn ends: a short conversation has no second.
+            is_first = has_gathered and not due
             if (has_gathered or (is_mid_batch and is_turn_over)) and batch(read):
                 counted = arrived
-            is_mid_batch = (is_mid_batch or has_gathered) and not is_turn_over
+            is_mid_batch = (is_first or (is_mid_batch and not has_gathered)) and not is_turn_over
             if self._token_limit:
                 size += sum(map(self._size, views[start:end]))
                 # Unread results are summarised only when nothing else brings the request under the limit.
@@ -131,7 +132,7 @@ class _Run:
         self._edits: list[tuple[Answer, list[str]]] = []
         self._steps: list[Step] = []
         self._warnings = list(transcript.warnings)
-        self._faults: list[StoreError] = []
+        self._faults = request.faults_of(manager.store)
         self._usage = Usage()
 
     def summarise(self, due: Sequence[int]) -> Work[None]:

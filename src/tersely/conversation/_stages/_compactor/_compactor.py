@@ -87,7 +87,7 @@ class ContextCompactor(ModelStage):
                 messages=unchanged, warnings=self._overflow(transcript, sum(tokens) - budget, binds)
             )
 
-        note, warnings, usage = yield from self._note(transcript, results, cut)
+        note, warnings, usage = yield from self._note(transcript, results, cut, request.faults_of(self.store))
         if note is None:
             return StageResult(messages=unchanged, warnings=tuple(warnings), usage=usage)
         if self._strategy != "trim" and not self._model:
@@ -117,7 +117,7 @@ class ContextCompactor(ModelStage):
         return results, sizes
 
     def _note(
-        self, transcript: Transcript, results: dict[int, list[str]], cut: Plan
+        self, transcript: Transcript, results: dict[int, list[str]], cut: Plan, faults: list[StoreError]
     ) -> Work[tuple[str | None, list[Notice], Usage]]:
         """The message that stands for those that go, or None if they had better stay."""
         views, model = transcript.views, self._model if cut.summary_tokens else None
@@ -129,7 +129,7 @@ class ContextCompactor(ModelStage):
         task = next((view.text[:2000] for view in views if view.role == "user" and not is_note(view)), "")
         what = counted(len(cut.dropped), "earlier message")
         key = digest(model.name if model else "", str(cut.summary_tokens), what, task, original)
-        faults, warnings, usage = list[StoreError](), list[Notice](), Usage()
+        warnings, usage = list[Notice](), Usage()
         note = self._summaries.find(key, original, faults)
         try:
             if note is None and not faults:
@@ -152,8 +152,9 @@ class ContextCompactor(ModelStage):
                     note = marked(earlier_messages(len(cut.dropped), summarised=True), summary, ref=ref)
                 note = self._summaries.keep(key, note, ref)
         except StoreError as error:
-            note, faults = None, [error]
-        return note, warnings + [Notice("store-failed", str(fault)) for fault in faults], usage
+            note = None
+            faults.append(error)
+        return note, warnings + [Notice("store-failed", str(fault)) for fault in faults[:1]], usage
 
     def _overflow(self, transcript: Transcript, excess: int, binds: bool) -> tuple[Notice, ...]:
         reply = takewhile(lambda view: view.role != "user", reversed(transcript.views))

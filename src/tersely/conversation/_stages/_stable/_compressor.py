@@ -60,13 +60,15 @@ class StableCompressor(RequestStage):
         transcript = request.transcript
         if self._options.excluded and request.is_continued:
             return StageResult(messages=transcript.edited([]), warnings=(_UNKNOWN_TOOL,))
-        ledger = Ledger(self.store) if self.store else None
+        ledger = Ledger(self.store, next(iter(request.faults_of(self.store)), None)) if self.store else None
         while True:
             walk = Pass(request, self._options, self._cache, ledger)
             edits = walk.edits()
             # A marker must not name an original that could not be saved.
             if ledger is None or ledger.write():
                 break
+        if ledger and ledger.failure:
+            request.faults_of(self.store).append(ledger.failure)
         walk.keep()
         return StageResult(
             messages=transcript.edited(edits),

@@ -1,6 +1,7 @@
 """One walk over the results of one request. Each is taken from the cache, from its record, or worked out."""
 
 import time
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
@@ -11,6 +12,7 @@ from tersely.conversation._cache import Cache, digest
 from tersely.conversation._pointers import Seen, Shown, written_out
 from tersely.conversation._query import Queries
 from tersely.conversation._request import Request
+from tersely.conversation._stages._stable._choice import Situation
 from tersely.conversation._stages._stable._records import Record, Sent, key_of, load, places
 from tersely.conversation._stages._stable._rules import Options, Rules
 from tersely.conversation._stages._stable._shrink import Job, Shrinking
@@ -70,7 +72,7 @@ class Pass:
         self._results = self._list_results()
         self._records: dict[str, dict[str, bytes]] | None = None  # read at the first result not in the cache
         self._cached: list[tuple[_Result, Outcome]] = []
-        self._new: list[tuple[bytes, Outcome]] = []
+        self._new: list[tuple[bytes, bytes, Outcome]] = []
         self._renewed: list[Outcome] = []
         self._now = time.time()
         self._forget()
@@ -91,17 +93,19 @@ class Pass:
 
     def keep(self) -> None:
         """Cache the outcomes, now that they are saved."""
-        for key, outcome in self._new:
+        for key, any_variant, outcome in self._new:
+            if self._is_recording:
+                self._cache.replace(any_variant, outcome)  # older than the entry that bears the weight
             self._cache.replace(key, outcome, sum(shown.weight for shown in outcome.shown))
         for outcome in self._renewed:
             outcome.record = outcome.record._replace(saved=self._now)
 
     @property
     def warnings(self) -> list[Notice]:
-        if failure := self._ledger and self._ledger.failure:
-            cause = f"No new result was cut, and earlier cuts cannot be expanded for now. {failure}"
-            self._warnings.append(Notice("store-failed", cause))
-        return list(dict.fromkeys(self._warnings))
+        cause = f"No new result was cut, and earlier cuts cannot be expanded for now. {self._failure}"
+        return list(dict.fromkeys(self._warnings)) + (
+            [Notice("store-failed", cause)] if self._failure else []
+        )
 
     def _list_results(self) -> list[_Result]:
         answers, request = self._transcript.answers, self._request
@@ -130,7 +134,9 @@ class Pass:
         call, options = answer.call, self._options
         name, for_code = call.name if call else "", answer.is_for_code
         if (name, for_code) not in self._rules:
-            leaves_alone = for_code or name in options.excluded or name in self._request.toolbox.parsed
+            parsed = self._request.toolbox.parsed
+            # A result whose call the provider keeps may be any tool's.
+            leaves_alone = for_code or name in options.excluded or (name in parsed if name else bool(parsed))
             budget = options.tool_budgets.get(name, options.budget) if self._can_cut else None
             self._rules[name, for_code] = Rules(self._can_cut, self._can_point, budget, leaves_alone)
         return self._rules[name, for_code]
@@ -147,80 +153,77 @@ class Pass:
         may_cut = rules.cuts and 4 * sum(map(len, answer.result.texts)) > (rules.budget or EARLIEST_CUT)
         query = self._queries.of(answer) if may_cut else ""
         variant = self._variant(answer, rules, query)
-        cache_key = (result.key + variant).encode()
-        outcome = self._cache.get(cache_key)
-        # A new result never takes what an answered one has inherited from other rules.
-        if outcome and (result.is_answered or outcome.variant == variant):
-            for shown in outcome.shown:
-                self._seen.add(shown)
-            self._cached.append((result, outcome))
-            return outcome
-        if found := self._recorded(number, result, variant):
-            outcome = self._shown(answer, *found)
-            # The store may have lost an original without its record.
-            if outcome.record.is_cut or self._is_stale(outcome):
-                self._save(result, outcome)
+        key = (result.key + variant).encode()
+        cached = self._cache.get(key)
+        if cached and cached.variant == variant:
+            return self._reused(result, cached)
+        # What is left in the cache was inherited from other rules, which only an answered result may be.
+        here = Situation(variant, self._history.hex(), rules, lambda: self._system)
+        if cached and result.is_answered and here.allows(cached.record):
+            return self._reused(result, cached)
+        any_variant = result.key.encode() + self._history
+        if found := here.likeliest(self._recorded(number, result, variant)):
+            outcome = self._followed(result, *found)
+        elif (
+            self._is_away(result) and (cached := self._cache.get(any_variant)) and here.allows(cached.record)
+        ):
+            return self._reused(result, cached)
         else:
             outcome = self._worked_out(result, query)
-            if self._failure:
-                return outcome
-        if not self._failure or found:
-            self._new.append((cache_key, outcome))
+        if found or not self._failure:
+            self._new.append((key, any_variant, outcome))
         return outcome
+
+    def _reused(self, result: _Result, outcome: Outcome) -> Outcome:
+        for shown in outcome.shown:
+            self._seen.add(shown)
+        self._cached.append((result, outcome))
+        return outcome
+
+    def _is_away(self, result: _Result) -> bool:
+        """Whether the result was sent before, and its record cannot be read for now."""
+        return result.is_answered and self._ledger is not None and self._ledger.is_away
 
     def _variant(self, answer: Answer, rules: Rules, query: str) -> str:
         return digest(rules.name, query, *_call_words(answer), after=self._history).hex()[:32]
 
-    def _recorded(self, number: int, result: _Result, variant: str) -> tuple[Record, str] | None:
-        """The record to follow: this very variant or, once the model has answered, the likeliest."""
+    def _recorded(self, number: int, result: _Result, variant: str) -> Iterator[tuple[str, Record]]:
+        """A new result may follow only this very variant. An answered one may follow any."""
         if not self._ledger or not self._is_recording:
-            return None
+            return
         if self._records is None:
             # If the oldest of the cached records is still there, no other has been pruned.
-            oldest = sorted(self._cached, key=lambda pair: pair[1].record.saved)[:1]
-            wanted = [*(pair[0] for pair in oldest), *self._results[number:]]
-            self._records = self._ledger.read([each.key for each in wanted])
-            if oldest and oldest[0][0].key not in self._records and not self._failure:
+            oldest = [cached for cached, _ in sorted(self._cached, key=lambda pair: pair[1].record.saved)[:1]]
+            self._records = self._ledger.read([each.key for each in (*oldest, *self._results[number:])])
+            if oldest and oldest[0].key not in self._records and not self._failure:
                 self._ledger.pruned_at = self._now
-        answer, history, found = result.answer, self._history.hex(), []
         for name, data in self._records.get(result.key, {}).items():
-            if result.is_answered or name == variant:
-                record = load(data, answer.result.texts)
-                if record and self._can_follow(record):
-                    is_own = (name == variant, record.after == history, record.rules == result.rules.name)
-                    found.append(((*is_own, self._suits(record), record.saved, name), record))
-        return next(((record, rank[-1]) for rank, record in sorted(found, reverse=True)), None)
+            if (result.is_answered or name == variant) and (record := load(data, result.answer.result.texts)):
+                yield name, record
 
-    def _can_follow(self, record: Record) -> bool:
-        if record.has_pointers and record.after != self._history.hex():
-            return False  # they may name lines that are not here
-        # With another system prompt it is another conversation, or one whose cache is lost in any case.
-        return not record.is_cut or self._can_cut or record.system == self._system
-
-    def _suits(self, record: Record) -> bool:
-        return (self._can_cut or not record.is_cut) and (self._can_point or not record.has_pointers)
+    def _followed(self, result: _Result, variant: str, record: Record) -> Outcome:
+        shown = [self._seen.show(part.text, result.answer.visible_call) for part in record.parts]
+        outcome = self._outcome_of(result.answer, record, variant, shown, [])
+        if record.is_cut or self._is_stale(outcome):  # a store may lose an original without its record
+            self._save(result, outcome)
+        return outcome
 
     def _worked_out(self, result: _Result, query: str) -> Outcome:
-        answer, rules, failure = result.answer, result.rules, self._failure
-        # While the store is away, an answered result is taken to have been cut as it would be now.
-        is_guess = result.is_answered and self._ledger is not None and self._ledger.is_away
-        if failure and not is_guess:
+        answer, rules = result.answer, result.rules
+        # Without its record, an answered result is taken to have been cut as it would be now.
+        is_guess = self._is_away(result)
+        if self._failure and not is_guess:
             rules, query = rules.without_cuts(), ""
-        variant = self._variant(answer, rules, query)
-        job = Job(answer.call, rules, query, is_fresh=self._is_recording and not result.is_answered)
-        if self._options.only_new and result.is_answered and not is_guess:
+        job = Job(answer.visible_call, rules, query, is_fresh=self._is_recording and not result.is_answered)
+        if self._options.only_new and result.is_answered:
             job = job._replace(rules=replace(rules, leaves_alone=True))
         parts, shown, warnings = self._shrinking.of(answer.result.texts, job)
         system = self._system if any(part.ref for part in parts) else ""
         record = Record(tuple(parts), self._history.hex(), rules.name, system, self._now)
-        outcome = self._outcome_of(answer, record, variant, shown, warnings)
+        outcome = self._outcome_of(answer, record, self._variant(answer, rules, query), shown, warnings)
         if not is_guess:
             self._save(result, outcome)
         return outcome
-
-    def _shown(self, answer: Answer, record: Record, variant: str) -> Outcome:
-        shown = [self._seen.show(part.text, answer.call) for part in record.parts]
-        return self._outcome_of(answer, record, variant, shown, [])
 
     def _outcome_of(
         self, answer: Answer, record: Record, variant: str, shown: list[Shown], warnings: list[Notice]
@@ -236,8 +239,10 @@ class Pass:
         self.steps += [part.step for part in record.parts if part.step]
         self._warnings += outcome.warnings
         if record.rules != result.rules.name:
-            self._warnings += [_NO_EXPAND_TOOL] * (record.is_cut and not self._can_cut)
-            self._warnings += [_POINTERS_AT_RISK] * (record.has_pointers and not self._can_point)
+            if record.is_cut and not self._can_cut:
+                self._warnings.append(_NO_EXPAND_TOOL)
+            if record.has_pointers and not self._can_point:
+                self._warnings.append(_POINTERS_AT_RISK)
 
     def _renew(self) -> None:
         for result, outcome in self._cached if self._ledger and not self._failure else ():
@@ -255,14 +260,14 @@ class Pass:
         for text, part in zip(texts, record.parts, strict=True):
             if part.ref:
                 ledger.put(text, part.ref)
-        self._renewed += [outcome] * (not ledger.failure)
+        if not ledger.failure:
+            self._renewed.append(outcome)
         if self._is_recording:
-            keep = ledger.postpone if ledger.failure else ledger.record
-            keep(result.key, outcome.variant, record.dump())
+            ledger.record(result.key, outcome.variant, record.dump())
             if (sent := tuple(part.text for part in record.parts)) != texts:
                 # For a caller who keeps the returned history: no later release is to touch this text.
                 echo = record._replace(parts=tuple(map(Sent, sent)))
-                keep(key_of(result.place, sent), outcome.variant, echo.dump())
+                ledger.record(key_of(result.place, sent), outcome.variant, echo.dump())
 
     @property
     def _is_recording(self) -> bool:

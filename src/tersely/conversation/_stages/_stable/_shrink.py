@@ -71,11 +71,11 @@ class Shrinking:
         draft = Draft(text, for_model=True, files=files_read_by(job.call))
         form = draft.within()
         size = form.compression_summary.input_tokens
-        sent, tokens = self._with_pointers(form, job, draft.is_file)
+        sent, tokens = self._with_pointers(form, job, draft.is_code)
         may_cut = job.rules.cuts and not self._repeats.is_owed(job.call, digest(form.text))
         if may_cut and (budget := draft.budget_for(tokens, job.rules.budget)):
-            form = draft.within(budget, job.query, self._ledger)
-            sent, tokens = self._with_pointers(form, job, draft.is_file)
+            form = draft.within(budget, job.query, self._ledger, pads=job.rules.budget is not None)
+            sent, tokens = self._with_pointers(form, job, draft.is_code)
         self._warnings += form.warnings
         if tokens >= size:
             return Sent(text)
@@ -83,10 +83,10 @@ class Shrinking:
         tool = job.call.name if job.call else ""
         return Sent(sent, Step(method=method, input_tokens=size, output_tokens=tokens, tool=tool), form.ref)
 
-    def _with_pointers(self, form: Compressed, job: Job, is_file: bool) -> tuple[str, int]:
+    def _with_pointers(self, form: Compressed, job: Job, is_code: bool) -> tuple[str, int]:
         text = form.text
         if job.rules.points and not self._repeats.were_not_followed(job.call, digest(text)):
-            text = with_pointers(text, job.call, self._seen, is_file=is_file)
+            text = with_pointers(text, job.call, self._seen, is_code=is_code)
         return text, form.compression_summary.output_tokens if text == form.text else Tokenizer().count(text)
 
 

@@ -131,6 +131,10 @@ def test_a_long_list_is_read_in_parts():
     assert json.loads(to_json(compress(repr(rows)).text)) == rows
 
 
+def test_spaces_after_a_python_value_change_nothing():
+    assert compress(python_dicts() + "  \n").text == compress(python_dicts()).text
+
+
 def test_python_is_never_evaluated(tmp_path):
     call = f"open({str(tmp_path / 'made')!r}, 'w')"
     assert call in compress(python_dicts().replace("None", call, 1)).text

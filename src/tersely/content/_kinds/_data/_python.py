@@ -19,8 +19,9 @@ _LABEL = r"(?:(?P<label>[^\W\d][\w #-]{0,40}): )?"
 _OPENING = r"""[\[{(](?:\s*+[\[{(]){0,3}+\s*+(?:['"\d<-]|None\b|True\b|False\b|[\w.]++\()"""
 _START = re.compile(rf"^{_LABEL}(?={_OPENING})", re.M)
 _PYTHON_ONLY = re.compile(r"""(?:[^'"(<NTF]++|"(?:[^"\\]++|\\.)*+"?)*+['(<NTF]""")  # not in JSON
-_LINE = re.compile(rf"{_LABEL}(?P<value>[\[{{(].*[\]}})])")
+_LINE = re.compile(rf"{_LABEL}(?P<value>[\[{{(].*[\]}})]) *+")
 _BETWEEN_ITEMS = re.compile(r"[\]})],(?=\s*+(?:[\[{(]|[\w.]++\())")
+_LINE_END = re.compile(r"([\]}]) *+(?:\n|\Z)")
 _LINE_BREAK = re.compile(r"\n\s*")
 # Only the escapes that repr() writes. The parser would print a warning about some others.
 _ESCAPE = r"""\\[\\'"nrtxuU]"""
@@ -182,13 +183,17 @@ def _read_one(text: str, opening: re.Match[str]) -> Document | None:
     if not closing:
         return None
     head = text.rsplit("\n", _LINES_AFTER)[0]
-    end = (text + "\n").rfind(closing + "\n", max(opening.end(), len(head) - 1)) + 1
-    if not end:
+    ends = [
+        end
+        for end in _LINE_END.finditer(text, max(opening.end(), len(head.rstrip(" ")) - 1))
+        if end[1] == closing
+    ]
+    if not ends:
         return None
     reader = _Reader()
-    value = reader.read(text[opening.end() : end])
+    value = reader.read(text[opening.end() : ends[-1].end(1)])
     before = text[: opening.end()].removesuffix(" ") + "\n" * bool(opening["label"])
-    return Document(value, "Python", reader.is_like_json, before, text[end + 1 :])
+    return Document(value, "Python", reader.is_like_json, before, text[ends[-1].end() :])
 
 
 @parsed_once

@@ -11,7 +11,7 @@ from contextlib import closing
 import pytest
 from click.testing import CliRunner
 from support.histories import ref_in
-from support.investigation import EXPAND, HIDDEN_LINE, LOG, ORDERS
+from support.investigation import EXPAND, LOG, ORDERS
 
 import tersely
 from tersely.cli import main
@@ -104,7 +104,8 @@ def test_many_large_results_each_reach_their_own_request(command, tmp_path):
 
 def test_many_blocks_of_text_keep_to_the_budget(command):
     lines = LOG.splitlines()
-    [answer] = exchange(command(OBEY), request(1, texts(*lines, structuredContent={"result": lines})))
+    result = texts(*lines, structuredContent={"result": lines})
+    [answer] = exchange(command(OBEY, "--result-budget", "2000"), request(1, result))
     [block] = answer["result"]["content"]
     assert tersely.count_tokens(block["text"]) <= 2000
     assert "structuredContent" not in answer["result"]
@@ -143,7 +144,7 @@ def test_results_of_odd_shapes_are_forwarded(command):
 def test_when_the_store_is_down_nothing_is_cut(command, tmp_path):
     (tmp_path / "cuts.db").write_text("This is no database. " * 99)
     done = run(command(OBEY), json.dumps(request(1, texts(LOG))).encode() + b"\n")
-    assert HIDDEN_LINE in json.loads(done.stdout)["result"]["content"][0]["text"]
+    assert json.loads(done.stdout)["result"] == texts(tersely.compress(LOG).text)
     assert b"store-failed" in done.stderr
 
 

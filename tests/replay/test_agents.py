@@ -276,3 +276,8 @@ def test_a_broken_database_or_archive_is_refused_by_name(replay, data):
     done = replay(data)
     assert done.exit_code == 1
     assert done.stderr.startswith("Error: run.json: It cannot be")
+
+
+def test_a_transcript_that_another_tool_rewrote_as_a_list_with_decimals_reads_the_same(figures):
+    rewritten = json.loads(json.dumps(claude()), parse_int=float)
+    assert figures(rewritten)["strategies"] == figures(json_lines(*claude()))["strategies"]

@@ -13,6 +13,8 @@ __all__ = ["read_database", "read_transcript"]
 
 def read_transcript(name: str, records: list[Record], skip: Skip) -> Iterable[Conversation] | None:
     """None if no agent wrote these records."""
+    if len(records) == 1 and isinstance(listed := records[0].value, list):  # as `jq -s` leaves the lines
+        records = [Record(f"{name}, item {n}", value) for n, value in enumerate(listed, 1)]
     for agent in (_claude, _codex, _gemini, _opencode):
         if any(isinstance(record.value, dict) and agent.wrote(record.value) for record in records):
             conversations: list[Conversation] = agent.read(name, records, skip)

@@ -20,7 +20,7 @@ class _Turn:
     blocks: list[Any] = field(default_factory=list)
     results: list[Any] = field(default_factory=list)
     model: str = ""
-    tokens: list[Any] = field(default_factory=list)
+    tokens: list[float] = field(default_factory=list)
 
     def messages(self) -> list[dict[str, Any]]:
         parts = ((self.role, self.blocks), ("user", self.results))
@@ -86,7 +86,7 @@ class _Tree:
         turn = self.replies.setdefault(key, _Turn(parent, "assistant", str(message.get("id"))))
         turn.blocks += blocks
         turn.model = str(message.get("model", ""))
-        turn.tokens = [usage.get(name) for name in _INPUT] if usage else turn.tokens
+        turn.tokens = [float(usage.get(name) or 0) for name in _INPUT] if usage else turn.tokens
         self._by_call |= {block["id"]: turn for block in blocks if block.get("type") == "tool_use"}
         self.caches_for_an_hour |= bool((usage.get("cache_creation") or {}).get("ephemeral_1h_input_tokens"))
         return turn

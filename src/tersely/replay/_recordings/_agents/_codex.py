@@ -22,7 +22,7 @@ class _Rollout:
     def __init__(self, name: str) -> None:
         self.timeline = Timeline(name, "Codex")
         self._is_replying = False
-        self._billed = 0  # so far
+        self._billed = 0.0  # so far
 
     def add(self, line: dict[str, Any]) -> None:
         kind, payload, timeline = line["type"], line.get("payload"), self.timeline
@@ -52,7 +52,7 @@ class _Rollout:
 
     def _usage(self, info: dict[str, Any]) -> None:
         """An event is repeated when only the rate limits have changed."""
-        total = (info.get("total_token_usage") or {}).get("input_tokens", 0)
+        total = float((info.get("total_token_usage") or {}).get("input_tokens", 0))
         if total != self._billed or not total:
             last = info.get("last_token_usage")
             self.timeline.bill(last["input_tokens"] if last else total - self._billed)

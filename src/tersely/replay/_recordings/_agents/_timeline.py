@@ -7,6 +7,8 @@ from tersely.conversation import Transcript
 from tersely.replay._recordings._conversation import Conversation
 from tersely.replay._recordings._json import Record
 
+_MOST_TOKENS = 10**9
+
 Skip = Callable[[str, str], None]  # a place, and why
 
 
@@ -27,10 +29,10 @@ class Timeline:
         if self.messages:
             self._replies[len(self.messages)] = str(reply)
 
-    def bill(self, *tokens: object) -> None:
+    def bill(self, *tokens: Any) -> None:
         """The input tokens of the last request, in parts."""
-        if self._replies and (total := sum(n for n in tokens if isinstance(n, int) and 0 < n < 10**9)):
-            self._usage.setdefault(next(reversed(self._replies)), total)
+        if self._replies and 0 < (total := sum(float(n or 0) for n in tokens)) < _MOST_TOKENS:
+            self._usage.setdefault(next(reversed(self._replies)), int(total))
 
     def rewrite(self, messages: list[Any]) -> None:
         """After a rewind or a compaction, the requests no longer extend the earlier ones."""
@@ -68,5 +70,5 @@ def each(records: Iterable[Record], take: Callable[[dict[str, Any]], None], skip
     for record in records:
         try:
             take(record.value)
-        except (AttributeError, LookupError, TypeError, ValueError):
+        except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError):
             skip(record.place, "its shape is not one that the agent is known to write")

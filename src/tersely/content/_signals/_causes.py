@@ -101,14 +101,18 @@ def rate_evidence(output: Output, lines: range, share: float) -> None:
         if not output.is_timed(at) and (signs != {"-"} or output.said[lines.start - 1] in TESTS)
     ]
     legend = [at for at in values[:2] if _LEGEND.match(output.lines[at])]
-    values = values[len(legend) :] or values
+    values = [at for at in values if not _LEGEND.match(output.lines[at])] or values
     shown = 0
+    seen: set[tuple[str, ...]] = set()
     for _, pairs in groupby(enumerate(values), key=lambda pair: pair[1] - pair[0]):
         run = [at for _, at in pairs]
+        if (texts := tuple(output.lines[at] for at in run)) in seen:
+            continue
+        seen.add(texts)
         for start in range(0, len(run), _VALUES_TOGETHER):
             together = run[start : start + _VALUES_TOGETHER]
             output.tie(*together)
-            output.units[together[0]].needs += tuple(legend)
+            output.units[together[0]].needs += tuple(at for at in legend if at < together[0])
             for at in together:
                 output.lift(at, weight.VALUES * share * weight.EACH_FURTHER_LINE**shown)
             shown += len(together) - 1 or 1

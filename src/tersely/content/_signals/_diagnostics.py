@@ -55,7 +55,10 @@ def _tie_to_scopes(output: Output, findings: list[Finding]) -> None:
             output.owners[at] = owner
         elif named := file_named_by(line):
             file, scope = named, at
-            if at + 1 in heads:
+            if at + 2 in heads and line.startswith("In "):
+                output.tie(at, at + 1)  # the source that the carets point at
+                output.settled.add(at + 1)
+            if at + 1 in heads or at + 2 in heads:
                 output.worths[at] = weight.ON_REQUEST
                 output.settled.add(at)
         if (head := inside.get(output.owners[at])) is not None and inside.get(at) != head:

@@ -9,15 +9,18 @@ from tersely.content._signals._said import FAILURES, TESTS, Signal
 
 _FILE = r"(?P<file>(?:[A-Za-z]:)?[^\s:()\"'<>|]{1,250}\.[A-Za-z]\w{0,9}|[\w./-]{0,200}(?:file|/[\w-]+))"
 _PLACE = r"(?::\d+(?:[:.]\d+)?(?:-[\d:.]+)?|\(\d+(?:,\d+)*\)|:\[\d+,\d+\])"
-_HAS_PLACE = re.compile(r"[:(\[]\d")
+_HAS_PLACE = re.compile(r"[:(\[]\d|\^ [A-Z]|- [A-Z]+\d")
 _IN_LINE = re.compile(
     rf"\s*+(?P<tag>(?:##)?\[\w+\] *|[A-Za-z]{{1,7}}: +)?{_FILE}{_PLACE}"
     r"(?: ?:| -|(?<=[\d\]]))(?P<space> +)(?P<message>\S.*)"
 )
 _BELOW = re.compile(rf"\s*+(?:-->|[┌╭,][─-]+\[?) ?{_FILE}:\d+")  # the message is on the line above
-_UNDER_FILE = re.compile(r"(?:##\[\w+\])?\s++(?:Line )?\d+:\d+:?\s++(?P<message>\S.*)")
+_UNDER_FILE = re.compile(
+    r"(?:(?:##\[\w+\])?\s++(?:Line )?\d+:\d+:?|\s*+\^[-^]++(?= [A-Z]+\d))\s++(?P<message>\S.*)"
+)
 _FILE_ALONE = re.compile(rf"{_FILE}:?")
-_SCOPE = re.compile(rf"{_FILE}: \S.*:$")  # a C compiler names a function once, above all its messages
+# A function, or a line of a script, is named once above all its messages.
+_SCOPE = re.compile(rf"(?:In )?{_FILE}(?:: \S.*| line \d+):$")
 
 _RULE = re.compile(
     r"^(?:[^\W\d]++(?::? \[?|\[))?([A-Z]{1,8}-?\d{3,5})\b|^(lint/\S+)"
@@ -67,8 +70,8 @@ def find_findings(lines: Sequence[str]) -> Iterator[Finding]:
     file = ""
     for at, whole in enumerate(lines):
         line = whole[:_CHARACTERS_READ]
-        if " " not in line:
-            file = file_named_by(line) or file
+        if named := file_named_by(line):
+            file = named
         elif not _HAS_PLACE.search(line):
             continue
         elif at and (found := _BELOW.match(line)):

@@ -44,6 +44,8 @@ def rate_tests(output: Output) -> bool:
     failed = []
     for name, same in reports.items():
         is_cut_short = name not in passed and any(report.evidence for report in same)  # by a crash
+        if all(not report.evidence and output.lines[report.head].startswith("__") for report in same):
+            continue  # plugins head their own sections as pytest heads a failure
         if is_cut_short or any(output.said[report.head] is Signal.FAILED for report in same):
             failed.append((name, same))
         elif name in passed:
@@ -91,9 +93,16 @@ def _report(output: Output, head: int) -> _Report:
 
 
 def _adopt(output: Output, head: int, end: int) -> None:
+    """The indents of source code and diffs say nothing of owners. Those under a case's own title do."""
+    title = head
     for at in range(head + 1, end):
+        if output.lines[at] and output.indent(at) <= output.indent(title):
+            title = head
         if output.owners[at] != at - 1 or output.said[at - 1] is not Signal.FRAME:  # a frame keeps its source
-            output.owners[at] = max(head, output.outline.sections[at])
+            output.owners[at] = max(title, output.outline.sections[at])
+        is_above_exception = at + 1 < end and output.said[at + 1] is Signal.EXCEPTION
+        if is_above_exception and output.has_words(at) and output.indent(at) < output.indent(at + 1):
+            title = at
 
 
 def _release_what_follows(output: Output, ends: dict[int, int]) -> None:
@@ -127,7 +136,7 @@ def _rate_failed(output: Output, failed: list[tuple[str, list[_Report]]]) -> Non
             output.lift(head, weight.FAILED_TEST * share)
             output.lift(listed, weight.CONTEXT * share)
     if len(failed) >= len(families) + _FEWEST_REPEATS_COUNTED:
-        tally = Tally("test", "failure", counts_all=True, worth=weight.VALUES)
+        tally = Tally("test", "failure", counts_all=True, worth=weight.FAILURE_COUNTS)
         count_by((output.units[at] for at in named), tally, named.values())
 
 
@@ -144,7 +153,7 @@ class _Earlier:
         wording, words = self._output.lines[message], templates[message]
         case, namesake = (family, words), (templates[head], words)
         repeats = seen[case]
-        share = weight.fading(seen[namesake])
+        share = weight.fading(max(seen[namesake], seen[wording]))
         if repeats:
             share = weight.REPEATED_FAILURE / weight.FAILED_TEST * weight.EACH_FURTHER_FAILURE**repeats
         sameness = weight.fading((seen[wording] + seen[words]) / 2, weight.SAME_MESSAGE)

@@ -24,6 +24,7 @@ EXAMPLE_OF_RULE = 1.65  # the source and advice under the first finding of a rul
 CONTINUATION = 1.8  # the rest of a message that takes several lines
 FAILED_SCRIPT = 1.6
 FIRST_IN_FILE = 1.5
+FAILURE_COUNTS = 1.5  # by test, where some failed with many parameters
 OTHER_MESSAGE_OF_RULE = 1.45
 FAILING_SOURCE = 1.4  # the statement that failed
 PASSED_SUMMARY = 1.35  # beside the one that counts the failures

@@ -236,3 +236,9 @@ def test_json_lines_after_a_heading_with_a_gap(gap):
 @pytest.mark.parametrize("line", ["Uploading...", "57 passed, 3 skipped"])
 def test_other_output_after_json_lines_is_no_notice(line):
     assert compress(samples.json_lines() + line).text.startswith("table of 60 JSON lines\n")
+
+
+def test_a_notice_in_brackets_where_a_value_was_due():
+    text = samples.json_text()
+    head, tail = text[: text.index('"ord-1020"')], text[text.index("1050") :]
+    assert "\norders: table of the first 20 rows\n" in compress(head + NOTICES[-1] + tail).text

@@ -20,7 +20,7 @@ def has_notice_at(text: str, start: int, end: int) -> bool:
     after = found[0] if (found := _UP_TO_DATA.match(text, end)) else ""
     if has_inline_notice(text[start:end]) or _NOTICE.search(after):
         return True
-    line = _LINE_OF_WORDS.search(text, max(0, end - 1), end + len(after) + 1)
+    line = _LINE_OF_WORDS.search(text, max(0, end - len("\n[")), end + len(after) + 1)
     return line is not None and not _CODE.fullmatch(line[1])
 
 

@@ -33,7 +33,10 @@ ODD_CELLS = [
 
 def read_back(text):
     lines = compress(text).text.split("\n")
-    return read_columns(lines), lines
+    names, rows = read_columns(lines)
+    if text.startswith("-[ RECORD"):
+        assert [row.pop(0) for row in (names, *rows)] == ["RECORD", *map(str, range(1, len(rows) + 1))]
+    return (names, rows), lines
 
 
 @every_drawing
@@ -95,25 +98,25 @@ def test_a_table_whose_cells_are_uncertain_is_not_rewritten(text):
 
 @every_drawing
 def test_a_cut_shows_each_state_and_counts_the_rest_truly(draw):
-    cut = compress(draw(NAMES, order_rows()), budget=200).text
-    shown = Counter(re.findall(r"^ord-.*\|(shipped|pending|failed)\b", cut, re.M))
+    cut = compress(draw(NAMES, order_rows()), budget=220).text
+    shown = Counter(re.findall(r"ord-.*\|(shipped|pending|failed)\b", cut, re.M))
     counted = re.findall(r"(\w+) \((\d+)\)", re.search(r"omitted rows by STATUS: .*", cut)[0])
     assert len(shown) == 3
     assert shown + Counter({state: int(n) for state, n in counted}) == Counter(r[2] for r in order_rows())
 
 
 def test_what_a_cut_record_looks_like():
-    assert compress(psql_expanded(NAMES, order_rows()), query="ord-1017", budget=170).text == snapshot("""\
+    assert compress(psql_expanded(NAMES, order_rows()), query="ord-1017", budget=190).text == snapshot("""\
 table of 60 rows
 every row: {CURRENCY:EUR}
-columns: ID|BUYER|STATUS|TOTAL|NOTE
-ord-1000|buyer0@example.com|shipped|0.00|box 0
+columns: RECORD|ID|BUYER|STATUS|TOTAL|NOTE
+1|ord-1000|buyer0@example.com|shipped|0.00|box 0
 [… 7 of 60 rows omitted]
-ord-1008|buyer56@example.com|pending|58.48|box 8
+9|ord-1008|buyer56@example.com|pending|58.48|box 8
 [… 8 of 60 rows omitted]
-ord-1017|buyer119@example.com|pending|124.27|box 17
+18|ord-1017|buyer119@example.com|pending|124.27|box 17
 [… 23 of 60 rows omitted]
-ord-1041|buyer287@example.com|failed|299.71|box 41
+42|ord-1041|buyer287@example.com|failed|299.71|box 41
 [… 18 of 60 rows omitted]
 [… omitted rows by STATUS: shipped (52), pending (4)]\
 """)

@@ -15,7 +15,7 @@ _LABELLED = re.compile(r"([^:]*+): ?(.*)")
 def read_expanded(lines: list[str], at: int) -> Table | None:
     if not _RECORD.match(lines[at]):
         return None
-    field = _LABELLED if lines[at].startswith("*") else _BARRED
+    field, counter = (_LABELLED, "row") if lines[at].startswith("*") else (_BARRED, "RECORD")
     names: list[str] = []
     rows: list[Sequence[str]] = []
     bounds = [at]
@@ -26,11 +26,11 @@ def read_expanded(lines: list[str], at: int) -> Table | None:
         names = names or [name for name, _ in fields]
         if not names or names != [name for name, _ in fields]:
             raise UncertainError
-        rows.append([value for _, value in fields])
+        rows.append([rule[1] or rule[2], *(value for _, value in fields)])
         bounds.append(end)
     if not rows or _goes_on(lines, bounds[-1]):
         raise UncertainError
-    return Table(names, rows, at, bounds, bounds[-1])
+    return Table([counter, *names], rows, at, bounds, bounds[-1])
 
 
 def _goes_on(lines: list[str], end: int) -> bool:

@@ -205,3 +205,9 @@ def test_a_fact_is_what_the_reply_quotes_and_only_a_tool_had_shown(figures, task
     ):
         nothing = figures(start + ending)["nothing"]
         assert nothing["facts"] == nothing["facts_visible"] == facts
+
+
+def test_tools_that_are_listed_in_an_input_item_count_once(figures):
+    tools = [{"type": "function", "name": "get", "description": words(1000)}]
+    items = [{"type": "additional_tools", "role": "developer", "tools": tools}, said("openai", "user", "Hi")]
+    assert figures({"input": items})["nothing"]["tokens"] == approx(1000, abs=40)

@@ -104,8 +104,8 @@ def test_one_sentence_of_a_line_can_be_red(report):
 
 
 def test_lines_that_a_pointer_replaces_are_red_even_where_one_recurs(report):
-    shown = notes(10) + "\nelse:\n" + notes(10, "billing")
-    longer = f"{shown}\n{notes(2, 'search')}\nelse:\n{notes(2, 'design')}"
+    shown = notes(10) + "\nreturn None\n" + notes(10, "billing")
+    longer = f"{shown}\n{notes(2, 'search')}\nreturn None\n{notes(2, 'design')}"
     page = report(history(("read", {"n": 1}, shown), ("read", {"n": 2}, longer)))
     pointer, *_ = pane(page, "after").text_content().split("\n")
     assert pane(page, "after").locator("mark").all_text_contents() == [pointer]

@@ -103,7 +103,8 @@ class _Refetched:
 def message_tokens(message: Any, view: View, count: Callable[[str], int]) -> int:
     texts = [view.text, view.thinking, *view.result_texts]
     texts += [part for call in view.calls for part in (call.name, call.arguments)]
-    texts += [as_json(change.entries) for change in view.tool_changes]
+    added = (as_json(change.entries) for change in view.tool_changes)
+    texts += [tools for tools in added if tools not in view.thinking]  # some wires measure them there
     if view.role == "unknown":
         texts.append(as_json(message))
     return MESSAGE_TOKENS + sum(map(count, texts))

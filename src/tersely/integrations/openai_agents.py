@@ -16,7 +16,6 @@ from tersely.conversation import (
     Transcript,
     expand_tool_schema,
 )
-from tersely.integrations._literals import literal_as_json
 from tersely.integrations._retelling import provider_drops_results, request_of
 from tersely.integrations._shrinker import OnReport, Shrinker, log
 from tersely.store import Store
@@ -114,12 +113,12 @@ class _Filter:
         # sent there by comparing items, so it would send a changed one again on every turn.
         alone = {answer.at for answer in Transcript(items).answers if not answer.call}
         places = [at for at in range(len(items)) if at not in alone]
-        readable = await asyncio.to_thread(lambda: [_readable(items[at]) for at in places])
-        body = self._body(data.agent, readable, model_data.instructions)
+        known = [items[at] for at in places]
+        body = self._body(data.agent, known, model_data.instructions)
         processed = (await self.shrinker.ashrink(body))["input"]
-        if len(processed) != len(readable):  # a stage dropped messages, which OpenAI would keep all the same
+        if len(processed) != len(known):  # a stage dropped messages, which OpenAI would keep all the same
             return ModelInputData(input=items if alone else processed, instructions=model_data.instructions)
-        for at, before, item in zip(places, readable, processed, strict=True):
+        for at, before, item in zip(places, known, processed, strict=True):
             if item is not before:
                 self._remember(items[at])
                 items[at] = item
@@ -143,12 +142,6 @@ class _Filter:
         self._replaced[_fingerprint(item)] = None
         if len(self._replaced) > _REMEMBERED_RESULTS:
             self._replaced.popitem(last=False)
-
-
-def _readable(item: Any) -> Any:
-    """The SDK sends a list or dict that a tool returns as its str()."""
-    output = item.get("output") if isinstance(item, dict) else None
-    return {**item, "output": literal_as_json(output)} if isinstance(output, str) else item
 
 
 def _fingerprint(item: Any) -> int:

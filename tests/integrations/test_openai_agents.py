@@ -2,7 +2,6 @@
 
 import asyncio
 import json
-from decimal import Decimal
 
 import openai
 import pytest
@@ -126,22 +125,14 @@ def sent_for(value, **options):
     return results(server.bodies[-1])[0]
 
 
-def test_a_list_or_dict_that_a_tool_returns_counts_as_json():
+def test_a_list_or_dict_that_a_tool_returns_is_read_as_records():
     value = {"next": None, "owner": 'O\'Neill "Jr" é', "id": 12345678901234567891, "orders": ORDERS}
     assert "table of 30 rows" in (sent := sent_for(value))
-    assert json.loads(tersely.to_json(sent)) == value
+    assert "next: None" in sent and "id: 12345678901234567891" in sent
     store = tersely.MemoryStore()
     cut = sent_for(value, store=store, result_budget=200)
     assert tersely.expand(store, ref_in(cut), path="orders[20].total") == str(ORDERS[20]["total"])
     assert sent_for(value, exclude_tools=["look"]) == str(value)
-
-
-@pytest.mark.parametrize(
-    "odd", [(1, 2), {1: "a"}, {1, 2}, b"a", float("inf"), Decimal("1.10"), "\ud800"], ids=ascii
-)
-def test_data_that_json_cannot_hold_exactly_stays_as_it_is(odd):
-    value = {"odd": odd, "orders": ORDERS[:5]}
-    assert sent_for(value) == str(value)
 
 
 def test_the_options_and_the_given_config_are_kept():

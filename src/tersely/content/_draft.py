@@ -20,8 +20,10 @@ from tersely.content._text import MAX_INPUT_BYTES, is_binary, refuse_oversize
 
 # Where no budget is given for a tool's result. Little of a log or of markup is ever used, but a model that
 # asked for records or a document is likely to fetch again whatever is cut from them.
-EARLIEST_CUT = 2000
-_LATEST_CUT = 10_000
+# A cut goes well below the size that triggers it, or it would save too little to be worth the risk.
+EARLIEST_CUT = 1500
+_BULK_TOKENS = (1200, 2000)  # a third of it stays, within these
+_LATEST_CUT, _DOCUMENT_TOKENS = 10_000, 6000
 _BINARY_TOKENS = 200  # enough to tell what it is
 
 _ENVELOPE = re.compile(r'"(?:type|text|contents?|output|stdout|result|path)"\s*:')
@@ -80,8 +82,16 @@ class Draft:
             return None if given else _BINARY_TOKENS
         if self._has_failed:
             return None
-        budget = given or (EARLIEST_CUT if self._source.is_bulk else _LATEST_CUT)
-        return budget if tokens > budget and self._may_be_cut() else None
+        if given:
+            budget = given
+        elif self._source.is_bulk:
+            least, most = _BULK_TOKENS
+            budget = max(least, min(self._given.tokens // 3, most))
+        elif tokens > _LATEST_CUT:
+            budget = _DOCUMENT_TOKENS
+        else:
+            return None
+        return budget if self._may_be_cut() else None
 
     def within(
         self,

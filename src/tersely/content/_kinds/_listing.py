@@ -35,6 +35,9 @@ _LISTED = re.compile(rf"{PATH}[:*]?$|[-dlbcps][-rwxsStT]{{9}}[.+@]? |{BRANCH}|{_
 _SIZE = re.compile(r" *(\d{1,18}(?:\.\d{1,3})?)([KMGT]?)(?:\s|$)")
 _NAMELESS = re.compile(rf"{_TOTAL}|d.*\d \.\.?/?$")
 _IS_REMARK = re.compile(r"(?:find|ls|du|tree|wc): |\d+ director")
+_FOLDER = re.compile(r"\S*/\S+:")
+_FEWEST_FOLDERS = 3
+_SAMPLE_CHARACTERS = 4096
 _TREE_ENTRY = re.compile(BRANCH)
 
 
@@ -50,7 +53,13 @@ def _detect(text: str) -> bool:
     lines = sample_lines(text)
     if ("/:\n" in text or "\\:\n" in text) and any(map(states_folder, lines)):
         return more_than(0.7, lines, lambda line: line.startswith(" ") or _is_listed(line))  # our own form
-    return len(lines) > 1 and more_than(0.7, lines, _is_listed)
+    return len(lines) > 1 and (_is_recursive(text) or more_than(0.7, lines, _is_listed))
+
+
+def _is_recursive(text: str) -> bool:
+    """`ls -R` names a folder after each blank line, and may put the names below it side by side."""
+    openings = [block.partition("\n")[0] for block in text[:_SAMPLE_CHARACTERS].split("\n\n")[1:-1]]
+    return len(openings) >= _FEWEST_FOLDERS and all(map(_FOLDER.fullmatch, openings))
 
 
 def _split(text: str, goal: Goal) -> list[Unit]:

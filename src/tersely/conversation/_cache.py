@@ -50,5 +50,5 @@ class Cache(Generic[Value]):
 
 def digest(*parts: str, after: bytes = b"") -> bytes:
     """A key for these texts in this order, which continues the key `after`."""
-    lengths = ",".join([str(len(part)) for part in parts])
+    lengths = ",".join(map(str, map(len, parts)))
     return hashlib.sha256(after + f"{lengths}:{''.join(parts)}".encode("utf-8", "surrogatepass")).digest()

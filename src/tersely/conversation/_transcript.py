@@ -60,6 +60,8 @@ class Transcript:
             return self.messages
         changes: dict[int, dict[Path, str]] = defaultdict(dict)
         for answer, texts in edits:
+            if tuple(texts) == answer.result.texts:
+                continue
             for path, old, new in zip(answer.result.paths, answer.result.texts, texts, strict=True):
                 if new != old:
                     changes[answer.at][path] = new

@@ -67,6 +67,7 @@ class _Writer:
         self._tool, self._words = (call.name if call else ""), words_of(call)
         self._arguments = call.arguments if call else ""
         self._seen = seen
+        self._last_to_show = seen.last_to_show()
         self._is_code = is_code
         self._labels: dict[Shown, str | None] = {}
 
@@ -96,7 +97,7 @@ class _Writer:
     def _sources(self, line: str) -> list[Shown]:
         """The likeliest earlier results that show this line."""
         line = unnumbered(line)
-        if (latest := self._seen.last_to_show().get(line)) is None:
+        if (latest := self._last_to_show.get(line)) is None:
             return []
         return [source for source in dict.fromkeys([*self._same_call, latest]) if line in source.anchors]
 

@@ -96,13 +96,15 @@ def string(node: Any, key: str) -> str:
 
 def items(node: object) -> Sequence[Any]:
     # Other iterables are left alone: reading a generator would empty it.
-    return node if isinstance(node, list | tuple) else ()
+    return node if isinstance(node, (list, tuple)) else ()
 
 
 def replaced(node: Any, values: Mapping[Path, object]) -> Any:
     """A copy of `node` with each value at its path. Everything off those paths is shared."""
     if () in values:
         return values[()]
+    if type(node) is dict and all(len(path) == 1 for path in values):
+        return {**node, **{path[0]: value for path, value in values.items()}}
     below: dict[Any, dict[Path, object]] = defaultdict(dict)
     for path, value in values.items():
         below[path[0]][path[1:]] = value

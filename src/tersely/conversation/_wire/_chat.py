@@ -5,6 +5,7 @@ from typing import Any
 
 from tersely.conversation._wire._base import (
     Call,
+    Result,
     View,
     Wire,
     as_json,
@@ -27,14 +28,16 @@ class Chat(Wire):
         if role in ("tool", "function"):
             # The older function calling pairs by name.
             call_id = string(message, "tool_call_id" if role == "tool" else "name")
-            if call_id and isinstance(content, str | list | tuple | None):
+            if call_id and isinstance(content, str):  # nearly every result, in every request
+                return View("tool", "", (), (Result(call_id, (content,), (("content",),)),))
+            if call_id and isinstance(content, list | tuple | None):
                 result = result_of(call_id, text_slots(content, ("content",)))
                 return View("tool", results=(result,), media=count_media(content))
         elif role == "assistant":
             calls = [read_call(call) for call in items(field(message, "tool_calls"))]
             if older := field(message, "function_call"):
                 calls.append(Call(string(older, "name"), string(older, "name"), string(older, "arguments")))
-            if any(call.id for call in calls):  # calls without ids are Ollama's
+            if calls and any(call.id for call in calls):  # calls without ids are Ollama's
                 return View("assistant", joined_text(content), tuple(calls))
         return None
 

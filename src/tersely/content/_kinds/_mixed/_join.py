@@ -1,6 +1,6 @@
 """Treats each part of a wrapped text by its own kind, and joins them again."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from typing import NamedTuple
 
@@ -14,7 +14,7 @@ from tersely.content._text import clean, parsed_once
 
 _MAX_WRAPPINGS = 3
 _FEW_PARTS = 8  # with more, their tags and fences alone could fill a budget
-_MOST_OF_A_SOURCE = 0.8  # data must be this much of a text that looks like code, or it is part of that code
+_NEARLY_ALL = 0.8  # of a text: what stands around such parts can only be wrapping
 
 
 class Part(NamedTuple):
@@ -55,7 +55,8 @@ class Unwrapper:
             inner = Part(*self._kinds.inner(text[start:end]))
             can_wrap = levels > 1 and inner.kind not in (JSON, INCOMPLETE_JSON, HTML, DIFF)
             nested = list(self._unwrap(text[start:end], levels - 1)) if can_wrap else []
-            yield from nested if _is_worth_unwrapping(nested, inner) else [inner]
+            is_nested = _is_worth_unwrapping(nested, inner.text, lambda: inner)  # noqa: B023
+            yield from nested if is_nested else [inner]
             position = end
         if 0 < position < len(text):
             yield self._wrapping(text[position:])
@@ -64,8 +65,7 @@ class Unwrapper:
         return Part(*(self._kinds.inner(text) if len(text) > SMALLEST_PART else (TEXT, clean(text))), True)
 
     def _detect(self, text: str) -> bool:
-        found = self.parts(text)
-        return bool(found) and _is_worth_unwrapping(found, Part(*self._kinds.inner(text)))
+        return _is_worth_unwrapping(self.parts(text), text, lambda: Part(*self._kinds.inner(text)))
 
     def _is_exact(self, text: str) -> bool:
         return sum(len(part.text) for part in self.parts(text) if part.is_exact) > len(text) / 2
@@ -110,10 +110,14 @@ class Unwrapper:
         return units
 
 
-def _is_worth_unwrapping(found: list[Part], whole: Part) -> bool:
+def _is_worth_unwrapping(found: list[Part], text: str, whole: Callable[[], Part]) -> bool:
+    """`whole` is `text` as one part. Finding its kind takes time, so it is asked for last."""
     inner = [part for part in found if not part.is_wrapping]
-    if whole.kind is DIFF and not any(part.kind is DIFF for part in inner):
+    if not inner or (DIFF.detect(text) and not any(part.kind is DIFF for part in inner)):
         return False  # a patch must still apply
-    if whole.is_exact and not any(part.is_exact for part in inner):
-        return sum(len(p.text) for p in inner) > _MOST_OF_A_SOURCE * sum(len(p.text) for p in found)
-    return any(part.kind is not TEXT for part in inner) or (bool(inner) and whole.kind is TEXT)
+    if sum(len(part.text) for part in inner) > _NEARLY_ALL * len(text):
+        return True
+    as_one = whole()
+    if as_one.is_exact and not any(part.is_exact for part in inner):
+        return False  # such data is part of the code
+    return as_one.kind is TEXT or any(part.kind is not TEXT for part in inner)

@@ -42,6 +42,10 @@ class Outcome:
     history: bytes  # the digest of what the results were sent as, up to and with this one
     warnings: tuple[Notice, ...] = ()
 
+    def __post_init__(self) -> None:
+        self.texts = tuple(part.text for part in self.record.parts)
+        self.steps = [part.step for part in self.record.parts if part.step]
+
 
 class _Result(NamedTuple):
     answer: Answer
@@ -77,7 +81,7 @@ class Pass:
         self._now = time.time()
         self._forget()
 
-    def edits(self) -> list[tuple[Answer, list[str]]]:
+    def edits(self) -> list[tuple[Answer, tuple[str, ...]]]:
         """What each result becomes. Whatever must be saved first is left with the ledger."""
         restarts = [at for at, view in enumerate(self._transcript.views) if view.restarts][::-1]
         edits = []
@@ -87,7 +91,7 @@ class Pass:
                 self._forget()
             outcome = self._outcome(number, result)
             self._note(result, outcome)
-            edits.append((result.answer, [part.text for part in outcome.record.parts]))
+            edits.append((result.answer, outcome.texts))
         self._renew()
         return edits
 
@@ -236,7 +240,7 @@ class Pass:
         answer, record = result.answer, outcome.record
         self._history = outcome.history
         self._shrinking.note(answer.call, record.parts, outcome.meanings)
-        self.steps += [part.step for part in record.parts if part.step]
+        self.steps += outcome.steps
         self._warnings += outcome.warnings
         if record.rules != result.rules.name:
             if record.is_cut and not self._can_cut:

@@ -16,7 +16,7 @@ FOLDERS = ["/srv/shop/app/", "/srv/shop/app/handlers/", "./docs/guides/advanced/
 FILES = ["logs/service/app.log", "logs/service/app.log-2024-01-01", "src/my-app/cart.ts", "2024-01-01.log"]
 NAMES = ["x", "12 x", "May 2 2020 x", "y"]
 FRAMES = ["load_settings", "parse_header", "open_socket", "retry_later"]
-# Each makes a few lines from two small numbers. None has padding, which is not read back.
+# Each makes a few lines from two small numbers. Padding is read back in test_layouts.py.
 SHAPES = [
     lambda a, n: f"2026-03-01T10:0{a}:{n:02}.1234567Z step {n}",
     lambda a, n: f"2026-03-0{a + 1} 10:00:{n:02} INFO tick",
@@ -32,6 +32,9 @@ SHAPES = [
     lambda a, n: f"error: no name {n}\n--> {FILES[a]}:{n}:5",
     lambda a, n: f"tests/unit/test_part_{a}.py::test_{n} {'FAILED' if n == 7 else 'PASSED'}",
     lambda a, n: f"Deleted: report {n}",
+    lambda a, n: (
+        f"{'^' * (a == 1)}5e1f00{n // 9} (Dev {a}   2026-03-01 10:00:00 +0100 {n + 1:3}) {' ' * a}x = {n}"
+    ),
     lambda a, n: f"{'-d'[n % 5 == a]}rw-r--r-- 1 dev dev {n} Mar 1 10:0{n // 9} {NAMES[a]}",
     lambda a, n: f"commit {n:07}\nAuthor: Developer {n // 8} <dev@example.com>\nDate: today\n\n    Tidy {n}",
     lambda a, n: (
@@ -98,24 +101,24 @@ def test_a_compiler_names_its_file_once_and_its_marks_stay_in_place():
 src/net/socket_pool.c:
 10:12: error: 'missing_0' undeclared
 10 |     return missing_0;
-   |            ^~~~~~~~~
+                ^~~~~~~~~
 11:12: error: 'missing_1' undeclared
 11 |     return missing_1;
-   |            ^~~~~~~~~
+                ^~~~~~~~~
 src/net/resolver.c:
 10:12: error: 'missing_0' undeclared
 10 |     return missing_0;
-   |            ^~~~~~~~~
+                ^~~~~~~~~
 11:12: error: 'missing_1' undeclared
 11 |     return missing_1;
-   |            ^~~~~~~~~
+                ^~~~~~~~~
 """)
 
 
 def test_a_mark_stays_under_its_code_beside_a_chosen_line():
     frame = "      22 | test(() => {\n    > 23 |   expect(total).toBe(2);\n         |                 ^\n"
     text = frame + "      24 | });\n      25 | test('tax', () => {\n      26 | });\n"
-    assert compress(text, kind="log").text == re.sub(r"(?m)^    ", "", text)
+    assert compress(text, kind="log").text == re.sub(r"(?m)^    ", "", text).replace("     |", "      ")
 
 
 def test_a_repeated_traceback_points_to_the_first():
@@ -162,6 +165,8 @@ def test_only_the_last_progress_frame_stays(frames, shown):
         "first line\rsecond line\rthird line\r",
         "job 1 finished\rjob 2 finished\rjob 3 finished\r",
         "2020,5%\r2021,6%\r2022,7%\n",
+        "1/2 cup of sugar\r3/4 cup of milk\r7/8 cup of flour\r",
+        "Q1 5%\rQ2 6%\rQ3 7%\r",
         "north 5%\rsouth 6%\reast 7%\n",
         "1/2/2020 rent\r2/2/2020 food\r3/2/2020 fuel\n",
     ],
@@ -179,11 +184,19 @@ def test_only_the_padding_before_line_numbers_goes(lines, first, separator):
     def numbered(width):
         return "".join(f"{n:{width}}{separator}{line}\n" for n, line in enumerate(lines, first))
 
-    assert unpadded(f"<output>\n{numbered(6)}</output>") == f"<output>\n{numbered(1)}</output>"
+    above = "<output>\n" * (separator != " ")  # with spaces alone, they could be indented under it
+    assert unpadded(f"{above}{numbered(6)}</output>") == f"{above}{numbered(1)}</output>"
 
 
-def test_an_indent_is_not_padding():
-    text = "steps:\n  1 mix\n  2 bake\n  3 cool\n"
+@pytest.mark.parametrize(
+    "text",
+    [
+        "steps:\n  1 mix\n  2 bake\n  3 cool\n",
+        "music\n  album\n      01 Intro\n      02 Theme\n      03 End\n  notes\n",
+        "photos\n  202401\n      01\n      02\n",
+    ],
+)
+def test_an_indent_is_not_padding(text):
     assert unpadded(text) == text
 
 

@@ -95,7 +95,7 @@ def hit_forms(text: str) -> Iterator[str]:
 
 def listing_forms(text: str) -> Iterator[str]:
     if (tree := indented_tree(text)) != text:
-        yield from line_forms(tree)
+        yield join_like(tree, point_to_repeats(count_equal_lines(lines_of(tree))))  # its indents all count
     else:
         yield join_like(text, state_folders_once(short_entries(lines_of(text)), described=True))
 

@@ -12,6 +12,7 @@ _MEASURE = re.compile(
     r"(?<![\d./])(\d{1,9}(?:\.\d{1,9})?) ?(?:%|(?:[kKMG]i?B?)? ?(?:/| of ) ?\d{1,12}+(?![/\d]))"
     r"|^ *(\d{1,3}) +\d[\d.]{0,9}[kMGT]?(?: +\d[\d.]{0,9}[kMGT]?){6} "  # a meter of bare figures, as curl's
 )
+_FIGURES = re.compile(r"[\d?][\d.]*+ ?(?:[kKMG]i?B?|B|bytes|it|[hms])?(?:/s|/it)?")
 _LABEL = re.compile(r"[\W_]*([^\W\d_]*)")
 _FIELDS = re.compile(r"\t|[,;](?! |\d{3}\b)")
 _DRAWING = re.compile(r"[\s|/\\#=>.*\u2500-\u25ff\u2800-\u28ff-]+")
@@ -41,12 +42,20 @@ def _label(frame: str) -> str:
     return found[1] if (found := _LABEL.match(frame)) else ""
 
 
+def _words(frame: str, measure: re.Match[str]) -> tuple[str, str]:
+    """What is the same in all frames of a display, and differs between the lines of a file."""
+    before, after = frame[: measure.start()], _FIGURES.sub("", frame[measure.end() :])
+    return _DRAWING.sub("", before), "".join(filter(str.isalpha, after))
+
+
 def _is_earlier(frame: str, later: str, is_ended: bool) -> bool:
     if max(len(frame), len(later)) > _LONGEST_FRAME or _FIELDS.search(frame):
         return False
     done, now_done = _MEASURE.search(frame), _MEASURE.search(later)
     if done and now_done:
-        is_alike = _label(frame) == _label(later)
+        is_alike = (
+            _label(frame) == _label(later) if is_ended else _words(frame, done) == _words(later, now_done)
+        )
         return is_alike and float(done[1] or done[2]) <= float(now_done[1] or now_done[2])
     # A spinner or a counter. Only the LF after the last frame tells it from a file's lines.
     words, later_words = (_DRAWING.sub("", _NUMBER.sub("0", each)) for each in (frame, later))

@@ -10,12 +10,18 @@ _NUMBERED_LINES = re.compile(
     rf"(?:^ {{0,8}}[0-9]{{1,8}}(?:(?! \|)[\t→ ].*|\r)?$\n?){{{_FEWEST_LINES},}}+", re.M
 )
 _NUMBER = re.compile(r"^( *[0-9]+)([\t→]?)", re.M)
+_BARE_NUMBER = re.compile(r"^ *[0-9]+$", re.M)
 _MARKS_ABOVE = re.compile(r" +[~^]")  # it would no longer stand under what it marks
 _PADDING = re.compile(r"^ +", re.M)
 _NARROWEST_COLUMN = 6  # as `cat -n` has it. Less may be an indent.
 _GUTTER_LINES = re.compile(r"(?:^(?:[ >]{1,12}(?:[0-9]{1,8} |\+\+\+ )?|[0-9]{1,8} )\|.*\n?){2,}+", re.M)
 _QUOTED_LINE = re.compile(r"(?: +\|\n)?[ >]*[0-9]+ \|")
 _MARKED_LINE = re.compile(r"^ +\|[ |_]*[-^~]", re.M)
+_BLANK_GUTTER = re.compile(r"^( +)\|", re.M)
+# The indent of an arrow, and the empty lines that frame a suggested change.
+_AROUND_EXCERPT = re.compile(
+    r"^(?: {1,12}(?=--> )| {1,12}\|\n(?= {0,12}[0-9]+ [-+|])|( {0,12}[0-9]+ [-+|].*\n) +\|\n)", re.M
+)
 _POSITION_LINE = re.compile(r"^ +([0-9]{1,7}:[0-9]{1,5}) +(\w+) {2,}(?=\S)(.*)", re.M)
 _WIDE_GAP = re.compile(r"(?<! ) {3,}+(?=\S+$)")
 _CHANGED_FILE = re.compile(r"^( \S+(?: => \S+)?) +\| +(?=\d+(?: [-+]+)?$|Bin\b)", re.M)
@@ -33,9 +39,20 @@ def _unpadded_run(run: re.Match[str]) -> str:
     widths = {len(number) for number, _ in fields}
     if len(widths) > 1 or _MARKS_ABOVE.match(run.string, run.end()):
         return run[0]
-    counts_up = all(int(one) + 1 == int(other) for (one, _), (other, _) in pairwise(fields))
-    is_column = widths.pop() >= _NARROWEST_COLUMN or (counts_up and any(after for _, after in fields))
+    is_wide = widths.pop() >= _NARROWEST_COLUMN
+    if any(after for _, after in fields):
+        is_column = is_wide or all(int(a) + 1 == int(b) for (a, _), (b, _) in pairwise(fields))
+    else:
+        is_column = is_wide and not _may_be_nested(run)
     return _PADDING.sub("", run[0]) if is_column else run[0]
+
+
+def _may_be_nested(run: re.Match[str]) -> bool:
+    """Whether the spaces could put the lines under another, as they do for an album's tracks."""
+    text, start = run.string, run.start()
+    above = text[text.rfind("\n", 0, max(0, start - 1)) + 1 : start]
+    is_level = len(set(_PADDING.findall(run[0]))) == 1
+    return bool(above.strip()) and (is_level or above[0] == " " or _BARE_NUMBER.search(run[0]) is not None)
 
 
 def indented_tree(text: str) -> str:
@@ -47,7 +64,9 @@ def indented_tree(text: str) -> str:
 def unpadded_reports(text: str) -> str:
     """Drop the padding in a linter's messages, a diff's statistics, and the gutter beside quoted code."""
     if " |" in text:
-        text = _CHANGED_FILE.sub(r"\1 | ", _GUTTER_LINES.sub(_narrowed, text))
+        if (narrowed := _GUTTER_LINES.sub(_narrowed, text)) != text:
+            text = _AROUND_EXCERPT.sub(r"\1", narrowed)
+        text = _CHANGED_FILE.sub(r"\1 | ", text)
     return _POSITION_LINE.sub(_unpadded_message, text) if _PADDED.search(text) else text
 
 
@@ -62,4 +81,7 @@ def _narrowed(excerpt: re.Match[str]) -> str:
         return text
     lines = [line for line in text.removesuffix("\n").split("\n") if line.strip(" ") != "|"]
     width = min(len(line) - len(line.lstrip(" ")) for line in lines)
-    return "\n".join(line[width:] for line in lines) + "\n" * text.endswith("\n")
+    shown = "\n".join(line[width:] for line in lines) + "\n" * text.endswith("\n")
+    # A line with no number is known for a note without its bar, unless other bars are drawn beside that.
+    has_drawing = any(line.lstrip(" ").startswith("|") and line.count("|") > 1 for line in lines)
+    return shown if has_drawing else _BLANK_GUTTER.sub(r"\1 ", shown)

@@ -154,3 +154,9 @@ def test_a_cut_log_of_commits_shows_subjects_first_and_whole_paragraphs():
     shown = compress(text, budget=300).text
     assert all(f"Mend part {n}" in shown for n in range(8))
     assert shown.count("It is not true") == shown.count("safe to remove")
+
+
+@pytest.mark.parametrize("budget", [None, 60])
+def test_a_changed_line_end_stays_without_a_hunk_header(budget):
+    text = "\x1b[31m-make\x1b[m\n\x1b[32m+make\x1b[m\r\n" + "".join(f"+part {n}\n" for n in range(40))
+    assert compress(text, budget=budget, query="make").text.startswith("-make\n+make\r\n")

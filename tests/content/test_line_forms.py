@@ -166,6 +166,7 @@ def test_only_the_last_progress_frame_stays(frames, shown):
         "job 1 finished\rjob 2 finished\rjob 3 finished\r",
         "2020,5%\r2021,6%\r2022,7%\n",
         "1/2 cup of sugar\r3/4 cup of milk\r7/8 cup of flour\r",
+        "a\r\t\t\ta\nb\r\t\t|\tb\n",
         "Q1 5%\rQ2 6%\rQ3 7%\r",
         "north 5%\rsouth 6%\reast 7%\n",
         "1/2/2020 rent\r2/2/2020 food\r3/2/2020 fuel\n",

@@ -33,7 +33,7 @@ def paths_in_tree(text):
 
 
 def excerpts(text):
-    """Each quoted line by its number, and the part of it that each mark stands under, with the mark's words."""
+    """Each quoted line by its number, and what each mark stands under, with the mark's words."""
     quoted = ""
     for line in text.splitlines():
         if numbered := re.fullmatch(r"[ >]*(\d+) ([-+|]) ?(.*)", line):

@@ -13,6 +13,7 @@ T = TypeVar("T")
 MAX_INPUT_BYTES = 64 * 2**20
 BOM = "\ufeff"
 _CRLF = re.compile(r"(?<!\r)\r++\n")
+_CHANGED_LINE = re.compile(r"^[-+<>!](?![-+])(.*)\n", re.M)
 _UNREADABLE = re.compile("[\x00-\x06\x0e-\x1a\x1c-\x1f\udc80-\udcff\ufffd]")
 _SAMPLE = 4096
 
@@ -47,7 +48,13 @@ def clean(text: str) -> Text:
 def _plain(text: str) -> str:
     if "\x1b" in text:
         text = COLOUR.sub("", text)
-    return _CRLF.sub("\n", text) if "\r" in text else text
+    return _CRLF.sub("\n", text) if "\r" in text and not _changes_line_end(text) else text
+
+
+def _changes_line_end(text: str) -> bool:
+    """Whether it has an old and a new line that differ in a CR alone. Not every diff has hunk headers."""
+    changed = set(_CHANGED_LINE.findall(text))
+    return any(line.endswith("\r") and line[:-1] in changed for line in changed)
 
 
 def is_coloured(text: str) -> bool:

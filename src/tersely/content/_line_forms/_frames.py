@@ -49,7 +49,7 @@ def _words(frame: str, measure: re.Match[str]) -> tuple[str, str]:
 
 
 def _is_earlier(frame: str, later: str, is_ended: bool) -> bool:
-    if max(len(frame), len(later)) > _LONGEST_FRAME or _FIELDS.search(frame):
+    if max(len(frame), len(later)) > _LONGEST_FRAME or _FIELDS.search(frame) or "\t" in later:
         return False
     done, now_done = _MEASURE.search(frame), _MEASURE.search(later)
     if done and now_done:

@@ -130,3 +130,24 @@ def test_a_cut_says_how_the_omitted_rows_divide():
     shown = compress(snapshot_of_orders(60), budget=400).text
     paid = shown.count('cell "paid"')
     assert f"[… omitted rows by State: paid ({59 - paid})]" in shown
+
+
+@pytest.mark.parametrize("step", [1, -1])
+def test_a_button_keeps_the_text_that_says_what_it_is_for(step):
+    records = [[f"- text: user{n}@example.com", f'- button "Remove" [ref=e{n}]'][::step] for n in range(90)]
+    text = '- heading "Users" [ref=e100]\n' + "".join(f"{one}\n{other}\n" for one, other in records)
+    lines = compress(text, budget=300).text.split("\n")
+    buttons = {at: line.partition("ref=e")[2] for at, line in enumerate(lines) if "Remove" in line}
+    assert len(buttons) > 5
+    assert all(lines[at - step] == f"- text: user{n}@example.com" for at, n in buttons.items())
+
+
+def test_a_head_of_plain_cells_names_the_columns():
+    def row(n, *cells):
+        return f"    - row [ref=r{n}]:\n" + "".join(f'      - cell "{cell}" [ref=e{n}]\n' for cell in cells)
+
+    rows = "".join(row(n, f"job{n}", "failed" if n in (60, 70) else "done") for n in range(1, 100))
+    text = f"- table [ref=t]:\n  - rowgroup:\n{row(0, 'Job', 'State')}  - rowgroup:\n{rows}"
+    shown = compress(text, budget=200, query="job42").text
+    assert 'cell "State"' in shown
+    assert re.search(r"omitted rows by State: done \(\d+\), failed \(1\)", shown)

@@ -30,7 +30,8 @@ _RECORD_ROLES = ("listitem", "article", "generic", "group", "link", "option", "t
 _FEWEST_RECORDS = 4
 _MOST_STATES = 6
 _LARGEST_RECORD = 1.5  # characters for each token of the budget, so about half of it
-_NOT_STATE = re.compile(r"\[ref=\w+\]|[\d.,]+")
+_REF = re.compile(r"\[ref=\w+\]")
+_NOT_STATE = re.compile(rf"{_REF.pattern}|[\d.,]+")
 
 
 def split(text: str, goal: Goal) -> list[Unit]:
@@ -58,16 +59,20 @@ class _Cutter:
         worths = dict(zip(map(id, records), _record_worths(records), strict=True))
         needs = owners
         rows: list[tuple[Node, Unit]] = []
+        places: list[int] = []
         for node in siblings:
             at, roles = len(self.units), {each.role for each in _first_nodes(node)}
+            places.append(at)
+            # Some versions of Playwright call the cells of a table's head just that.
+            is_head = node is siblings[0] and node.role == "rowgroup" and alike["rowgroup"] > 1 and roles
             if node.role == "heading":
                 needs = owners
             share = weight * (_IN_MENU if node.role in _MENUS else 1)
-            if id(node) in worths or on_one_line(node):
+            if id(node) in worths or is_head or on_one_line(node):
                 worth = worths.get(id(node)) or max(map(_worth, node.walk()))
                 unit = Unit("\n".join(lines(node)), share * worth, needs, count=sum(1 for _ in node.walk()))
                 self.units.append(unit)
-                if "columnheader" in roles:
+                if is_head or "columnheader" in roles:
                     unit.worth, self._header = _ROLE_WORTH["columnheader"], (at,)
                     self._columns = [each.name for each in _first_nodes(node)]
                 elif node.role == "row":
@@ -83,6 +88,9 @@ class _Cutter:
                 self._header = outer if is_table else self._header
             if node.role == "heading":
                 needs = (at,)
+        for position, toward_label in _unnamed(siblings):
+            if id(siblings[position]) not in worths:
+                self.units[places[position]].needs += (places[toward_label],)
         if self._header and len(rows) >= _FEWEST_RECORDS:
             _count_states(rows, self._columns)
 
@@ -91,6 +99,24 @@ class _Cutter:
             return False
         sizes = accumulate(len(each.text) for each in node.walk())
         return all(size <= self._largest_record for size in sizes)
+
+
+def _unnamed(siblings: list[Node]) -> Iterator[tuple[int, int]]:
+    """Where records have no element of their own, only a neighbour tells one "Remove" button from the next.
+
+    Yield the position of each such element, and that of the one beside it on the side of its label.
+    """
+    if len(siblings) < 2 * _FEWEST_RECORDS:
+        return
+    texts = [_REF.sub("", " ".join(each.text for each in node.walk())) for node in siblings]
+    counts = Counter(texts)
+    repeated = [at for at, text in enumerate(texts) if counts[text] >= _FEWEST_RECORDS and siblings[at].role]
+    firsts = [at for at, before in zip(repeated, [-2, *repeated], strict=False) if at > before + 1]
+    if len(firsts) < _FEWEST_RECORDS:
+        return
+    follows_label = firsts[0] > 0 and siblings[firsts[0] - 1].role == siblings[firsts[1] - 1].role
+    step = -1 if follows_label else 1
+    yield from ((at, at + step) for at in repeated if at + step < len(siblings))
 
 
 def _count_states(rows: list[tuple[Node, Unit]], columns: list[str]) -> None:

@@ -117,3 +117,16 @@ def test_rows_that_are_printed_lines_keep_the_crash():
     cut = compress("\n".join(events), budget=200).text
     assert "concurrent map writes" in cut
     assert "cart.go:41" in cut
+
+
+@pytest.mark.parametrize("budget", range(70, 140, 6))
+def test_a_failed_row_goes_before_the_counts_and_ordinary_rows(budget):
+    orders = [{"id": f"A-{n}", "status": "failed" if n == 71 else "paid", "total": 3 * n} for n in range(90)]
+    cut = compress(json.dumps(orders), query="What did A-40 cost?", budget=budget).text
+    assert "A-40|paid|120" in cut
+    assert "A-71|failed|213" in cut
+
+
+def test_many_matches_do_not_hide_that_a_row_failed():
+    orders = [{"id": f"A-{n}", "status": "failed" if n == 71 else "paid", "total": 3 * n} for n in range(90)]
+    assert "failed" in compress(json.dumps(orders), query="status paid", budget=120).text

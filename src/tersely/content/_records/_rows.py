@@ -9,7 +9,7 @@ from tersely.content._records import _table_syntax as syntax
 from tersely.content._records._columns import MAX_COLUMNS, Column, identifying
 from tersely.content._records._states import States
 from tersely.content._records._table_writer import fields_by_row, grid
-from tersely.content._records._worth import error_cells, holds_output, rate_records
+from tersely.content._records._worth import STATE_COUNTS, error_cells, holds_output, rate_records
 
 TITLE_WORTH = 1.5  # above any row that was not asked for: a table that goes unseen reads as no data
 
@@ -18,6 +18,7 @@ _NEAR_THE_BEST = 0.7  # of the best row's score
 _NOTABLE = 0.9 * IMPORTANT  # a failure that many rows share still counts
 _SAMPLE_ROWS = 3  # shown where nothing singles any out
 _MAX_WANTED_ROWS = 50
+_FEW_MATCHES = 2  # so many rows may go ahead of the counts of the states
 
 # The budget for columns.
 _MARKERS_TOKENS = 60
@@ -60,7 +61,7 @@ def record_units(
         columns[0].name = syntax.ROW_KEY
     worths = rate_records(columns, len(rows), goal.query)
     scores = _row_scores(columns, worths, goal.query)
-    states = States.of(columns)
+    states = States.of(columns, counts_first=sum(score > STATE_COUNTS for score in scores) > _FEW_MATCHES)
     kept = _fitting_columns(columns, _wanted_rows(scores), goal, states, has_keys=bool(keys))
 
     head = [title]
@@ -100,7 +101,8 @@ def record_units(
 def row_units(rows: Sequence[str], columns: list[Column], query: Query, needs: tuple[int, ...]) -> list[Unit]:
     """The rows in a notation of their own."""
     worths = rate_records(columns, len(rows), query)
-    return list(grouped(_rows(rows, worths, columns, States.of(columns), needs), len(rows)))
+    states = States.of(columns, counts_first=bool(query))
+    return list(grouped(_rows(rows, worths, columns, states, needs), len(rows)))
 
 
 def _rows(

@@ -1,5 +1,6 @@
 """The columns with few values, such as a status: a cut keeps one row of each value and counts the others."""
 
+import math
 import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -8,8 +9,10 @@ from tersely.content._engine import Tally, Unit, count_by
 from tersely.content._records._columns import Column
 from tersely.content._records._table_syntax import Path, write_path
 from tersely.content._records._worth import (
+    FAILED_STATE,
     FIRST_OF_STATE,
     RAREST_STATE,
+    STATE_COUNTS,
     error_cells,
     names_a_state,
     sound_bad,
@@ -28,24 +31,28 @@ _MEASURE = re.compile(r"-?\d+\.\d+")
 
 
 class States:
-    def __init__(self, candidates: Mapping[int, tuple[Path, Counter[str]]]) -> None:
-        """`candidates` has the path of a column and the counts of its cells, by the column's place."""
+    def __init__(self, candidates: Mapping[int, tuple[Path, Counter[str]]], *, counts_first: bool) -> None:
+        """`candidates` has the path of a column and the counts of its cells, by the column's place.
+
+        `counts_first` is for a query whose matches might otherwise leave no sign of the other states.
+        """
         ranks = {at: rank for at, candidate in candidates.items() if (rank := _rank(*candidate))}
         best = sorted(ranks, key=ranks.__getitem__, reverse=True)[:_MOST_COLUMNS]
         # Beside a column that is surely a state, a lopsided one is more likely a note or a count.
         least = _SURE if best and ranks[best[0]] >= _SURE else _LOPSIDED
         self.places = best[:1] + [at for at in best[1:] if ranks[at] >= least]
-        self._tallies = [Tally(write_path(candidates[at][0])) for at in self.places]
-        self._unseen = [_worths(candidates[at][1]) for at in self.places]
+        worth = math.inf if counts_first else STATE_COUNTS
+        self._tallies = [Tally(write_path(candidates[at][0]), worth=worth) for at in self.places]
+        self._unseen = [_worths(*candidates[at]) for at in self.places]
 
     @classmethod
-    def of(cls, columns: Sequence[Column]) -> "States":
+    def of(cls, columns: Sequence[Column], *, counts_first: bool) -> "States":
         candidates = {}
         for at, column in enumerate(columns):
             if column.path and column.distinct <= MOST_STATES:
                 absent = Counter({"": column.rows - len(column.cells)})
                 candidates[at] = column.path, Counter(column.cells.values()) + absent
-        return cls(candidates)
+        return cls(candidates, counts_first=counts_first)
 
     def mark(self, row: Unit, cells: Sequence[str]) -> None:
         """Call it for each row in turn, with its cells at `places`."""
@@ -55,9 +62,16 @@ class States:
                 row.worth = max(row.worth, unseen.pop(cell))
 
 
-def _worths(counts: Counter[str]) -> dict[str, float]:
-    commonest = max(counts.values())
-    return {cell: FIRST_OF_STATE + RAREST_STATE * (1 - count / commonest) for cell, count in counts.items()}
+def _worths(path: Path, counts: Counter[str]) -> dict[str, float]:
+    commonest, failures = max(counts.values()), _failures(path, counts)
+    return {
+        cell: FIRST_OF_STATE + RAREST_STATE * (1 - count / commonest) + FAILED_STATE * (cell in failures)
+        for cell, count in counts.items()
+    }
+
+
+def _failures(path: Path, counts: Counter[str]) -> set[str]:
+    return error_cells(path, counts) or sound_bad(counts)
 
 
 def _rank(path: Path, counts: Counter[str]) -> float:
@@ -74,7 +88,7 @@ def _rank(path: Path, counts: Counter[str]) -> float:
         return 0.0  # only says that some rows lack the outer field
     if not is_named and any(map(_MEASURE.fullmatch, counts)):
         return 0.0
-    has_failures = bool(error_cells(path, counts) or sound_bad(counts))
+    has_failures = bool(_failures(path, counts))
     if (
         not (is_named or has_failures)
         and len(counts) > _FLAG_STATES

@@ -21,6 +21,8 @@ _COMMON_TRAIT = 0.5  # a trait that every row has loses this share, as it says l
 # Just above any failure, so that a hundred failures cannot hide the one success.
 FIRST_OF_STATE = _ANY_ROW + _EARLY_ROW + _FAILED + _FAILED_AND_OUTLYING * _OUTLYING + 0.05
 RAREST_STATE = 0.2  # the most that it gains for being rare, where not one of each fits
+STATE_COUNTS = FIRST_OF_STATE + 0.9 * RAREST_STATE  # only a rare state's row says more than the counts
+FAILED_STATE = 2 * RAREST_STATE  # what a failure gains, however common: it goes before those and the counts
 
 _FEWEST_FOR_OUTLIERS = 8
 _RARE_SHARE = 0.05

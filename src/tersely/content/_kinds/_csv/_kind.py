@@ -148,7 +148,7 @@ def _cell(row: list[str], place: int) -> str:
     return row[place] if place < len(row) else ""
 
 
-def _states(table: Table) -> States:
+def _states(table: Table, query: Query) -> States:
     counts: dict[int, Counter[str]] = {at: Counter() for at in range(len(table.header)) if table.has_header}
     for stretch in _stretches(table, islice(table.rows(), 1, None)):
         records = [row for row, _ in stretch if any(row)]
@@ -156,12 +156,14 @@ def _states(table: Table) -> States:
             cells.update([_cell(row, at) for row in records])
         if not (counts := {at: cells for at, cells in counts.items() if len(cells) <= MOST_STATES}):
             break
-    return States({at: ((table.header[at],), cells) for at, cells in counts.items()})
+    return States(
+        {at: ((table.header[at],), cells) for at, cells in counts.items()}, counts_first=bool(query)
+    )
 
 
 def _row_units(table: Table, rows: Iterator[Row], query: Query) -> Iterator[Unit]:
     """A very long table is rated a stretch at a time."""
-    states = _states(table)
+    states = _states(table, query)
     first = 0
     for stretch in _stretches(table, rows):
         records = [row for row, _ in stretch if any(row)]

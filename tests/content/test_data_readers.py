@@ -16,7 +16,7 @@ from support import table_form
 from support.column_form import read_columns
 from support.samples.records import junit, python_dicts, yaml_list
 
-from tersely import compress, count_tokens, to_json
+from tersely import MemoryStore, compress, count_tokens, expand, to_json
 
 quick = settings(max_examples=100, derandomize=True, deadline=None, database=None)
 LOOK_ALIKES = [
@@ -222,3 +222,31 @@ def test_every_failure_is_named_before_any_is_explained(suites):
     cut = compress(junit(400, (33, 171, 399), suites), budget=450).text
     for n in (33, 171, 399):
         assert re.search(rf"test_total\[{n}\].*failure\n(?:\[….*\n)?  failure: assert 0 == {n}\n", cut)
+
+
+PEOPLE = [{"id": n, "name": f"user (no. {n}", "tags": [{"a": n}, {"a": None}]} for n in range(40)]
+
+
+@pytest.mark.parametrize("write", [repr, pprint.pformat, lambda rows: "\n".join(map(repr, rows))])
+@pytest.mark.parametrize("notice", ["... [truncated]", "\n\nOutput truncated at 2000 characters."])
+def test_python_that_was_cut_off_keeps_its_broken_item_and_gets_no_total(write, notice):
+    text = write(PEOPLE)
+    text = text[: text.index("no. 30")] + notice
+    store = MemoryStore()
+    whole, cut = compress(text), compress(text, budget=150, store=store)
+    for shown in (whole.text, cut.text):
+        assert "table of the first 30 rows" in shown
+        assert "already incomplete" in shown
+    assert whole.text.endswith("\n{'id': 30, 'name': 'user (" + notice)
+    assert "already incomplete" in expand(store, cut.ref, path="[*].id")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        repr(PEOPLE)[:-1] + ", ...]",
+        yaml.dump([{"id": n, "to": "Rome"} for n in range(40)])[:-2] + "... [truncated]",
+    ],
+)
+def test_data_that_had_more_records_is_not_counted_as_whole(text):
+    assert "table of" not in compress(text).text

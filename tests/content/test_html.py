@@ -91,3 +91,12 @@ def test_spans_out_of_all_proportion_are_not_laid_out():
 def test_a_cell_spans_as_many_rows_as_it_says():
     rows = "<tr><td rowspan=70>North</td><td>0</td></tr>" + "<tr><td>1</td></tr>" * 69
     assert shown(f"<table>{rows}</table>", 1000).count("|North|") == 70
+
+
+def test_a_list_keeps_the_numbers_that_it_shows():
+    assert shown("<ol reversed><li>tin<li>lead<li>gold</ol>").endswith("3. tin\n2. lead\n1. gold")
+    assert shown("<ol><li>tin<li value=7>lead<li>gold</ol>").endswith("1. tin\n7. lead\n8. gold")
+
+
+def test_a_link_that_is_struck_out_stays_so():
+    assert shown("<p><del><a href='/v1'>old</a></del> new").endswith("~~[old](/v1)~~ new")

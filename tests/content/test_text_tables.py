@@ -135,3 +135,44 @@ def test_each_of_two_tables_keeps_its_title_and_header():
     text = f"Orders\n{psql(NAMES, order_rows())}Depots\n{psql(['depot', 'stock'], depots)}"
     cut = compress(text, query="depot77", budget=250).text
     assert re.search(r"Depots\ntable of 80 rows\ncolumns: depot\|stock\n(?:[\[d].*\n)*depot77\|231", cut)
+
+
+@pytest.mark.parametrize("draw", [markdown, aligned])
+@pytest.mark.parametrize("notice", ["... 200 more rows", "\n[Output truncated]"])
+def test_a_table_that_was_cut_off_is_given_no_total(draw, notice):
+    text = draw(NAMES, order_rows()).rstrip("\n") + "\n" + notice
+    for shown in (compress(text).text, compress(text, budget=200).text):
+        assert "table of the first 60 rows" in shown
+        assert notice.strip() in shown
+
+
+def test_a_row_that_was_cut_off_stays_as_it_came():
+    text = markdown(NAMES, order_rows()).rstrip("\n")[:-5] + "... [truncated]"
+    shown = compress(text).text
+    assert "table of the first 59 rows" in shown
+    assert shown.endswith("\n" + text.rpartition("\n")[2])
+
+
+def test_dots_that_stand_for_rows_are_not_counted_as_one():
+    rows = order_rows()
+    rows[30] = ["..."] * len(NAMES)
+    assert "table of" not in compress(aligned(NAMES, rows)).text
+
+
+def vertical(notes, footer):
+    rule = "*" * 27
+    records = (f"{rule} {n}. row {rule}\n  id: {n}\nnote: {note}\n" for n, note in enumerate(notes, 1))
+    return "".join(records) + footer
+
+
+@pytest.mark.parametrize("at", [0, 5, 11])
+@pytest.mark.parametrize("note", ["ok\nuntil noon", "ok\n\nlater: no", "ok" + "\nand so on" * 25, ""])
+def test_a_value_of_several_lines_in_mysqls_vertical_layout_stays_whole(at, note):
+    notes = [note if n == at else "ok" for n in range(12)]
+    lines = compress(vertical(notes, "12 rows in set (0.00 sec)\n")).text.split("\n")
+    assert [row[-1] for row in read_columns(lines)[1]] == notes
+
+
+def test_a_last_value_whose_end_is_unknown_is_not_rewritten():
+    assert "table of 12 rows" in compress(vertical(["ok"] * 12, "")).text
+    assert "table of" not in compress(vertical(["ok"] * 12, "until noon\n")).text

@@ -104,7 +104,11 @@ class _Reader:
         # JSON after a heading is YAML too, so other notations come last.
         if (cut := self.cut_from(text)) and cut.string:
             parts, self.read_broken_text = [text[: start_of_last_record(text[: cut.string.gap])]], True
-        yield from (found for found in map(read_records, parts or [text]) if found is not None)
+        for found, is_cut_off in map(read_records, parts or [text]):
+            if is_cut_off:
+                self.is_incomplete = self.read_broken_text = True
+            if found is not None:
+                yield found
 
     def _whole_document(self, text: str) -> Value:
         if document := parse_document(text):

@@ -49,8 +49,8 @@ def _can_be_stated(column: Column) -> bool:
     return not any(mark in field for mark in (", ", "]", "\n", "(column "))
 
 
-def rows_title(rows: int) -> str:
-    return syntax.table_title(rows, syntax.LIST_ROWS)
+def rows_title(rows: int, extent: str = "") -> str:
+    return syntax.table_title(rows, syntax.LIST_ROWS, extent)
 
 
 def columns_of(names: Sequence[str], rows: Sequence[Sequence[str]]) -> list[Column]:

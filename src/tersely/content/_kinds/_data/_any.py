@@ -6,8 +6,9 @@ from tersely.content._kinds._data._yaml import read_yaml
 from tersely.content._records import Value
 
 
-def read_records(text: str) -> Value | None:
+def read_records(text: str) -> tuple[Value | None, bool]:
+    """Return it, and whether it had been cut off."""
     if document := read_python(text) or read_yaml(text):
-        return document.value
+        return document.value, document.is_cut_off
     xml = read_xml(text)
-    return {xml.tree.root.tag: xml.tree.fields(xml.tree.root)} if xml else None
+    return {xml.tree.root.tag: xml.tree.fields(xml.tree.root)} if xml else None, False

@@ -5,8 +5,11 @@ from dataclasses import dataclass
 
 from tersely import _markers
 from tersely.content._engine import ESSENTIAL, IMPORTANT, Goal, Kind, Unit, append_units
+from tersely.content._kinds._json import breaks_off
 from tersely.content._kinds._plain import TEXT
 from tersely.content._records import (
+    FIRST,
+    Layout,
     Spelled,
     Value,
     holds_table_form,
@@ -36,6 +39,7 @@ class Document:
     is_like_json: bool  # JSON with the same data would be spelled the same
     before: str = ""  # whole lines of other text
     after: str = ""
+    is_cut_off: bool = False  # the value is a list, and had more items than these
 
 
 class Speller:
@@ -54,9 +58,15 @@ class Speller:
         return text if "|" in text or not text.isprintable() else self.spelled(quote(text))
 
 
+def _written(document: Document) -> str | None:
+    if not document.is_cut_off:
+        return write_table_form(document.value)
+    return "\n".join([*Layout().part((), document.value, FIRST), breaks_off(())])
+
+
 def kind_of_reader(name: str, read: Callable[[str], Document | None], mismatch: str) -> Kind:
     def forms(text: str) -> Iterator[str]:
-        if (document := read(text)) and (data := write_table_form(document.value)):
+        if (document := read(text)) and (data := _written(document)):
             is_plain = document.is_like_json and holds_table_form(data) and not document.before
             lines = [data] if is_plain else [_opening(document.notation), data]
             if document.after:
@@ -76,7 +86,13 @@ def kind_of_reader(name: str, read: Callable[[str], Document | None], mismatch: 
         if document.before or not document.is_like_json:
             needs = (len(units),)
             units.append(Unit(_opening(document.notation), ESSENTIAL, count=0))
-        append_units(units, json_units(document.value, goal), needs=needs)
+        data = json_units(document.value, goal)
+        if document.is_cut_off:
+            data[0].text = data[0].text.replace(
+                f"of {len(document.value)} ", f"of {FIRST.format(len(document.value))} ", 1
+            )
+            data.append(Unit(breaks_off(()), ESSENTIAL + 1, count=0))
+        append_units(units, data, needs=needs)
         append_units(units, _surroundings(document.after, goal))
         return units
 

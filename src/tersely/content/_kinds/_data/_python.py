@@ -6,6 +6,7 @@ import tokenize
 from collections.abc import Iterator
 
 from tersely.content._kinds._data._document import Document, Speller, UnreadableError, kind_of_reader
+from tersely.content._kinds._json import has_inline_notice, starts_with_notice
 from tersely.content._records import MAX_DEPTH, NUMBER, Number, Value
 from tersely.content._text import parsed_once
 
@@ -14,12 +15,14 @@ _SAMPLE = 2000
 _BATCH = 30_000  # a syntax tree takes a hundred times its text's memory, so a long list is parsed in parts
 _LONGEST_BATCH = 2_000_000
 _LINES_AFTER = 12
+_BROKEN_END = 4000  # characters that hold the broken item and the notice
+_FEWEST_BEFORE_CUT = 4
 
 _LABEL = r"(?:(?P<label>[^\W\d][\w #-]{0,40}): )?"
 _OPENING = r"""[\[{(](?:\s*+[\[{(]){0,3}+\s*+(?:['"\d<-]|None\b|True\b|False\b|[\w.]++\()"""
 _START = re.compile(rf"^{_LABEL}(?={_OPENING})", re.M)
 _PYTHON_ONLY = re.compile(r"""(?:[^'"(<NTF]++|"(?:[^"\\]++|\\.)*+"?)*+['(<NTF]""")  # not in JSON
-_LINE = re.compile(rf"{_LABEL}(?P<value>[\[{{(].*[\]}})]) *+")
+_LINE = re.compile(rf"{_LABEL}(?P<value>\[.*\]|\{{.*\}}|\(.*\)) *+")
 _BETWEEN_ITEMS = re.compile(r"[\]})],(?=\s*+(?:[\[{(]|[\w.]++\())")
 _LINE_END = re.compile(r"([\]}]) *+(?:\n|\Z)")
 _LINE_BREAK = re.compile(r"\n\s*")
@@ -30,6 +33,7 @@ _STRING = rf"""'(?:[^'\\\n]++|{_ESCAPE})*+'|"(?:[^"\\\n]++|{_ESCAPE})*+\""""
 _ORDINARY = re.compile(
     rf"""(?:[^'"<#\\\d]++|\d++(?!\.?(?:and|else|for|i[fns]|not|or))|(?!'{{3}}|"{{3}})(?:{_STRING}))*+"""
 )
+_TO_BRACKET = re.compile(rf"""(?:[^'"\[\]{{}}()]++|{_STRING})*+([\[\]{{}}()])""")
 _DESCRIPTION = re.compile(r"<[^\W\d](?:[^<>\n]|<[^<>\n]{0,200}>){0,300}+>")
 _DESCRIBED = "_"  # stands in for each byte of a description
 _NAMES = ("nan", "inf", "Ellipsis", "NaT")
@@ -96,6 +100,8 @@ class _Reader(Speller):
         return self.spelled(spelling)
 
     def _items(self, nodes: list[ast.expr], depth: int) -> list[Value]:
+        if any(isinstance(node, ast.Constant) and node.value is ... for node in nodes):
+            raise UnreadableError  # it stands for items, and would be counted as one
         return [(len(nodes) > 1 and self._record(node, depth)) or self._value(node, depth) for node in nodes]
 
     def _record(self, node: ast.expr, depth: int) -> dict[str, Value]:
@@ -175,7 +181,9 @@ def _read_lines(text: str, start: int) -> Document | None:
     if len(values) != len(found):
         return None
     value = dict(zip(labels, values, strict=True)) if any(labels) else values
-    return Document(value, "Python values, one a line", False, text[:start], "\n".join(lines[len(found) :]))
+    after = "\n".join(lines[len(found) :])
+    is_cut_off = not any(labels) and (starts_with_notice(after) or after.startswith(("{", "(")))
+    return Document(value, "Python values, one a line", False, text[:start], after, is_cut_off)
 
 
 def _read_one(text: str, opening: re.Match[str]) -> Document | None:
@@ -192,8 +200,39 @@ def _read_one(text: str, opening: re.Match[str]) -> Document | None:
         return None
     reader = _Reader()
     value = reader.read(text[opening.end() : ends[-1].end(1)])
-    before = text[: opening.end()].removesuffix(" ") + "\n" * bool(opening["label"])
-    return Document(value, "Python", reader.is_like_json, before, text[ends[-1].end() :])
+    return Document(value, "Python", reader.is_like_json, _before(text, opening), text[ends[-1].end() :])
+
+
+def _read_cut_off(text: str, opening: re.Match[str]) -> Document | None:
+    """The complete items of a list that ends in a notice."""
+    start = opening.end()
+    tail = text[max(start, len(text) - _BROKEN_END) :]
+    if text[start] != "[" or not (
+        has_inline_notice(tail) or starts_with_notice(tail.rstrip().rpartition("\n")[2])
+    ):
+        return None
+    depth = end = 0
+    position = start
+    while found := _TO_BRACKET.match(text, position):
+        position = found.end()
+        depth += 1 if found[1] in "[{(" else -1
+        if not depth:
+            return None
+        if depth == 1 and text.startswith(",", position):
+            end = position
+    if not end or len(text) - end > _BROKEN_END or has_inline_notice(text[start:end]):
+        return None
+    reader = _Reader()
+    items = reader.read(text[start:end] + "]")
+    if len(items) < _FEWEST_BEFORE_CUT:
+        return None
+    return Document(
+        items, "Python", reader.is_like_json, _before(text, opening), text[end + 1 :].lstrip(), True
+    )
+
+
+def _before(text: str, opening: re.Match[str]) -> str:
+    return text[: opening.end()].removesuffix(" ") + "\n" * bool(opening["label"])
 
 
 @parsed_once
@@ -202,7 +241,9 @@ def read_python(text: str) -> Document | None:
     if not opening or not _PYTHON_ONLY.match(text, opening.end(), opening.end() + _SAMPLE):
         return None
     try:
-        document = _read_lines(text, opening.start()) or _read_one(text, opening)
+        document = (
+            _read_lines(text, opening.start()) or _read_cut_off(text, opening) or _read_one(text, opening)
+        )
     except (UnreadableError, SyntaxError, ValueError, RecursionError, MemoryError):  # the parser's own limits
         return None
     if not document or isinstance(document.value, str):

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from tersely.content._kinds._data._document import Document, Speller, UnreadableError, kind_of_reader
+from tersely.content._kinds._json import has_inline_notice
 from tersely.content._records import MAX_DEPTH, NUMBER, Number, Value
 from tersely.content._text import parsed_once
 
@@ -151,6 +152,8 @@ def _are_records(items: list[Value]) -> bool:
 def read_yaml(text: str) -> Document | None:
     if not _START.match(text, 0, _SAMPLE) or not _RECORD.search(text, 0, _SAMPLE):
         return None
+    if has_inline_notice(text[-_SAMPLE:].rstrip().rpartition("\n")[2]):
+        return None  # YAML that was cut off still parses, and would be given a total
     import yaml
 
     try:

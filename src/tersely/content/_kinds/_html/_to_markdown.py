@@ -15,13 +15,8 @@ _BLOCKS = frozenset(
     form header hr legend main nav option p section summary table tbody td tfoot th thead tr""".split()  # noqa: SIM905
 )
 _HEADINGS = {f"h{level}": "#" * level for level in range(1, 7)}
-_WRAPPERS = {
-    "sup": ("^", ""),
-    "del": ("~~", "~~"),
-    "s": ("~~", "~~"),
-    "strike": ("~~", "~~"),
-    "button": (" ", " "),
-}
+_STRUCK = ("del", "s", "strike")
+_WRAPPERS = {"sup": ("^", ""), "button": (" ", " ")} | dict.fromkeys(_STRUCK, ("~~", "~~"))
 _SPACES = re.compile(r"[ \t\n\r\f]+")
 _BACKTICKS = re.compile("`+")
 _TAG = re.compile(r"<(/?)(?:div|span|table|ul|ol|dl|section|blockquote|b|i|em|strong|font)[\s>]", re.I)
@@ -105,7 +100,7 @@ class _Writer:
                 self._words.append("[x] ")
             self.children(node, depth)
             self._end_block()
-        elif tag in _WRAPPERS and not node.css_first("a"):
+        elif tag in _WRAPPERS and (tag in _STRUCK or not node.css_first("a")):
             self._words += _WRAPPERS[tag][0], _inline(node, depth), _WRAPPERS[tag][1]
         else:
             self._inline_element(node, depth)
@@ -170,18 +165,24 @@ def _fenced(node: LexborNode) -> str:
 
 
 def _list(node: LexborNode, depth: int) -> str:
-    first = node.attributes.get("start") or "1"
-    number = int(first) if first.isdecimal() and len(first) < 10 else 1
+    step = -1 if "reversed" in node.attributes else 1
+    number = _number(node, "start", 1 if step > 0 else sum(child.tag == "li" for child in node.iter()))
     items = []
     for child in node.iter(include_text=True):
         text = (
             _squeeze(child.text_content or "") if child.tag == "-text" else _content(child, depth + 1, "\n")
         )
+        number = _number(child, "value", number) if child.tag == "li" else number
         if text:
             bullet = f"{number}. " if node.tag == "ol" else "- "
             items.append(bullet + text.replace("\n", "\n" + " " * len(bullet)))
-        number += child.tag == "li"
+        number += step * (child.tag == "li")
     return "\n".join(items)
+
+
+def _number(node: LexborNode, attribute: str, default: int) -> int:
+    value = node.attributes.get(attribute) or ""
+    return int(value) if value.isdecimal() and len(value) < 10 else default
 
 
 def _table(node: LexborNode, depth: int) -> str:
@@ -208,5 +209,5 @@ def _cell(node: LexborNode, depth: int) -> Cell:
 
 
 def _span(cell: LexborNode, attribute: str) -> int:
-    value = cell.attributes.get(attribute) or ""
-    return max(int(value), 1) if value.isdecimal() and len(value) < 6 else 1
+    span = _number(cell, attribute, 1)
+    return span if 1 <= span < 100_000 else 1

@@ -2,9 +2,10 @@
 
 from tersely.content._kinds._json._cut_off import CutOff, read_complete_part, read_cut_off
 from tersely.content._kinds._json._document import parse_document, to_json
+from tersely.content._kinds._json._evidence import has_inline_notice, starts_with_notice
 from tersely.content._kinds._json._incomplete import BROKEN_JSON, INCOMPLETE_JSON, unescaped, write_cut_off
 from tersely.content._kinds._json._inner import in_short, shortest_form, strings_in_envelope
-from tersely.content._kinds._json._pieces import start_of_last_record
+from tersely.content._kinds._json._pieces import breaks_off, start_of_last_record
 from tersely.content._kinds._json._valid import JSON
 
 __all__ = [
@@ -12,12 +13,15 @@ __all__ = [
     "INCOMPLETE_JSON",
     "JSON",
     "CutOff",
+    "breaks_off",
+    "has_inline_notice",
     "in_short",
     "parse_document",
     "read_complete_part",
     "read_cut_off",
     "shortest_form",
     "start_of_last_record",
+    "starts_with_notice",
     "strings_in_envelope",
     "to_json",
     "unescaped",

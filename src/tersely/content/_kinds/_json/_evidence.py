@@ -8,7 +8,9 @@ _NOTICE = re.compile(rf"\.\.\.|…|{_WORDS}|\bmore (?:char|byte|line|token|row|i
 # Set off by dots or a bracket, it is hardly the data's own words.
 _INLINE_NOTICE = re.compile(r"(?:\.\.\.|[…\[<(])[\w ,.]{0,30}?(?i:truncated|omitted|elided|clipped)")
 # Where the syntax is whole, only words that other output hardly has will do.
-_SURE_NOTICE = re.compile(r"truncat|omitted|elided|clipped|[0-9] more |^\W{0,2}(?:\.\.\.|…)\W{0,2}$", re.I)
+_SURE_NOTICE = re.compile(
+    r"truncat(?!e\b)|omitted|elided|clipped|[0-9] more |^\W{0,2}(?:\.\.\.|…)\W{0,2}$", re.I
+)
 _UP_TO_DATA = re.compile(rf"""\s*+(?!//|/\*|#)[^"'{{}}]{{0,{_NEAR}}}+""")
 _LINE_OF_WORDS = re.compile(r"""\n[ \t]*+(?!//|/?\*|#)([^"'{}\n]*?[^\W\d_]{2}[^"'{}\n]*+)\n""")
 _CODE = re.compile(r"(?:[\w$]++: *+)?-?[A-Za-z0-9_.]++,?[ \t]*+")  # undefined, or a key without quotes
@@ -27,6 +29,12 @@ def has_notice_at(text: str, start: int, end: int) -> bool:
 def breaks_off_lines(line: str) -> bool:
     """Whether this line, the first of JSON Lines that is no JSON, is half a record or a notice."""
     return (line.startswith("{") and not line.rstrip().endswith("}")) or _SURE_NOTICE.search(line) is not None
+
+
+def starts_with_notice(text: str) -> bool:
+    """Whether the text that follows some data says that there was more of it."""
+    line = text.lstrip().partition("\n")[0]
+    return len(line) <= _NEAR and _SURE_NOTICE.search(line) is not None
 
 
 def start_of_notice(text: str) -> int:

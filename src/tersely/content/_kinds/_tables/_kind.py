@@ -2,17 +2,19 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 from tersely.content._engine import ESSENTIAL, IMPORTANT, Goal, Grain, Kind, Unit, append_units
 from tersely.content._kinds._code import CODE
+from tersely.content._kinds._json import has_inline_notice, starts_with_notice
 from tersely.content._kinds._plain import TEXT
 from tersely.content._kinds._tables._aligned import HEADER, read_aligned
 from tersely.content._kinds._tables._expanded import RECORD, read_expanded
 from tersely.content._kinds._tables._ruled import RULE, read_ruled
 from tersely.content._kinds._tables._table import Table, UncertainError
 from tersely.content._records import (
+    FIRST,
     columns_of,
     is_worth_reading,
     quote,
@@ -28,6 +30,8 @@ _WIDEST = 16_000
 _SIGN = re.compile(rf"^(?:{RULE}|{RECORD}|{HEADER}| *+-++(?: ++-++)++ *+$)", re.M)
 _TEXT_TITLE = "text "
 _NEEDS_NO_QUOTES = re.compile(r'[^ "|][^|]*+(?<! )|"(?! )[^"\\|]*+(?<! )"')
+_DOTS = frozenset(("..", "...", "…", "·", "⋮"))
+_LINES_TO_NOTICE = 4
 _FEWEST_ROWS = 2
 _CAPTION = 400  # characters; so little text beside a table is its title or its count
 
@@ -51,6 +55,7 @@ def _find_tables(lines: list[str]) -> Iterator[Table]:
     while at < len(lines):
         try:
             table = read_ruled(lines, at) or read_expanded(lines, at) or read_aligned(lines, at)
+            table = table and _as_far_as_whole(table, lines)
         except UncertainError:
             while at < len(lines) and lines[at].strip():
                 at += 1
@@ -59,6 +64,22 @@ def _find_tables(lines: list[str]) -> Iterator[Table]:
             yield table
             free = table.end
         at = table.end if table else at + 1
+
+
+def _as_far_as_whole(table: Table, lines: list[str]) -> Table:
+    """A table that something else cut short must not be given a total."""
+    if any(row[-1] in _DOTS and _DOTS.issuperset(filter(None, row)) for row in table.rows):
+        raise UncertainError  # the dots stand for rows, as in a data frame
+    # In several rows, such notices are about their cells.
+    broken = [at for at in range(table.bounds[0], table.bounds[-1]) if has_inline_notice(lines[at])]
+    if len(broken) == 1 and table.end == table.bounds[-1]:
+        if broken[0] < table.bounds[-2]:
+            raise UncertainError
+        return replace(
+            table, rows=table.rows[:-1], bounds=table.bounds[:-1], end=table.bounds[-2], extent=FIRST
+        )
+    after = "\n".join(lines[table.end : table.end + _LINES_TO_NOTICE])
+    return replace(table, extent=FIRST) if starts_with_notice(after) else table
 
 
 @parsed_once
@@ -87,7 +108,7 @@ def _forms(text: str) -> Iterator[str]:
 
 def _written(table: Table) -> list[str]:
     """A cell such as [kthreadd] needs no quotes once the title says that it is text, not a list."""
-    columns, title = columns_of(table.names, table.rows), rows_title(len(table.rows))
+    columns, title = columns_of(table.names, table.rows), rows_title(len(table.rows), table.extent)
     if any(cell.startswith(("[", "{", '"')) for row in table.rows for cell in row):
         title = _TEXT_TITLE + title
         for column in columns:
@@ -112,7 +133,9 @@ def _split(text: str, goal: Goal) -> list[Unit]:
         if goal.own_lines:
             more = _own_lines(page.lines, table, goal)
         else:
-            more = record_units(rows_title(len(table.rows)), columns_of(table.names, table.rows), goal)
+            more = record_units(
+                rows_title(len(table.rows), table.extent), columns_of(table.names, table.rows), goal
+            )
         append_units(units, more, needs=tuple(title))
     return units
 

@@ -19,6 +19,7 @@ class Table:
     start: int  # the index of its first line
     bounds: list[int]  # the first line of each row, and the line after the last row
     end: int  # the line after the table, with its closing rule
+    extent: str = ""  # how much of the table its rows are, if it was cut off
 
 
 def without_padding(name: str, cells: Sequence[str]) -> list[str]:

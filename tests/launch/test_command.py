@@ -159,3 +159,18 @@ def test_only_our_own_unused_originals_are_pruned(start, tmp_path, monkeypatch):
     assert (ours.get(recent), others.get(theirs)) == ("recent", "theirs")
     with pytest.raises(UnknownRefError):
         ours.get(old)
+
+
+@pytest.mark.parametrize(("namespace", "ours"), [("default", "launch"), ("team", "team.launch")])
+def test_the_other_commands_expand_our_cuts(tmp_path, namespace, ours):
+    ref = SQLiteStore(tmp_path / "s.db", namespace=ours).put("what was cut\n")
+    call = {"name": "tersely_expand", "arguments": {"ref": ref}}
+    asked = json.dumps({"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": call}) + "\n"
+
+    def shown(*words, namespace=namespace):
+        command = [sys.executable, "-m", "tersely", *words, "--store", "s.db", "--namespace", namespace]
+        return subprocess.run(command, input=asked, cwd=tmp_path, capture_output=True, text=True).stdout
+
+    assert "what was cut" in shown("expand", ref)
+    assert "what was cut" in shown("mcp")
+    assert "what was cut" not in shown("expand", ref, namespace="another")

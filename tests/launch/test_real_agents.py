@@ -194,6 +194,12 @@ def test_claude_code_is_shown_a_cut_of_what_it_would_have_truncated(agent, machi
 
 
 @only("claude")
+def test_claude_code_may_keep_its_environment_from_mcp_servers(agent, machine):
+    machine.env["CLAUDE_CODE_MCP_ALLOWLIST_ENV"] = "1"
+    assert_cut_and_expanded(agent, machine.run(launched(agent), script(agent, "sh build.sh")))
+
+
+@only("claude")
 def test_claude_code_is_shown_the_true_end_of_a_failure(agent, machine):
     run = machine.run(launched(agent), script(agent, "sh build.sh 2000 1"))
     assert "build finished" in agent.results(turns(agent, run)[-1])[0]

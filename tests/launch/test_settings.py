@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from tersely import ConfigError
-from tersely.integrations.launch import Unsupported, _claude, _codex, _gemini, _opencode, prepared
+from tersely.integrations.launch import Setup, Unsupported, _claude, _codex, _gemini, _opencode, prepared
 from tersely.integrations.launch._agent import Launch, parse_settings
 from tersely.integrations.launch._gemini_extension import NAME, installed
 from tersely.integrations.launch._network import past_corporate_proxy
@@ -39,7 +39,7 @@ def changes(module, *arguments, upstream=None):
     """Each URL that is routed comes back as `via URL`."""
     with ExitStack() as cleanup:
         return module.changes(
-            Launch("unused", list(arguments), "via {}".format, upstream, True, bool, cleanup)
+            Launch("unused", list(arguments), "via {}".format, upstream, {"A": "1"}, bool, cleanup)
         )
 
 
@@ -133,6 +133,13 @@ def test_an_untrusted_project_does_not_choose_where_gemini_clis_key_goes():
     assert changes(_gemini).environment["GOOGLE_GEMINI_BASE_URL"] == f"via {THEIRS}"
 
 
+def test_before_any_login_neither_kind_goes_past_the_upstream():
+    assert {"GOOGLE_GEMINI_BASE_URL", "CODE_ASSIST_ENDPOINT"} <= {
+        *changes(_gemini, upstream=THEIRS).environment
+    }
+    assert "GOOGLE_GEMINI_BASE_URL" not in changes(_gemini).environment  # it would skip the login
+
+
 def test_an_administrators_policies_are_not_replaced():
     write("~/.gemini/settings.json", {"adminPolicyPaths": ["/rules"]})
     assert changes(_gemini, "-p", "Go").arguments == ["-p", "Go"]
@@ -185,3 +192,19 @@ def test_the_upstream_gets_only_the_chosen_providers_key(monkeypatch):
     assert list(opencode_providers(monkeypatch, {"model": "openai/m"}, upstream=THEIRS)) == ["openai"]
     with pytest.raises(ConfigError, match="--model"):
         opencode_providers(monkeypatch, {}, upstream=THEIRS)
+
+
+@pytest.mark.parametrize(("arguments", "provider"), [((), "anthropic"), (("-m", "openai/m"), "openai")])
+def test_an_upstream_does_without_opencodes_answers(monkeypatch, arguments, provider):
+    for variable in _opencode._KEYS.values():
+        monkeypatch.delenv(variable, raising=False)
+    monkeypatch.setenv("ANTHROPIC_API_KEY", "k")
+    inline = changes(_opencode, *arguments, upstream=THEIRS).environment["OPENCODE_CONFIG_CONTENT"]
+    assert list(json.loads(inline)["provider"]) == [provider]
+    with pytest.raises(Unsupported, match="debug config"):
+        changes(_opencode, *arguments)
+
+
+def test_a_stores_url_is_never_an_argument():
+    setup = Setup("redis://:secret@127.0.0.1", "default", None, {}, (), 30)
+    assert setup.as_public_variable() == {"TERSELY_LAUNCH": "${TERSELY_LAUNCH}"}

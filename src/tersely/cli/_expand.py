@@ -4,8 +4,9 @@ import click
 
 import tersely
 from tersely.cli._io import write_text
-from tersely.cli._options import store_options
+from tersely.cli._options import location_of, store_options
 from tersely.integrations import stats
+from tersely.integrations.launch import Originals
 from tersely.store import Store
 
 
@@ -20,6 +21,7 @@ from tersely.store import Store
 @store_options
 def expand(ref: str, store: Store, **options: Any) -> None:
     """Show the original of a text that was cut, a page at a time."""
-    text = tersely.expand(store, ref, **{name: value for name, value in options.items() if value})
+    originals = Originals(store, location_of(store))
+    text = tersely.expand(originals, ref, **{name: value for name, value in options.items() if value})
     write_text(text)
     stats.record_expansion(ref, tersely.count_tokens(text))

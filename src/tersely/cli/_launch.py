@@ -5,11 +5,11 @@ from contextlib import suppress
 
 import click
 
-from tersely.cli._options import exclude_tools_option, result_budget_option, store_options
+from tersely.cli._options import exclude_tools_option, location_of, result_budget_option, store_options
 from tersely.cli._running import Process, become
 from tersely.integrations import settings
 from tersely.integrations.launch import Setup, Unsupported, find_agent, prepared
-from tersely.store import SQLiteStore, Store
+from tersely.store import Store
 
 
 @click.command(context_settings={"allow_interspersed_args": False})
@@ -57,10 +57,8 @@ def launch(
 
 def _setup(store: Store, result_budget: int | None, exclude_tools: tuple[str, ...]) -> Setup:
     chosen = settings.load(result_budget=result_budget, exclude_tools=exclude_tools)
-    as_given = click.get_current_context().params["store"]
-    location = str(store.path) if isinstance(store, SQLiteStore) else as_given
     return Setup(
-        location,
+        location_of(store),
         store.namespace,
         chosen.result_budget,
         chosen.tool_budgets,

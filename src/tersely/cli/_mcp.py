@@ -5,8 +5,9 @@ from functools import partial
 import click
 
 from tersely._report import Report
-from tersely.cli._options import exclude_tools_option, result_budget_option, store_options
+from tersely.cli._options import exclude_tools_option, location_of, result_budget_option, store_options
 from tersely.integrations import settings
+from tersely.integrations.launch import Originals
 from tersely.store import Store
 
 
@@ -46,7 +47,7 @@ def mcp(
     from tersely.integrations.mcp import Expander, Results, Session, relay, serve_alone
 
     logging.basicConfig(format="tersely: %(message)s")
-    expander = Expander(store, prefix)
+    expander = Expander(Originals(store, location_of(store)), prefix)
     if not command:
         if lossless:
             raise click.UsageError("--lossless needs a COMMAND: without one, only the expand tool is served.")

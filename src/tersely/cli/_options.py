@@ -37,6 +37,12 @@ def open_store(location: str | None, namespace: str) -> Store:
     return SQLiteStore(location, namespace=namespace)
 
 
+def location_of(store: Store) -> str:
+    """Where the command's store is, from any folder."""
+    as_given: str = click.get_current_context().params["store"]
+    return str(store.path) if isinstance(store, SQLiteStore) else as_given
+
+
 def store_options(command: Callable[..., None]) -> Callable[..., None]:
     """Add --store and --namespace, and pass the command its `store`."""
 

@@ -3,7 +3,7 @@
 import json
 import os
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -27,7 +27,7 @@ class Launch(NamedTuple):
     arguments: list[str]
     route: Callable[[str], str]  # from a base URL that the agent would use to the one that it must use
     upstream: str | None  # named by the user, in place of the agent's own
-    expands: bool  # whether to give the agent the expand tool
+    expands: Mapping[str, str]  # the variables for the expand tool's server; none if the agent gets no tool
     cuts: Callable[[str], bool]  # whether a tool's results are cut
     cleanup: ExitStack  # closed when the agent has ended
 

@@ -60,7 +60,7 @@ def changes(launch: Launch) -> Changes:
         command, *arguments = helper("hook")
         hook = {"type": "command", "command": command, "args": arguments}
         ours["hooks"] = {EVENT: [{"matcher": TOOL, "hooks": [hook]}]}
-    return Changes([*(_expand_tool() if launch.expands else ()), *_with_settings(launch, ours)], environment)
+    return Changes([*_expand_tool(launch), *_with_settings(launch, ours)], environment)
 
 
 def _check(launch: Launch, variables: dict[str, str], *, is_direct: bool) -> None:
@@ -125,11 +125,15 @@ def _has_output_hook(layer: dict[str, Any]) -> bool:
     return any(TOOL in matcher or not re.fullmatch(r"[\w|, -]+", matcher) for matcher in matchers)
 
 
-def _expand_tool() -> list[str]:
+def _expand_tool(launch: Launch) -> list[str]:
     from tersely.conversation import EXPAND_TOOL_NAME
 
+    if not launch.expands:
+        return []
     command, *arguments = helper("serve")
-    servers = {"mcpServers": {SERVER_NAME: {"command": command, "args": arguments, "alwaysLoad": True}}}
+    # With CLAUDE_CODE_MCP_ALLOWLIST_ENV, a server gets only the variables that its entry names.
+    server = {"command": command, "args": arguments, "env": launch.expands, "alwaysLoad": True}
+    servers = {"mcpServers": {SERVER_NAME: server}}
     # With =, since these options would otherwise take the user's prompt as one more value.
     return [f"--mcp-config={json.dumps(servers)}", f"--allowedTools=mcp__{SERVER_NAME}__{EXPAND_TOOL_NAME}"]
 

@@ -41,8 +41,10 @@ def changes(launch: Launch) -> Changes:
     selected = variables.get("GEMINI_CLI_AUTH_OVERRIDE") or selected
     login = selected or _login_of(variables)
     adopt_network(variables)
-    variable, default = _base_url(login, variables)
-    environment = {variable: launch.route(variables.get(variable) or default)}
+    # With no login yet, the user may pick either, and neither may go past the upstream.
+    logins = [login] if login else [_GATEWAY, _LOGIN] if launch.upstream else [_LOGIN]
+    urls = dict(_base_url(each, variables) for each in logins)
+    environment = {name: launch.route(variables.get(name) or default) for name, default in urls.items()}
     if login == _KEY and not selected:
         environment["GEMINI_CLI_AUTH_OVERRIDE"] = _KEY  # or it would take our URL for a gateway's
     if not launch.expands or any(map(_COMMANDS.fullmatch, launch.arguments[:1])):
@@ -96,14 +98,14 @@ def _dotenv(home: Path, layers: list[dict[str, Any]], *, is_trusted: bool) -> di
     return found if is_trusted else {name: found[name] for name in found.keys() & _FROM_ANY_FOLDER}
 
 
-def _login_of(variables: dict[str, str]) -> str:
+def _login_of(variables: dict[str, str]) -> str | None:
     if variables.get("GOOGLE_GENAI_USE_GCA") == "true":
         return _LOGIN
     if variables.get("GOOGLE_GENAI_USE_VERTEXAI") == "true":
         return _VERTEX
     if variables.get("GOOGLE_GEMINI_BASE_URL"):
         return _GATEWAY
-    return _KEY if variables.get("GEMINI_API_KEY") else _LOGIN
+    return _KEY if variables.get("GEMINI_API_KEY") else None
 
 
 def _base_url(login: str, variables: dict[str, str]) -> tuple[str, str]:

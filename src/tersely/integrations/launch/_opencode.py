@@ -6,6 +6,7 @@ import re
 import subprocess
 import tempfile
 from collections import defaultdict
+from contextlib import suppress
 from typing import Any
 
 from tersely._errors import ConfigError
@@ -35,21 +36,26 @@ _SDKS = {
     "@ai-sdk/xai": ("", "https://api.x.ai/v1"),
     "@openrouter/ai-sdk-provider": ("", "https://openrouter.ai/api/v1"),
 }
+# The providers that are known without asking, and the variable with the key of each.
+_KEYS = {
+    "anthropic": "ANTHROPIC_API_KEY",
+    "google": "GOOGLE_GENERATIVE_AI_API_KEY",
+    "openai": "OPENAI_API_KEY",
+}
 _MODEL = re.compile(r"^\{$.*?^\}$", re.MULTILINE | re.DOTALL)
 
 
 def changes(launch: Launch) -> Changes:
     if launch.has("--attach") or launch.arguments[:1] == ["attach"]:
         raise Unsupported("A server that is already running cannot use a private proxy.")
-    # One after the other: two first starts at once fail on its database.
-    settings = parse_settings(_ask(launch, ["debug", "config"]))
-    listed = _ask(launch, ["models", "--verbose"])
-    urls = _base_urls(settings, [parse_settings(text) for text in _MODEL.findall(listed)])
+    settings, urls = _set_up(launch)
     ours: dict[str, Any] = {"provider": {}}
     for provider in _to_route(launch, settings, list(urls)):
         ours["provider"][provider] = _routed(launch, urls[provider])
     if not ours["provider"]:
-        raise Unsupported("The model's provider is not set up, or is not one whose requests tersely reads.")
+        raise Unsupported(
+            "OpenCode has no provider whose requests tersely reads. Log in, or choose with its --model."
+        )
     if launch.expands:
         from tersely.conversation import EXPAND_TOOL_NAME
 
@@ -61,6 +67,21 @@ def changes(launch: Launch) -> Changes:
     if isinstance(theirs.get("permission"), str):  # short for one rule, which ours must not replace
         theirs["permission"] = {"*": theirs["permission"]}
     return Changes(launch.arguments, {_INLINE: json.dumps(merged(theirs, ours))})
+
+
+def _set_up(launch: Launch) -> tuple[dict[str, Any], dict[str, dict[str, str]]]:
+    """Its settings, and the URLs of its providers. An upstream needs no URL, so it can do without answers."""
+    settings, listed = parse_settings(os.environ.get(_INLINE, "")), ""
+    with suppress(*[Unsupported] if launch.upstream else []):
+        # One after the other: two first starts at once fail on its database.
+        settings = parse_settings(_ask(launch, ["debug", "config"])) or settings
+        listed = _ask(launch, ["models", "--verbose"])
+    models = [parse_settings(text) for text in _MODEL.findall(listed)]
+    if launch.upstream and not any(models):
+        with_key = [provider for provider, key in _KEYS.items() if os.environ.get(key)]
+        known = _KEYS if launch.values("-m", "--model") or settings.get("model") else with_key
+        models = [{"providerID": name, "id": "", "api": {"npm": f"@ai-sdk/{name}"}} for name in known]
+    return settings, _base_urls(settings, models)
 
 
 def _ask(launch: Launch, question: list[str]) -> str:

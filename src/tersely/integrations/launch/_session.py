@@ -60,11 +60,11 @@ class Session:
 
     def _prepare(self, command: Sequence[str], setup: Setup | None) -> None:
         program = find_agent(command[0])
-        expands = setup is not None and self._open_stage(setup)
+        expands = setup.as_public_variable() if setup and self._open_stage(setup) else {}
         excluded = setup.exclude_tools if setup else ()
 
         def cuts(tool: str) -> bool:
-            return expands and tool not in excluded
+            return bool(expands) and tool not in excluded
 
         launch = Launch(program, list(command[1:]), self._route, self._upstream, expands, cuts, self._cleanup)
         changes: Changes = import_module(f"{__package__}._{Path(command[0]).stem}").changes(launch)

@@ -6,7 +6,8 @@ import sys
 from datetime import timedelta
 from typing import NamedTuple, Self
 
-from tersely.store import DEFAULT_NAMESPACE, RedisStore, SQLiteStore, Store
+from tersely._errors import UnknownRefError
+from tersely.store import DEFAULT_NAMESPACE, MemoryStore, RedisStore, SQLiteStore, Store
 
 VARIABLE = "TERSELY_LAUNCH"  # not an argument, which others could read: a store's URL may hold a password
 SERVER_NAME = "tersely"
@@ -33,12 +34,15 @@ class Setup(NamedTuple):
     def as_variable(self) -> dict[str, str]:
         return {VARIABLE: json.dumps(self)}
 
-    def own_store(self) -> Store:
-        """In a namespace of its own, so that pruning takes nothing from the other commands."""
-        return self._store(_OWN if self.namespace == DEFAULT_NAMESPACE else f"{self.namespace}.{_OWN}")
+    def as_public_variable(self) -> dict[str, str]:
+        """Fit for an argument: where it may hold a password, only a reference to the variable."""
+        return {VARIABLE: f"${{{VARIABLE}}}"} if "://" in self.location else self.as_variable()
 
-    def shared_store(self) -> Store:
-        return self._store(self.namespace)
+    def own_store(self) -> Store:
+        return _own_store(self.location, self.namespace)
+
+    def originals(self) -> Store:
+        return Originals(_store(self.location, self.namespace), self.location)
 
     def check_store(self) -> None:
         """Raise unless it can be written to. Nothing is old enough to be deleted."""
@@ -48,5 +52,25 @@ class Setup(NamedTuple):
         days = min(self.keep_days, timedelta.max.days)
         self.own_store().prune(timedelta(days=days))
 
-    def _store(self, namespace: str) -> Store:
-        return (RedisStore if "://" in self.location else SQLiteStore)(self.location, namespace=namespace)
+
+class Originals(MemoryStore):
+    """Reads those of `launch` too, since nobody can tell from a cut which command made it."""
+
+    def __init__(self, shared: Store, location: str) -> None:
+        super().__init__()
+        self._shared, self._own = shared, _own_store(location, shared.namespace)
+
+    def get(self, ref: str) -> str:
+        try:
+            return self._shared.get(ref)
+        except UnknownRefError:
+            return self._own.get(ref)
+
+
+def _own_store(location: str, namespace: str) -> Store:
+    """In a namespace of its own, so that pruning takes nothing from the other commands."""
+    return _store(location, _OWN if namespace == DEFAULT_NAMESPACE else f"{namespace}.{_OWN}")
+
+
+def _store(location: str, namespace: str) -> Store:
+    return (RedisStore if "://" in location else SQLiteStore)(location, namespace=namespace)

@@ -14,7 +14,7 @@ from tersely.content._engine import Kind, Query, select
 from tersely.content._files import Allows, allowed_for
 from tersely.content._kinds import KINDS, unescaped
 from tersely.content._line_forms import unpadded
-from tersely.content._line_numbers import is_numbered_read
+from tersely.content._line_numbers import has_line_numbers, is_numbered_read
 from tersely.content._source import Form, Source, is_source
 from tersely.content._text import MAX_INPUT_BYTES, is_binary, refuse_oversize
 
@@ -67,12 +67,9 @@ class Draft:
         self._files = files
         self._allows = allowed_for(files)
         self._is_binary = is_binary(text)
-        self._has_failed = False
 
-    @property
     def is_code(self) -> bool:
-        """Ask only after `within`."""
-        return not self._has_failed and self._source.is_exact
+        return self._source.is_exact
 
     def budget_for(self, tokens: int, given: int | None) -> int | None:
         """What to cut a tool's result to, which would be sent in so many tokens. None if it stays whole."""
@@ -80,7 +77,7 @@ class Draft:
             return None
         if self._is_binary:
             return None if given else _BINARY_TOKENS
-        if self._has_failed:
+        if self._allows == Allows(0):
             return None
         if given:
             budget = given
@@ -113,6 +110,8 @@ class Draft:
         try:
             form, ref = self._lossless(budget), None
             method = "unchanged" if form.text == self._given.text else "lossless"
+            if self._for_model and self._allows is not None and budget is None:
+                return self._result(form, KINDS.fallback.name, method)  # a read's kind matters only to a cut
             if budget is not None and form.tokens > budget:
                 ref = store.put(self._given.text) if store else None
                 form, method = self._cut(budget, Query(query), recovery(ref) if ref else "", pads), "cut"
@@ -121,17 +120,9 @@ class Draft:
         except StoreError as error:
             return self._unchanged(self._source.kind.name, "store-failed", f"Nothing was cut. {error}")
         except Exception as error:  # a fault of ours must never cost the caller their tool's output
-            self._has_failed = True
             cause = f"The input was left as it is: {error!r}"
             return self._unchanged(KINDS.fallback.name, "compression-failed", cause)
-        return Compressed(
-            text=form.text,
-            kind=self._source.kind.name,
-            lossless=method != "cut",
-            ref=ref,
-            compression=(Step(method=method, input_tokens=self._given.tokens, output_tokens=form.tokens),),
-            warnings=tuple(self._source.warnings),
-        )
+        return self._result(form, self._source.kind.name, method, ref, tuple(self._source.warnings))
 
     def _may_be_cut(self) -> bool:
         if self._allows is None:
@@ -201,13 +192,24 @@ class Draft:
     @cached_property
     def _looks_like_source(self) -> bool:
         """For a read that the call does not give away."""
-        return self._source.is_exact or is_source(self._given.text)
+        text = self._given.text
+        return self._source.is_exact or (has_line_numbers(text) and is_source(text))
 
     def _measured(self, text: str) -> Form:
         return self._given if text == self._given.text else Form(text, self._tokenizer.count(text))
 
     def _unchanged(self, kind: str, code: str, cause: str) -> Compressed:
-        step = Step(method="unchanged", input_tokens=self._given.tokens, output_tokens=self._given.tokens)
+        return self._result(self._given, kind, "unchanged", warnings=(Notice(code, cause),))
+
+    def _result(
+        self, form: Form, kind: str, method: str, ref: str | None = None, warnings: tuple[Notice, ...] = ()
+    ) -> Compressed:
+        step = Step(method=method, input_tokens=self._given.tokens, output_tokens=form.tokens)
         return Compressed(
-            text=self._given.text, kind=kind, compression=(step,), warnings=(Notice(code, cause),)
+            text=form.text,
+            kind=kind,
+            lossless=method != "cut",
+            ref=ref,
+            compression=(step,),
+            warnings=warnings,
         )

@@ -13,15 +13,27 @@ def reaches(lines: list[str], *, by_indent: bool) -> dict[int, int]:
 
     In source code, a line is placed by the lines beside it, so indentation need not count.
     """
-    heads = list(table_heads(lines)) if holds_table_form("\n".join(lines)) else []
-    outline = Outline(lines, plain={at for at, _ in heads})  # a table of ours says itself where it ends
+    text = "\n".join(lines)
+    heads = list(table_heads(lines)) if holds_table_form(text) else []
+    # Where the table form is all there is, it says itself where each table ends.
+    is_all_tables = bool(heads) and '"""' not in text and all(map(_is_field, lines[: min(heads)[0]]))
+    reach = {} if is_all_tables else _by_shape(lines, {at for at, _ in heads}, by_indent)
+    for at, last in [*heads, *_stated_once(lines)]:
+        reach[at] = max(reach.get(at, at), last)
+    return reach
+
+
+def _is_field(line: str) -> bool:
+    return ": " in line and not line[0].isspace()
+
+
+def _by_shape(lines: list[str], plain: set[int], by_indent: bool) -> dict[int, int]:
+    outline = Outline(lines, plain=plain)
     owners = outline.owners if by_indent else outline.sections
     reach = {owner: at for at, owner in enumerate(owners) if owner >= 0}
     for at in sorted(reach, reverse=True):
         if (above := owners[at]) >= 0:
             reach[above] = max(reach[above], reach[at])
-    for at, last in [*heads, *_stated_once(lines)]:
-        reach[at] = max(reach.get(at, at), last)
     return reach
 
 

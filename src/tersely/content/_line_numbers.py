@@ -36,6 +36,10 @@ def without_numbers(lines: list[str]) -> list[str | None]:
     return [line[number.end() :] if number else None for line, number in zip(lines, numbers, strict=True)]
 
 
+def has_line_numbers(text: str) -> bool:
+    return any(map(LINE_NUMBER.match, text[:_SAMPLE_CHARACTERS].split("\n")))
+
+
 def is_numbered_read(text: str) -> bool:
     """Whether a tool has numbered the lines, so that what stands before a number is not the file's."""
     numbers = map(int, _ADDED_NUMBER.findall(text))

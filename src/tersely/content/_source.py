@@ -125,6 +125,8 @@ class Source:
     def _is_final(self, form: Form, tokenizer: Tokenizer) -> bool:
         if self.kind.is_final(form.text):
             return True
+        if has_notation(form.text) and not any(kind.is_strict(form.text) for kind in KINDS.order):
+            return True
         again = Source(form.text, self._chosen_kind, for_model=self._for_model)
         if again._is_our_output():
             return True

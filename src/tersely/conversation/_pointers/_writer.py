@@ -7,7 +7,7 @@ shows all the lines itself. It is written only if following its own words leads 
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cached_property
 from itertools import chain, pairwise
 from typing import NamedTuple
@@ -21,7 +21,7 @@ from tersely.conversation._pointers._shown import Shown
 from tersely.conversation._wire import Call
 
 _LEAST_GAIN = 15  # tokens: a smaller saving is not worth the model's look back
-_SHORTEST_RUN = 100  # characters: anything shorter cannot pay for a pointer
+_SHORTEST_RUN = 120  # characters: anything shorter cannot pay for a pointer
 _LINES_TRIED = 40  # from each end of a run, for one that can be quoted
 _EDGE_LINES = 6
 _LONGEST_STATUS = 200
@@ -31,6 +31,18 @@ _STATUS = re.compile(
     r"(?:[\W_]{0,3}(?:with|code|status)){0,3}\W{0,3}\d"
     r"|\*\*\* .*Error \d|is_?error",
     re.IGNORECASE,
+)
+_STATUS_HINTS = (
+    "exit",
+    "returnc",
+    "return c",
+    "return_c",
+    "failed with",
+    "rc=",
+    "rc:",
+    "***",
+    "serror",
+    "_error",
 )
 _TAG = re.compile(r"^</?\w+>|</\w+>$")
 
@@ -50,7 +62,7 @@ class _Pointer(NamedTuple):
     text: str
 
 
-def with_pointers(text: str, call: Call | None, seen: Seen, *, is_code: bool) -> str:
+def with_pointers(text: str, call: Call | None, seen: Seen, *, is_code: Callable[[], bool]) -> str:
     if len(text) < _SHORTEST_RUN or not seen.last_to_show():
         return text
     return _Writer(text.split("\n"), call, seen, is_code).text()
@@ -62,7 +74,7 @@ def _between(start: int, stay: list[int], end: int) -> list[tuple[int, int]]:
 
 
 class _Writer:
-    def __init__(self, lines: list[str], call: Call | None, seen: Seen, is_code: bool) -> None:
+    def __init__(self, lines: list[str], call: Call | None, seen: Seen, is_code: Callable[[], bool]) -> None:
         self._lines = lines
         self._tool, self._words = (call.name if call else ""), words_of(call)
         self._arguments = call.arguments if call else ""
@@ -137,7 +149,7 @@ class _Writer:
             start, end = pending.pop()
             if size_of(self._lines[start:end]) < _SHORTEST_RUN:
                 continue
-            if stay := [at for at in range(start, end) if self._is_status(at)]:
+            if stay := [at for at in range(start, end) if at in self._statuses]:
                 pending += _between(start, stay, end)
                 continue
             first, opening = self._quoted(run, range(start, end))
@@ -149,11 +161,15 @@ class _Writer:
             elif text := self._worded(run._replace(start=first, end=last + 1), opening, closing):
                 yield _Pointer(first, last + 1, text)
 
-    def _is_status(self, at: int) -> bool:
-        line, is_edge = self._lines[at], not _EDGE_LINES <= at < len(self._lines) - _EDGE_LINES
-        if len(line) > _LONGEST_STATUS or (self._is_code and not is_edge):
-            return False
-        return bool(_STATUS.search(line) or (is_edge and _TAG.search(line)))
+    @cached_property
+    def _statuses(self) -> set[int]:
+        lines, text = self._lines, "\n".join(self._lines).lower()
+        edges = {*range(len(lines))[:_EDGE_LINES], *range(len(lines))[-_EDGE_LINES:]}
+        hints = [hint for hint in _STATUS_HINTS if hint in text]
+        hinted = {at for hint in hints for at, line in enumerate(text.split("\n")) if hint in line}
+        said = {at for at in hinted if _STATUS.search(lines[at]) and (at in edges or not self._is_code())}
+        found = said | {at for at in edges if _TAG.search(lines[at])}
+        return {at for at in found if len(lines[at]) <= _LONGEST_STATUS}
 
     def _quoted(self, run: _Run, places: range) -> tuple[int, str | None]:
         found = ((at, run.source.quote(at + run.shift)) for at in places[:_LINES_TRIED])
@@ -183,4 +199,4 @@ class _Writer:
 
     @cached_property
     def _reaches(self) -> dict[int, int]:
-        return reaches(self._lines, by_indent=not self._is_code)
+        return reaches(self._lines, by_indent=not self._is_code())

@@ -41,6 +41,7 @@ class Outcome:
     meanings: frozenset[bytes]  # the digest of each text with pointers, as it would be without them
     history: bytes  # the digest of what the results were sent as, up to and with this one
     warnings: tuple[Notice, ...] = ()
+    is_inherited: bool = False  # from other rules or another history, as only an answered result may be
 
     def __post_init__(self) -> None:
         self.texts = tuple(part.text for part in self.record.parts)
@@ -50,9 +51,12 @@ class Outcome:
 class _Result(NamedTuple):
     answer: Answer
     place: bytes
-    key: str
     rules: Rules
     is_answered: bool
+
+    @property
+    def key(self) -> str:
+        return key_of(self.place, self.answer.result.texts)
 
 
 class Pass:
@@ -127,7 +131,6 @@ class Pass:
             _Result(
                 answer,
                 place,
-                key_of(place, answer.result.texts),
                 self._rules_for(answer),
                 answer.at < spoke_at,
             )
@@ -153,21 +156,24 @@ class Pass:
 
     def _outcome(self, number: int, result: _Result) -> Outcome:
         answer, rules = result.answer, result.rules
-        # A character is at most four tokens, so a short result needs no query.
-        may_cut = rules.cuts and 4 * sum(map(len, answer.result.texts)) > (rules.budget or EARLIEST_CUT)
-        query = self._queries.of(answer) if may_cut else ""
-        variant = self._variant(answer, rules, query)
-        key = (result.key + variant).encode()
+        texts = answer.result.texts
+        query = (
+            self._queries.of(answer)
+            if rules.cuts and _most_tokens(texts) > (rules.budget or EARLIEST_CUT)
+            else ""
+        )
+        key = digest(rules.name, query, *_call_words(answer), *texts, after=result.place + self._history)
         cached = self._cache.get(key)
-        if cached and cached.variant == variant:
+        if cached and not cached.is_inherited:
             return self._reused(result, cached)
-        # What is left in the cache was inherited from other rules, which only an answered result may be.
+        variant = self._variant(answer, rules, query)
         here = Situation(variant, self._history.hex(), rules, lambda: self._system)
         if cached and result.is_answered and here.allows(cached.record):
             return self._reused(result, cached)
         any_variant = result.key.encode() + self._history
         if found := here.likeliest(self._recorded(number, result, variant)):
             outcome = self._followed(result, *found)
+            outcome.is_inherited = outcome.variant != variant
         elif (
             self._is_away(result) and (cached := self._cache.get(any_variant)) and here.allows(cached.record)
         ):
@@ -289,6 +295,11 @@ class Pass:
     def _system(self) -> str:
         said = (view.text for view in self._transcript.views[:1] if view.role == "system")
         return digest(_system_text(self._request.system), *said).hex()[:32]
+
+
+def _most_tokens(texts: tuple[str, ...]) -> int:
+    """A token is at least a byte. This spares a short result the search for its query."""
+    return sum([len(text) if text.isascii() else 4 * len(text) for text in texts])
 
 
 def _call_words(answer: Answer) -> tuple[str, str]:

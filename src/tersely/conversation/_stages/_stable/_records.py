@@ -89,18 +89,18 @@ def places(transcript: Transcript, answers: Iterable[Answer]) -> Iterator[bytes]
 
     Earlier results have no part in it, since a caller may keep either the originals or what was sent.
     """
-    said, upto = b"", 0
+    asked, upto = b"", 0
     for answer in answers:
         call_id = answer.result.call_id
+        place = f"{len(call_id)}:{call_id}".encode("utf-8", "surrogatepass")
         if _RANDOM_ID.search(call_id) and not (answer.call and answer.call.name == call_id):
-            yield digest(call_id)
+            yield place
             continue
         for view in transcript.views[upto : answer.at]:
-            if view.role != "system" and (view.text or view.calls):
-                calls = (word for call in view.calls for word in (call.name, call.arguments))
-                said = digest(view.text, *calls, after=said)
+            if view.role == "user":
+                asked = digest(view.text, after=asked)
         upto = answer.at
-        yield digest(call_id, after=said)
+        yield place + asked
 
 
 def key_of(place: bytes, texts: Iterable[str]) -> str:

@@ -4,7 +4,7 @@ That follows from its own text and call, the messages before that call, and what
 Nothing else has a say, which is why every process sends the same bytes.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from tersely import _markers
@@ -56,9 +56,10 @@ class Shrinking:
         for text in texts:
             try:
                 parts.append(self._part(text, job))
-            except InputError as error:
+            except Exception as error:  # a fault of ours must never cost the caller a request
                 parts.append(Sent(text))
-                self._warnings.append(Notice("compression-failed", str(error)))
+                cause = str(error) if isinstance(error, InputError) else f"A result stays as it is: {error!r}"
+                self._warnings.append(Notice("compression-failed", cause))
             shown.append(self._seen.show(parts[-1].text, job.call))
         return parts, shown, self._warnings
 
@@ -83,7 +84,7 @@ class Shrinking:
         tool = job.call.name if job.call else ""
         return Sent(sent, Step(method=method, input_tokens=size, output_tokens=tokens, tool=tool), form.ref)
 
-    def _with_pointers(self, form: Compressed, job: Job, is_code: bool) -> tuple[str, int]:
+    def _with_pointers(self, form: Compressed, job: Job, is_code: Callable[[], bool]) -> tuple[str, int]:
         text = form.text
         if job.rules.points and not self._repeats.were_not_followed(job.call, digest(text)):
             text = with_pointers(text, job.call, self._seen, is_code=is_code)

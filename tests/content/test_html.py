@@ -100,3 +100,10 @@ def test_a_list_keeps_the_numbers_that_it_shows():
 
 def test_a_link_that_is_struck_out_stays_so():
     assert shown("<p><del><a href='/v1'>old</a></del> new").endswith("~~[old](/v1)~~ new")
+
+
+def test_a_cut_table_keeps_its_failed_row_and_counts_the_others():
+    rows = "".join(f"<tr><td>job-{n}<td>{'failed' if n == 171 else 'ok'}" for n in range(200))
+    cut = shown(f"<h1>Jobs</h1><table><tr><th>name<th>status{rows}</table>", budget=150)
+    assert "|job-171|failed|" in cut
+    assert f"[… omitted rows by status: ok ({199 - cut.count('|ok|')})]" in cut

@@ -130,3 +130,24 @@ def test_a_failed_row_goes_before_the_counts_and_ordinary_rows(budget):
 def test_many_matches_do_not_hide_that_a_row_failed():
     orders = [{"id": f"A-{n}", "status": "failed" if n == 71 else "paid", "total": 3 * n} for n in range(90)]
     assert "failed" in compress(json.dumps(orders), query="status paid", budget=120).text
+
+
+@pytest.mark.parametrize("footer", ["(90 rows)", "\n[Output truncated: 20 kB more]"])
+def test_a_count_or_a_notice_below_separated_values_is_no_row(footer):
+    text = "id|name|unit\n" + "".join(f"{n}|part {n}|kg\n" for n in range(90)) + footer + "\n"
+    assert compress(text).text.endswith(f"\n89|part 89\n{footer}\n")
+    cut = compress(text, budget=90).text
+    assert "of 90 rows omitted" in cut
+    assert cut.endswith(footer.strip())
+
+
+def test_the_rules_of_a_drawn_table_are_not_counted_as_rows():
+    rule = "+----+--------+\n"
+    rows = "".join(f"| {n} | box {n} |\n" for n in range(10, 70)).replace("box 30", "box\n30")
+    assert "rows omitted" not in compress(f"{rule}| id | name   |\n{rule}{rows}{rule}", budget=90).text
+
+
+def test_a_name_is_no_failure():
+    fruit = ["plum"] * 20 + ["cherry"] * 40
+    rows = [{"id": n, "type": fruit[n], "status": "timed_out" if n == 50 else "done"} for n in range(60)]
+    assert "timed_out" in compress(json.dumps(rows), budget=55).text

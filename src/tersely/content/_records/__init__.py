@@ -68,7 +68,6 @@ __all__ = [
     "ShowText",
     "Spelled",
     "States",
-    "TableHeads",
     "TooDeepError",
     "Value",
     "as_it_is",

@@ -41,6 +41,7 @@ class States:
         # Beside a column that is surely a state, a lopsided one is more likely a note or a count.
         least = _SURE if best and ranks[best[0]] >= _SURE else _LOPSIDED
         self.places = best[:1] + [at for at in best[1:] if ranks[at] >= least]
+        self.has_failures = any(_failures(*candidates[at]) for at in self.places)
         worth = math.inf if counts_first else STATE_COUNTS
         self._tallies = [Tally(write_path(candidates[at][0]), worth=worth) for at in self.places]
         self._unseen = [_worths(*candidates[at]) for at in self.places]

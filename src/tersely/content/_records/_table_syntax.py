@@ -93,6 +93,8 @@ _short_key = lru_cache(maxsize=4096)(_key)
 
 
 def write_path(path: Path) -> str:
+    if len(path) == 1 and type(step := path[0]) is str:
+        return write_key(step)
     steps = [
         f"[{step}]" if isinstance(step, int) else EACH if step is EACH else "." + write_key(step)
         for step in path

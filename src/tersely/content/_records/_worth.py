@@ -42,7 +42,11 @@ _STATUS_FIELD = re.compile(
     r"status|state|phase|level|severity|result|conclusion|outcome|reason|health|^type$", re.I
 )
 _SUCCESS_FIELD = re.compile(r"^(?:ok|success|succeeded|passed|healthy|ready)$", re.I)
-_BAD_STATUS = re.compile(r"err|fail|fatal|crit|crash|denied|time.?out|unhealthy|warn|^down$|^[45]\d\d$", re.I)
+_BAD_STATUS = re.compile(
+    r"error|(?<![a-z])err(?!a)|fail|fatal|crit(?:ical|\b)|crash|denied|timed?.?out|unhealthy|warn(?!er)"
+    r"|^down$|^[45]\d\d$",
+    re.I,
+)
 _NO = frozenset(("false", "False", "f"))
 _NOTHING = _NO | {"null", "NULL", "0", "", '""', "[]", "{}", "none", "None"}
 

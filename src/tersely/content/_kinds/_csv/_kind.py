@@ -104,7 +104,8 @@ def _state_constants_once(text: str) -> Iterator[str]:
     tables = _tables_with_constants(text)
     if any(constants for _, constants in tables):
         parts = (
-            [*table.title, *(row for _, row in _shown_rows(table, constants))] for table, constants in tables
+            [*table.title, *(row for _, row in _shown_rows(table, constants)), *table.footer]
+            for table, constants in tables
         )
         yield join_like(text, [line for part in parts for line in part])
 
@@ -123,6 +124,7 @@ def _split(text: str, goal: Goal) -> list[Unit]:
         if len(tables) > _FEW_TABLES:
             more[0].worth = 0.0
         append_units(units, more, needs=tuple(title))
+        units += (Unit(line, ESSENTIAL * bool(line), count=int(bool(line))) for line in table.footer)
     return units or line_units(text)
 
 

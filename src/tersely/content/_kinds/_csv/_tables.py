@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import accumulate, chain, islice, pairwise
 
+from tersely.content._kinds._json import starts_with_notice
 from tersely.content._text import parsed_once
 
 SAMPLE_ROWS = 30
@@ -15,6 +16,8 @@ _SAMPLE_CHARACTERS = 1_000_000
 _MAX_TITLE_ROWS = 4
 _FEWEST_ROWS = 3
 _MOST_MISFITS = 0.3
+_LONGEST_FOOTER = 400  # characters
+_ROW_COUNT = re.compile(r"\s*\(\d+ rows?(?: affected)?\)")
 _LINE = re.compile(r"[^\n]*\n|[^\n]+")
 _STARTS_NUMBER = re.compile(r" *[-+$€£]?\d")
 _USUAL_NAME = re.compile(r"(?:\w+[_ ])?(?:id|name|status|type|title|date|email|code|sku|city|country)", re.I)
@@ -31,6 +34,7 @@ class Table:
     title: list[str]  # the lines above the header
     header: list[str]
     body: str = ""  # the header and the rows
+    footer: list[str] = field(default_factory=list)  # a count of the rows, or a notice that some are missing
     records: int = 0  # how many rows are not blank
     misfits: int = 0  # how many of them differ from the header in width
     numeric: list[int] = field(default_factory=list)  # the columns that have numbers under a name
@@ -140,9 +144,13 @@ def _tables(title: list[str], text: str, separator: str) -> Iterator[Table]:
         elif any(row):
             captions.append(row)
         position += len(written) + 1
-    for record in captions:
-        table.count(record)
-    table.body = text[start:]
+    rest = text[end:]
+    if captions and len(rest) <= _LONGEST_FOOTER and (_ROW_COUNT.match(rest) or starts_with_notice(rest)):
+        table.body, table.footer = text[start:end], rest.removesuffix("\n").split("\n")
+    else:
+        for record in captions:
+            table.count(record)
+        table.body = text[start:]
     yield table
 
 
@@ -157,8 +165,8 @@ def find_tables(text: str) -> list[Table]:
         return []
     (_, start), separator = max(found, key=lambda candidate: candidate[0][0])
     *title, body = text.split("\n", start)
-    if separator == "|" and not body.split("\n", 2)[1].strip("|-: "):
-        return []  # Markdown
+    if separator == "|" and not body.split("\n", 2)[1].strip("|+-: "):
+        return []  # a table that is drawn
     try:
         tables = list(_tables(title, body, separator))
     except csv.Error:

@@ -42,14 +42,15 @@ def test_a_setting_stays_under_its_own_keys():
     assert compress(text, query="Which service has 123Mi?", budget=60).text == snapshot("""\
 services:
   app0:
-[… lines 3-5 omitted]
-  app1:
-[… lines 7-93 omitted]
+    image: shop:0
+    limits:
+[… lines 5-93 omitted]
   app23:
     image: shop:23
     limits:
       memory: 123Mi
-[… lines 98-161 omitted]\
+  app24:
+[… lines 99-161 omitted]\
 """)
 
 

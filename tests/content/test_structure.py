@@ -9,7 +9,7 @@ from inline_snapshot import snapshot
 from support.samples import SAMPLES
 
 from tersely import ConfigError, MemoryStore, compress
-from tersely.content import EARLIEST_CUT, Draft
+from tersely.content import Draft
 
 
 def clock(n):
@@ -127,7 +127,7 @@ BULK = {
 
 @pytest.mark.parametrize("name", BULK)
 def test_noise_is_cut_early(name):
-    assert Draft(BULK[name], for_model=True).budget_for(5000, None) == EARLIEST_CUT
+    assert Draft(BULK[name], for_model=True).budget_for(5000, None) in range(1000, 2001)
 
 
 def test_a_list_that_was_asked_for_is_not():
@@ -137,3 +137,52 @@ def test_a_list_that_was_asked_for_is_not():
         for _ in range(900)
     )
     assert Draft(text, for_model=True).budget_for(5000, None) is None
+
+
+@pytest.mark.parametrize(
+    ("line", "usual", "odd"),
+    [
+        ("job:{n}:result:{state}", "0", "3"),
+        ("moved /data/{state}/f{n}.csv", "done", "quarantine"),
+        ("任务{n}执行{state}", "成功", "失败"),
+        ("served" + " k=1" * 40 + " verdict={state}", "7", "9"),
+    ],
+)
+def test_an_odd_state_is_found_inside_a_word_or_far_along(line, usual, odd):
+    lines = [f"{clock(n)} {line.format(n=n, state=odd if n == 333 else usual)}" for n in range(600)]
+    shown = compress("\n".join(lines), budget=450).text
+    assert lines[333] in shown
+    assert "[… 599 lines like this in all]" in shown
+
+
+@pytest.mark.parametrize(
+    ("line", "good", "bad"),
+    [
+        ("process {n} ended, result {state}", "0x00000000", "0xC0000005"),
+        ("query {n} sqlstate={state}", "00000", "40001"),
+        ("mail {n} relayed, dsn={state}", "2.0.0", "5.1.1"),
+    ],
+)
+def test_a_long_code_is_a_state(line, good, bad):
+    text = "\n".join(f"{clock(n)} {line.format(n=n, state=bad if n % 3 else good)}" for n in range(600))
+    assert counts(compress(text, budget=150).text, f"({good}|{bad})") == {good: 200, bad: 400}
+
+
+def test_each_status_is_counted_where_nothing_names_it():
+    statuses = [200, 201, 204, 301, 302, 304, 400, 401, 404, *[502] * 11]
+    text = "\n".join(f"{clock(n)} 10.0.0.{n % 199} /p/{n} {statuses[n % 20]} {n * 37}" for n in range(1000))
+    found = counts(compress(text, budget=600).text, r"/p/\d+ (\d+)")
+    assert found == {str(status): 50 * statuses.count(status) for status in statuses}
+
+
+def test_a_rare_word_among_a_dozen_stays():
+    usual = ["Running", "Pending", "Starting", "Stopping", "Draining", "Syncing", "Idle", "Ready", "Waiting"]
+    text = "\n".join(
+        f"{clock(n)} pod api-{n} is {'Evicted' if n == 400 else usual[n % 9]}" for n in range(800)
+    )
+    assert "api-400 is Evicted" in compress(text, budget=150).text
+
+
+def test_the_one_record_that_differs_stays():
+    text = "".join(f"[s{n}]\nport = {8000 + n}\nenabled = {'no' if n == 71 else 'yes'}\n" for n in range(120))
+    assert "[s71]\nport = 8071\nenabled = no\n" in compress(text, budget=120).text

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import groupby
+from operator import attrgetter
 
 from tersely import _markers
 from tersely._markers import counted
@@ -14,13 +15,17 @@ def render(units: Sequence[Unit], shown: Sequence[int], below: Mapping[int, list
     pieces: list[str] = []
     expected = 0
     caveats = {""}
+    has_pieces = any(map(attrgetter("whole"), units))
     waiting = sorted((below or {}).items(), reverse=True)
     for at in (*shown, len(units)):
         lead = units[at].lead if at < len(units) else ""
         if at > expected:
             gone = units[expected:at]
             separator = "\n" * min(2, gone[0].lead.count("\n")) or gone[0].lead[:1]
-            pieces += separator if expected else "", _gap_marker(list(_rejoined(gone)))
+            pieces += (
+                separator if expected else "",
+                _gap_marker(list(_rejoined(gone)) if has_pieces else gone),
+            )
             if at < len(units) and "\n" not in lead and any("\n" in unit.lead for unit in gone[1:]):
                 lead = "\n"
         while waiting and waiting[-1][0] < at:

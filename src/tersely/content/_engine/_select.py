@@ -122,11 +122,12 @@ class _Choice:
     def fill(self, wanted: Sequence[int], allowance: int) -> bool:
         """Take each wanted unit that fits with all that it needs. Return whether any did."""
         before = len(self._picks)
+        taken, costs = self._taken, self.costs
         for at in wanted:
             if self._due:
                 self._admit_tallies(self._scores[at], allowance)
             left = allowance - self.used
-            if self._taken[at] or self.costs[at] - _RANGE_MARKER_TOKENS > left:
+            if taken[at] or costs[at] - _RANGE_MARKER_TOKENS > left:
                 continue
             if self._is_filler(at) and not (at and self._taken[at - 1]):
                 continue

@@ -21,16 +21,16 @@ _LOG_LINE = re.compile(
     r"|ERROR|FATAL)\b"
     r"|.{0,200} (?:\.\.\. \w+|PASSED|FAILED)|(?:ok|FAIL|PASS|=== RUN|--- \w+:|npm \w+|\s+at|\s*[✓✔✕✖×]) "
 )
+# It starts with a newline, which is far quicker to look for than the start of a line.
 _REPORT = re.compile(
-    r'^(?:Traceback \(most recent call last\)|  File ".*", line \d|=+ test session starts|Ran \d+ tests? in '
+    r'\n(?:Traceback \(most recent call last\)|  File ".*", line \d|=+ test session starts|Ran \d+ tests? in '
     r"|=+ .*\d (?:passed|failed|errors?)|\d+ (?:passed|failed).* in \d"
     r"|Tests: +\d+ (?:passed|failed)| +Tests +\d+ (?:passed|failed)| +\d+ passing \("
     r"|\d+ examples?, \d+ failure|TAP version \d"
     r"|##\[(?:group|error|section)\]|Running with gitlab-runner|\[Pipeline\] |Started by \w"
     r"|Finished: [A-Z]+|E   \w|goroutine \d+ \[|test result: |[ℹ#] fail \d"
     r"|(?:error|warning)(?:\[\w+\])?: .*\n +--> "
-    r"|[\w./-]{1,200}:\d+(?::\d+)?: (?:fatal )?(?:error|warning): )",
-    re.M,
+    r"|[\w./-]{1,200}:\d+(?::\d+)?: (?:fatal )?(?:error|warning): )"
 )
 _DIGIT = re.compile(r"\d")
 _CLOCK = re.compile(r"\d:\d\d")
@@ -60,7 +60,8 @@ def _is_output(text: str, lines: list[str]) -> bool:
         return True
     if "```" in text:
         return False
-    return bool(_REPORT.search(text, 0, _EDGE) or _REPORT.search(text[-_EDGE:])) or are_findings(lines)
+    edges = text if len(text) <= 2 * _EDGE else f"{text[:_EDGE]}\n{text[-_EDGE:]}"
+    return _REPORT.search("\n" + edges) is not None or are_findings(lines)
 
 
 def _is_bulk(text: str) -> bool:

@@ -37,7 +37,9 @@ def rate_summaries(output: Output) -> None:
     if summaries and not has_failed:
         output.lift(summaries[-1], weight.OUTCOME)
     if not output.steps.failed:
-        output.lift(next(filter(output.has_words, reversed(range(len(output.lines)))), 0), weight.LAST_LINE)
+        last = next(filter(output.has_words, reversed(range(len(output.lines)))), 0)
+        is_routine = output.sizes[output.units[last].pattern] > _MOST_OF_A_PATTERN
+        output.lift(last, weight.ROUTINE_LAST_LINE if is_routine else weight.LAST_LINE)
 
 
 def rate_failed_steps(output: Output, *, has_cause: bool) -> None:

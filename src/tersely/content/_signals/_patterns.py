@@ -6,9 +6,9 @@ from collections.abc import Sequence
 
 Template = tuple[str, ...]
 
-# Words with digits, paths, addresses and dates.
+# Words with digits, paths, addresses and dates. They end with ASCII, since some scripts put no space there.
 _VARIABLE = re.compile(
-    r"(?<![A-Za-z_])[A-Za-z_]*+\d[\w.:/-]*+|/[\w./@:-]++"
+    r"(?<![A-Za-z_])[A-Za-z_]*+\d(?a:[\w.:/-])*+|/(?a:[\w./@:-])++"
     r"|\b(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun|Jan|Feb|Mar|Apr|May|Ju[nl]|Aug|Sep|Oct|Nov|Dec) "
 )
 _WORD = re.compile(r"[^\W\d_]{2,}")

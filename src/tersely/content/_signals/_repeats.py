@@ -8,7 +8,7 @@ from tersely.content._signals import _weights as weight
 from tersely.content._signals._output import Output
 from tersely.content._signals._patterns import Template, merge_variants
 from tersely.content._signals._said import FAILURES, Signal
-from tersely.content._signals._states import divide, is_bad, is_odd, named_code
+from tersely.content._signals._states import divide, is_bad, is_odd, named_code, unnamed_statuses
 
 _BY_SIGNAL = {
     Signal.EXCEPTION: weight.MESSAGE,
@@ -41,7 +41,9 @@ def rate_patterns(output: Output) -> None:
         novelty = weight.NOTHING_NEW + (1 - weight.NOTHING_NEW) * min(1, len(words - known) / enough)
         known |= words
         for place, group in enumerate(_by_state(output, lines, codes)):
-            worth = _example_worth(signal, len(lines)) * novelty if words else 0.0
+            worth = (
+                _example_worth(signal, len(lines)) * novelty if words or output.is_timed(lines[0]) else 0.0
+            )
             if signal is Signal.EXCEPTION and _NO_MESSAGE.search(output.lines[lines[0]]):
                 worth *= weight.NOTHING_NEW
             if signal is Signal.TROUBLE and output.steps.failed:
@@ -71,11 +73,13 @@ def _by_template(output: Output) -> list[list[int]]:
 def _by_state(output: Output, lines: list[int], codes: dict[int, tuple[str, str]]) -> list[list[int]]:
     if output.said[lines[0]] in (Signal.FRAME, Signal.EXCERPT, Signal.STARTED, Signal.PASSED):
         return [lines]
-    if not named_code(output.lines[lines[0]]):
+    if named_code(output.lines[lines[0]]):
+        found = [named_code(output.lines[at]) for at in lines]
+    elif not (found := [("status", status) for status in unnamed_statuses(lines, output.lines)]):
         return divide(lines, output.lines, odd_only=False)
     by_code = defaultdict(list)
-    for at in lines:
-        if code := named_code(output.lines[at]):
+    for at, code in zip(lines, found, strict=True):
+        if code:
             codes[at] = code
         by_code[code].append(at)
     return [group for same in by_code.values() for group in divide(same, output.lines, odd_only=True)]

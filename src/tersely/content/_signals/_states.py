@@ -2,7 +2,8 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import islice
 
 _CODE = re.compile(
     r'(?:(?P<http>HTTP/[\d.]+"? |\b(?:GET|POST|PUT|PATCH|DELETE|HEAD) /\S* (?:-> )?)(?=[1-5]\d\d\b)'
@@ -10,16 +11,30 @@ _CODE = re.compile(
     r'|\berrno)"?[ =:]{1,2})(?P<value>-?\d{1,3})\b(?![.:]\d)'
 )
 _BAD_HTTP, _SIGNALLED = 400, range(126, 166)
-_SMALL_NUMBER = re.compile(r"\D*\d{1,3}\W*")
+_REQUEST = re.compile(r"\b(?:GET|POST|PUT|PATCH|DELETE|HEAD)\b| /\w")
+_MAYBE_STATUS = re.compile(r"[ |,][1-5]\d\d\b")
+_STATUSES = {
+    str(status)
+    for first, last in ((100, 103), (200, 208), (300, 308), (400, 431), (444, 451), (494, 511), (520, 530))
+    for status in range(first, last + 1)
+}
+# A small number, an error code in hex or of mail, or a longer number that is called a state.
+_STATE_NUMBER = re.compile(
+    r"\D*(?:\d{1,3}|0x[0-9a-fA-F]{1,8}|[245]\.\d\.\d{1,3})\W*|\D*(?i:stat(?:e|us)|code|result|err)\w*\W+\w+\W*"
+)
+_JOINT = re.compile(r"[:=/]")
+_LETTER = re.compile(r"[^\W\d_]")
 _MEASURE = re.compile(r"(?:[mµun]?s|sec\w*|[kKMG]i?B|bytes?)\W*")
-_CLOCK = re.compile(r"\d:\d\d|\d[-/.]\d\d?[-/.]\d")
+_CLOCK = re.compile(r"\d:\d\d|\d[-/]\d\d?[-/]\d|\d\.\d\d?\.\d\d|\d\.\d\d\.\d")
 _FEWEST_LINES = 12
 _FEWEST_FOR_ODD_NAME = 50  # a host or an id that differs says less than a state does
 _LINES_PER_VALUE = 4
 _MOST_VALUES = 8
 _MOST_GROUPS = 12
 _ODD_SHARE = 0.02
-_PLACES_READ = 30
+_MOST_WORDS = 16  # of one place, if a rare one is to be set apart
+_CHARACTERS_READ = 600
+_LAST_PLACES = 3
 
 
 def named_code(line: str) -> tuple[str, str] | None:
@@ -57,21 +72,57 @@ def is_odd(count: int, among: int) -> bool:
     return among >= _FEWEST_LINES and count <= max(1, _ODD_SHARE * among)
 
 
-def _columns(pattern: list[int], lines: Sequence[str]) -> list[tuple[tuple[str, ...], bool]]:
+def unnamed_statuses(pattern: list[int], lines: Sequence[str]) -> Sequence[str]:
+    """The HTTP status of each line of a pattern of requests, wherever their format puts it."""
+    if len(pattern) < _FEWEST_LINES or not _REQUEST.search(lines[pattern[0]], 0, 500):
+        return ()
+    if not _MAYBE_STATUS.search(lines[pattern[0]]):
+        return ()
+    for values in _places([_words(lines[at]) for at in pattern]):
+        if values[0] in _STATUSES and "200" in (distinct := set(values)) and {"200"} < distinct <= _STATUSES:
+            return values
+    return ()
+
+
+def _words(line: str) -> list[str]:
+    return line[:_CHARACTERS_READ].replace(",", " ").replace(";", " ").replace("|", " ").split()
+
+
+def _places(rows: list[list[str]]) -> list[Sequence[str]]:
+    """The words at each place. Where lines differ in length, the last places are counted from the end."""
+    places: list[Sequence[str]] = list(zip(*rows, strict=False))
+    if len(set(map(len, rows))) > 1:
+        places += reversed(list(islice(zip(*map(reversed, rows), strict=False), _LAST_PLACES)))
+    return places
+
+
+def _columns(pattern: list[int], lines: Sequence[str]) -> Iterator[tuple[Sequence[str], bool]]:
     """The places with few values, and whether each could be a state, not a name, date or measure."""
-    rows = [
-        lines[at].replace(",", " ").replace(";", " ").replace("|", " ").split(None, _PLACES_READ)
-        for at in pattern
-    ]
-    columns = list(zip(*rows, strict=False))
+    places = _places([_words(lines[at]) for at in pattern])
     most = min(_MOST_VALUES, len(pattern) // _LINES_PER_VALUE)
-    found = []
-    for place, values in enumerate(columns):
+    for values, following in zip(places, [*places, [""]][1:], strict=True):
         distinct = set(values)
-        if 1 < len(distinct) <= most and not _CLOCK.search(values[0]):
-            after = columns[place + 1][0] if place + 1 < len(columns) else ""
-            is_named = all(
-                _SMALL_NUMBER.fullmatch(value) or not any(map(str.isdigit, value)) for value in distinct
-            )
-            found.append((values, is_named and not _MEASURE.fullmatch(after) and not _CLOCK.search(after)))
-    return found
+        if len(distinct) == 1 or _CLOCK.search(values[0]):
+            continue
+        is_followed = bool(_MEASURE.fullmatch(following[0]) or _CLOCK.search(following[0]))
+        if len(distinct) <= most:
+            yield values, not is_followed and all(map(_is_named, distinct))
+        elif len(distinct) <= _MOST_WORDS and all(map(str.isalpha, distinct)):
+            yield values, False
+        else:
+            for part, is_last in _parts(values):
+                if 1 < len(distinct := set(part)) <= most:
+                    yield part, is_last and not is_followed and all(map(_is_named, distinct))
+
+
+def _parts(values: Sequence[str]) -> Iterator[tuple[Sequence[str], bool]]:
+    """The fields inside words such as `job:17:exit:0`, if all have as many, and whether each is the last."""
+    count = len(_JOINT.findall(values[0])) + 1
+    if count > 1 and _LETTER.search(values[0]):
+        parts = _JOINT.split(":".join(values))
+        if len(parts) == count * len(values):
+            yield from ((parts[at::count], at == count - 1) for at in range(count))
+
+
+def _is_named(value: str) -> bool:
+    return _STATE_NUMBER.fullmatch(value) is not None or not any(map(str.isdigit, value))

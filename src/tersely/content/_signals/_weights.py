@@ -49,6 +49,7 @@ RARE = 0.85
 NEXT_ENTRY = 0.7  # in a timed log, the line beside a failure is only what else happened
 EXAMPLE = 0.5  # of a common pattern; up to RARE as the pattern gets rarer
 ADVICE = 0.6  # where to read more, how to run it again
+ROUTINE_LAST_LINE = 0.33  # it only says when the log ends, so each state comes first
 FRAME = 0.3
 STEP_TITLE = 0.3  # other headings come only with a line under them
 

@@ -10,7 +10,9 @@ if TYPE_CHECKING:
     from markdown_it import MarkdownIt
     from markdown_it.token import Token
 
-_MARKDOWN = re.compile(r"^(?:#{1,6} | {0,3}(?:```|~~~|[-*+] |\d{1,9}[.)] |[-=:| ]{3,}+$|[|>])|    |\t)", re.M)
+_MARKDOWN = re.compile(
+    r"\n(?:#{1,6} | {0,3}(?:```|~~~|[-*+] |\d{1,9}[.)] |[-=:| ]{3,}+$|[|>])|    |\t)", re.M
+)
 _PARAGRAPH = re.compile(r"\S[^\n]*+(?:\n[^\S\n]*+\S[^\n]*+)*+")
 _NAMES = {
     "heading_open": "heading",
@@ -26,7 +28,7 @@ Block = tuple[str, int, int]  # its type, and where it starts and ends in the te
 def blocks(text: str) -> Iterator[Block]:
     """The innermost blocks. Whatever lies between them counts as paragraphs, so that nothing is skipped."""
     position = 0
-    if _MARKDOWN.search(text):
+    if _MARKDOWN.search("\n" + text):
         line_starts = [0, *accumulate(len(line) + 1 for line in text.split("\n"))]
         sink, parser = _Sink(), _parser()
         parser.block.parse(text.replace("\r", " "), parser, {}, sink)

@@ -31,6 +31,7 @@ _SENTENCE_END = re.compile(r"[^\W\d][.!?][\"')\]”]?(?: |$)|[。！？।؟]|[\
 _BULLET = re.compile(r"\s*(?:[-*+]|\d{1,9}[.)]) ")
 _GLUED = re.compile(r"\S\S")  # as inside a URL or a file name
 _THAI_PAUSE = re.compile("(?<=[\u0e01-\u0eff]) +(?=[\u0e01-\u0eff])")
+_THAI_OR_SURROGATE = re.compile("[\u0e01-\u0eff\ud800-\udfff]")  # one look for what few paragraphs have
 _THAI_SENTENCE_CHARACTERS = 100
 _LINK = re.compile(r"\[[^\[\]\n]{0,200}\]\([^()\s]{0,500}\)")
 _TOPIC_WORD = re.compile("[^\\W\\d\u3040-\u9fff]{4,}|[\u3040-\u9fff]{2}")
@@ -145,7 +146,10 @@ class _Splitter:
 
 def _sentences(text: str, start: int, end: int) -> Iterator[tuple[int, int]]:
     """The spans of a paragraph's sentences. Only white space lies between them."""
-    paragraph = SURROGATE.sub("\ufffd", text[start:end])
+    paragraph = text[start:end]
+    has_thai = False
+    if not paragraph.isascii() and _THAI_OR_SURROGATE.search(paragraph):
+        paragraph, has_thai = SURROGATE.sub("\ufffd", paragraph), True
     if "[" in paragraph:  # no sentence ends inside a link or an image
         paragraph = _LINK.sub(lambda link: "X" * len(link[0]), paragraph).replace("![", "X[")
     bullet = _BULLET.match(paragraph)
@@ -156,7 +160,7 @@ def _sentences(text: str, start: int, end: int) -> Iterator[tuple[int, int]]:
         if found >= 0:
             position = found + len(sentence)
             # Thai and Lao end a sentence with a space, but also put spaces inside one.
-            for pause in _THAI_PAUSE.finditer(paragraph, found, position) if not sentence.isascii() else ():
+            for pause in _THAI_PAUSE.finditer(paragraph, found, position) if has_thai else ():
                 if min(pause.end() - ends[-1], 3 * (position - pause.end())) >= _THAI_SENTENCE_CHARACTERS:
                     ends.append(pause.end())
             if not (

@@ -186,3 +186,45 @@ def test_a_rare_word_among_a_dozen_stays():
 def test_the_one_record_that_differs_stays():
     text = "".join(f"[s{n}]\nport = {8000 + n}\nenabled = {'no' if n == 71 else 'yes'}\n" for n in range(120))
     assert "[s71]\nport = 8071\nenabled = no\n" in compress(text, budget=120).text
+
+
+@pytest.mark.parametrize(
+    "heading",
+    ["▶ web{}", "# web{}.log", "web{} | CHANGED | rc=0 >>", "make[1]: Entering directory '/src/web{}'"],
+)
+def test_a_line_keeps_its_heading_among_many(heading):
+    lines = []
+    for host in range(30):
+        lines += [heading.format(host), *(f"{clock(n)} INFO served {host * 100 + n}" for n in range(19))]
+    lines[17 * 20 + 9] = "10:00:08 ERROR disk full"
+    above = compress("\n".join(lines), budget=120).text.partition("disk full")
+    assert above[1]
+    assert re.findall(r"web\d+", above[0])[-1] == "web17"
+
+
+def test_the_counts_of_one_tool_do_not_stand_under_the_next():
+    text = "$ flake8\n" + "".join(f"a{n % 4}.py:{n}:1: E501 line too long\n" for n in range(1, 60))
+    text += "$ mypy\n" + "".join(f"a{n % 3}.py:{n}: error: Bad value {n}  [arg-type]\n" for n in range(1, 40))
+    first, _, second = compress(text, budget=250).text.partition("$ mypy")
+    assert "all 59 findings by rule" in first
+    assert "all 39 findings by rule" in second
+
+
+def test_a_group_of_exceptions_keeps_its_members():
+    frames = "".join(
+        f'  |   File "/usr/lib/python3/run{n}.py", line {n}, in call\n  |     go()\n' for n in range(40)
+    )
+    text = f"""\
+___ test_order ___
+  + Exception Group Traceback (most recent call last):
+{frames}  | ExceptionGroup: many (2 sub-exceptions)
+  +-+---------------- 1 ----------------
+    | ValueError: bad quantity
+    +---------------- 2 ----------------
+    | TypeError: bad sku
+    +------------------------------------
+=== 1 failed in 0.1s ===
+"""
+    shown = compress(text, budget=100).text
+    assert "ValueError: bad quantity" in shown
+    assert "TypeError: bad sku" in shown

@@ -15,6 +15,8 @@ _BRACKETED = re.compile(r"\[\[?[^\W\d][^\[\],]{0,100}\]\]?")
 _FLAGGED = re.compile(r"(#{2,6}|={2,}>?|-{2,}>?|\*{3,}|>{3}|\$) +[\w./]")
 _LABEL = re.compile(r"\S+(?: \S+){0,4}:")
 _KEY = re.compile(r"[^\W\d][\w-]*+(?=[ :=\t])")
+_SIGN = re.compile(r"[^\w\s|+-]{1,2} (?=\w)")  # but for those of lists, diffs and grids
+_CHANGE_OF_FOLDER = re.compile(r"\S+: (?:Entering|Leaving) directory ")  # paths below it are relative to it
 _NAME = re.compile(r"[\w./\\~@:-]*[./\\][\w./\\@-]+")
 _MARGIN = re.compile(r"[ \t]*+(?:(?<= )\d++)?")  # numbers are aligned right
 _COLUMN_NAMES = re.compile(
@@ -133,6 +135,8 @@ def _drawn_headings(lines: Sequence[str]) -> Iterator[tuple[int, _Form]]:
         elif not line[-1].isalnum() and line[0] != " " and (framed := _FRAMED.fullmatch(line)):
             if _LETTER.search(line) and line[0] != "[":
                 yield at, _Form(_Rank.FRAMED, (framed["left"] or line[-1]).replace(" ", line[0]))
+        elif line[-1] == "'" and _CHANGE_OF_FOLDER.match(line):
+            yield at, _Form(_Rank.FRAMED, "folder")
         elif flag := _FLAGGED.match(line):
             flagged[flag[1]].append(at)
     for look, places in flagged.items():
@@ -147,7 +151,9 @@ def _look(line: str) -> str:
         return ":"
     if " " not in line and _NAME.fullmatch(line):
         return "/"
-    return key[0] if (key := _KEY.match(line)) else ""
+    if line.endswith(" >>"):
+        return ">>"
+    return key[0] if (key := _KEY.match(line) or _SIGN.match(line)) else ""
 
 
 def _openers(lines: Sequence[str]) -> Iterator[tuple[int, _Form]]:
@@ -171,7 +177,7 @@ def _openers(lines: Sequence[str]) -> Iterator[tuple[int, _Form]]:
 def _record_starts(lines: Sequence[str]) -> Iterator[tuple[int, _Form]]:
     """With nothing drawn between records, each starts with the same key and a name of its own."""
     for look in filter(None, dict.fromkeys(map(_look, lines[:_FIRST_RECORD_WITHIN]))):
-        start = "" if look in ":/" else look
+        start = "" if look in (":", "/", ">>") else look
         places = [at for at, line in enumerate(lines) if line.startswith(start) and _look(line) == look]
         are_apart = all(later - at > 2 for at, later in pairwise(places))
         if are_apart and len({lines[at] for at in places}) == len(places) >= _FEWEST_RECORDS:

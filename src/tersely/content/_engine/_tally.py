@@ -60,14 +60,14 @@ class Tallies:
 
     def _end_of(self, last: int) -> int:
         """A marker does not come between a unit and the lines that belong to it."""
-        end = last
+        own = {last}
         for at in range(last + 1, len(self._units)):
             unit = self._units[at]
-            if any(last <= need < at for need in unit.needs):
-                end = at
+            if not own.isdisjoint(unit.needs):
+                own.add(at)
             elif unit.worth >= 0 or unit.needs:
                 break
-        return end
+        return max(own)
 
 
 def _most(fits: Callable[[int], bool], high: int) -> int:

@@ -82,8 +82,10 @@ _ADVICE = re.compile(
     r"^\W*+(?:\w++\W++){0,2}(?i:for (?:more|further) (?:info|details|help)|to see (?:the )?(?:full|more)"
     r"|re-?run .*(?:with|using) |Help \d\]|complete log of this run)"
 )
-# The source lines that a tool quotes, and what it draws under them.
-_EXCERPT = re.compile(r"\s*+(?:[>❯] *)?\d*+ *[|│](?: |$)(?!.*[|│]$)|[\s^~|]*[\^~]$")
+# The source lines that a tool quotes, and what it draws under them. A group of exceptions has bars too.
+_EXCERPT = re.compile(
+    r"\s*+(?!\| [\w.]+(?:Error|Exception): )(?:[>❯] *)?\d*+ *[|│](?: |$)(?!.*[|│]$)|[\s^~|]*[\^~]$"
+)
 
 
 class Signal(IntEnum):

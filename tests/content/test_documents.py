@@ -84,3 +84,10 @@ def test_an_answer_one_step_away_is_kept():
 def test_with_no_query_a_repeat_does_not_crowd_out_the_rest():
     text = "Subscribe to our letter for news about the harbor today.\n\n" * 30 + samples.prose(4)
     assert compress(text, budget=120).text.count("Subscribe") <= 1
+
+
+def test_a_table_in_a_document_keeps_its_failed_row():
+    story = "".join(f"The build of part {n} was started by the nightly job, as usual. " for n in range(60))
+    rows = "".join(f"| part{n} | {'failed' if n == 40 else 'passed'} |\n" for n in range(60))
+    result = compress(f"# Builds\n\n{story}\n\n| Part | State |\n|---|---|\n{rows}", budget=200, kind="prose")
+    assert "| part40 | failed |" in result.text

@@ -5,7 +5,6 @@ import re
 from tersely import _markers
 from tersely.content._engine import ESSENTIAL, Goal, Kind, Unit, append_units
 from tersely.content._kinds._prose import PROSE
-from tersely.content._kinds._tables import keep_failed_rows
 
 _PAGE = re.compile(
     r"\s*+(?:<\?xml[^>]*+>\s*+|<!--.{0,2000}?-->\s*+){0,5}<(?:!doctype html|html\b)", re.I | re.S
@@ -25,7 +24,6 @@ def _split(text: str, goal: Goal) -> list[Unit]:
 
     units = [Unit(_markers.omitted("HTML markup"), ESSENTIAL, count=0)]
     append_units(units, PROSE.split(to_markdown(text), goal))
-    keep_failed_rows(units, goal.query)
     for first in units[1:2]:
         first.lead = "\n"
     return units

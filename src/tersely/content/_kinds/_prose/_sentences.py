@@ -24,6 +24,7 @@ from tersely.content._engine import (
 )
 from tersely.content._kinds._log import LOG
 from tersely.content._kinds._prose._markdown import blocks
+from tersely.content._kinds._tables import keep_failed_rows
 from tersely.content._text import sample_lines
 
 _HEADING = re.compile(r"^#{1,6} \S", re.M)
@@ -64,6 +65,8 @@ def _split(text: str, goal: Goal) -> list[Unit]:
     units = split_prose(text)
     if not goal.query:
         _rate_by_topic(units)
+    if "|" in text:
+        keep_failed_rows(units, goal.query)
     return split_oversize(units, goal)
 
 

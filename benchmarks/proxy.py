@@ -10,6 +10,7 @@ import asyncio
 import http.client
 import json
 import multiprocessing
+import os
 import random
 import re
 import socket
@@ -81,7 +82,11 @@ def running_proxy(upstream: int) -> Iterator[int]:
     with tempfile.TemporaryDirectory() as folder:
         options = ["--upstream", f"http://127.0.0.1:{upstream}", "--port", "0", "--store", f"{folder}/store"]
         command = [sys.executable, "-m", "tersely", "proxy", *options]
-        with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+        apart = os.environ | {
+            "XDG_DATA_HOME": folder,
+            "XDG_CONFIG_HOME": folder,
+        }  # not your own stats
+        with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, env=apart) as process:
             try:
                 yield int(re.search(r":(\d+) to ", process.stderr.readline())[1])
             finally:

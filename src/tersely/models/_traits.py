@@ -16,6 +16,7 @@ class Traits(NamedTuple):
     takes_effort: bool = False  # Anthropic's output_config.effort
     binds_thinking: bool = True  # a signed thinking block is refused once anything before it has changed
     takes_max_tokens: bool = True  # in Chat Completions, where the newer field is max_completion_tokens
+    chat_takes_tools: bool = True  # in Chat Completions, while it reasons
 
 
 _GPT = Traits("without reasoning", "by default", takes_max_tokens=False)
@@ -26,7 +27,8 @@ _TABLE = {
     r"gpt-(3|4|35|4o)|chatgpt-4o": Traits(reasons="never"),
     r"gpt-5-chat": Traits(reasons="never", takes_max_tokens=False),
     r"gpt-5\.[1-4](?!\d|-(pro|chat|codex))": _GPT._replace(reasons="if asked"),
-    r"gpt-\d+|o\d": _GPT,
+    r"gpt-5(?!\.\d)|gpt-5\.[1-5]|o\d": _GPT,
+    r"gpt-\d+": _GPT._replace(chat_takes_tools=False),
     r"claude-(instant|v?2|3)|claude-(opus|sonnet)-4(?![-.][1-9]\b)": _CLAUDE_3,
     r"claude-opus-4[-.]1|claude-(haiku|sonnet)-4[-.]5": _CLAUDE_4_5,
     r"claude-opus-4[-.]5|claude-(opus|sonnet)-4[-.]6": _CLAUDE_4_5._replace(takes_effort=True),

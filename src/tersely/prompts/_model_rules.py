@@ -36,6 +36,9 @@ def changes_for(provider: str, settings: Settings) -> Iterator[Change]:
         for path in (_TEMPERATURE, _TOP_P, *_PENALTIES):
             if _at(settings, path) not in (None, 1 if path in (_TEMPERATURE, _TOP_P) else 0):
                 yield Change(path, None, f"is not sent: {model} refuses it while it reasons.")
+        if provider == "openai" and settings.get("tools") and not traits.chat_takes_tools:
+            cause = f"is sent, but {model} refuses it here while it reasons. Render for openai-responses."
+            yield Change(("tools",), settings["tools"], cause)
 
 
 def changed(settings: Settings, path: KeyPath, value: object) -> Settings:

@@ -15,6 +15,7 @@ from support import samples
 from support.redis_server import RedisServer
 
 from tersely import _markers, count_tokens, to_json
+from tersely.cli._running._glance import has_little_to_gain
 from tersely.integrations import stats
 
 RUN = [sys.executable, "-m", "tersely", "run"]
@@ -302,3 +303,24 @@ def test_a_read_of_a_file_gives_its_own_lines(tersely, tmp_path, command):
 
 def test_a_script_without_a_first_line_runs_as_in_a_shell(shell):
     assert shell("echo 'echo $1' > s; chmod +x s; RUN --quiet ./s 'a b'").stdout == b"a b\n"
+
+
+@pytest.mark.parametrize(
+    ("text", "budget", "is_passed_on"),
+    [
+        ("".join(f"{n}\n" for n in range(500)), None, True),
+        ("".join(f"{n}\n" for n in range(500)), 300, False),
+        ("".join(f"src/app/models/{n}.py\n" for n in range(60)), None, False),
+        ("".join(f"{n}      Running      {n}m\n" for n in range(60)), None, False),
+        ("".join(f"{n},paid,{n}\n" for n in range(90)), None, False),
+        (json.dumps([{"id": n, "paid": True} for n in range(40)]), None, False),
+    ],
+    ids=["plain", "over the budget", "paths", "padding", "csv", "json"],
+)
+def test_a_glance_tells_what_is_worth_compressing(text, budget, is_passed_on):
+    assert has_little_to_gain(text.encode(), budget) == is_passed_on
+
+
+def test_a_cut_ends_its_last_line(shell):
+    *_, marker, after = shell("RUN --quiet -b 200 -- seq 3000; echo next").stdout.decode().splitlines()
+    assert (marker[-1], after) == ("]", "next")

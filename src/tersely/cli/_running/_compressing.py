@@ -53,9 +53,16 @@ def show(job: Job, data: bytes, shown: int) -> None:
     if job.as_json:
         write_result(result.text, result, as_json=True, **details)
     else:
-        write(result.text.encode(errors="backslashreplace"))
-        is_mid_line = (first + result.text)[-1:] not in ("", "\n")
+        rest = _with_line_end(result, first, job.budget)
+        write(rest.encode(errors="backslashreplace"))
+        is_mid_line = (first + rest)[-1:] not in ("", "\n")
         write_saving(result, details, is_mid_line=is_mid_line, quiet=job.quiet)
+
+
+def _with_line_end(result: Compressed, first: str, budget: int | None) -> str:
+    """What is printed next must not run on from the command that expands a cut."""
+    ended = result.text.removesuffix("\n") + "\n"
+    return ended if result.ref and budget and count_tokens(first + ended) <= budget else result.text
 
 
 def _compress(job: Job, text: str, first: str) -> Compressed:

@@ -3,13 +3,13 @@
 import time
 
 from tersely.cli._running._bytes import is_utf8, warn_left_alone, write
+from tersely.cli._running._glance import has_little_to_gain
 from tersely.cli._running._job import Job
 from tersely.integrations import stats
 
 _PATIENCE_SECONDS = 1.0  # a command that is still running this long after it printed "goes on"
 _FIRST_TOKENS = 400
 _FIRST_SHARE = 3  # the first lines get at most a third of a budget
-_SHORT_BYTES = 600  # about 150 tokens: what could be saved is not worth loading the tokenizer
 _BYTES_IN_A_TOKEN = 4  # for the stats, where nothing was counted
 _LARGE_BYTES = 2**20  # from here on it is worth loading the layer that knows the limit
 
@@ -41,7 +41,8 @@ class Output:
         data, job = bytes(self._held), self._job
         if self._is_passing:
             return
-        if job.quiet and not job.as_json and (self._is_short(data) or not is_utf8(data)):
+        stays = len(data) == self._shown or has_little_to_gain(data, job.budget) or not is_utf8(data)
+        if job.quiet and not job.as_json and stays:
             write(data[self._shown :])
             tokens = len(data) // _BYTES_IN_A_TOKEN
             stats.record_result("run", job.tool, tokens, tokens)
@@ -49,12 +50,6 @@ class Output:
         from tersely.cli._running._compressing import show
 
         show(job, data, self._shown)
-
-    def _is_short(self, data: bytes) -> bool:
-        lines = [line for line in data.split(b"\n") if line.strip()]
-        is_plain = b"\x1b" not in data and b"\r" not in data and 2 * len(set(lines)) > len(lines)
-        fits = len(data) <= min(_SHORT_BYTES, self._job.budget or _SHORT_BYTES)  # a token is a byte or more
-        return len(data) == self._shown or (fits and is_plain)
 
     def _show_first_lines(self, *, is_waiting: bool) -> None:
         while self._may_show and self._shown < len(self._held):

@@ -171,3 +171,12 @@ def test_units_cover_every_line_in_order(lines, budget):
         assert all(0 <= need < len(units) for need in unit.needs)
         row += unit.count
     assert row == len(lines)
+
+
+def test_a_log_that_starts_with_its_script_is_no_code():
+    script = "#!/bin/bash -eo pipefail\ngo test ./...\n"
+    output = (
+        "".join(f"--- PASS: TestCart{n} (0.00s)\n" for n in range(40))
+        + "--- FAIL: TestTax (0.01s)\nFAIL\tshop"
+    )
+    assert (compress(script).kind, compress(script + output).kind) == ("code", "log")

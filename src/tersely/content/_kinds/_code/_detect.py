@@ -39,7 +39,9 @@ def _starts_inside_docstring(source: str, quotes: int) -> bool:
 
 def looks_like_code(text: str) -> bool:
     if text.startswith(("#!/", "#! /", "<?php")):
-        return True
+        # Some CI services print a step's script above its output.
+        ending = _looks(text[-_SAMPLE_CHARS // 4 :])
+        return not ending["output"] or ending["code"] + ending["plain"] >= ending["output"]
     if not _has_a_line_of_code(text):
         return False
     looks = _looks(text[:_SAMPLE_CHARS])

@@ -14,6 +14,12 @@ from tersely import MemoryStore, StableCompressor
 
 TASK = "Why did the build fail, and what did ORD-10321 cost?"
 NUMBERED = "\n".join(f"{n:6}\t{line}" for n, line in enumerate(source(6).split("\n"), 1))
+
+
+def enveloped(text):
+    return json.dumps({"type": "text", "text": text})
+
+
 CONVERSATIONS = {
     "service": [
         ("list_orders", {"page": 1}, orders(12, 315)),
@@ -22,6 +28,13 @@ CONVERSATIONS = {
         ("export", {"format": "csv"}, samples.csv_text(14)),
         ("events", {"since": "today"}, samples.json_lines(8)),
         ("fetch", {"url": "https://shop.example/help"}, samples.html(8)),
+    ],
+    "apps": [
+        ("orders", {}, enveloped(orders(6))),
+        ("orders", {"all": True}, enveloped(orders(40, 300))[:3000] + " ...[truncated]"),
+        ("read_file", {"path": "settings.json"}, enveloped(orders(2))),
+        ("python", {"code": "print(rows)"}, str(json.loads(orders(8, 50)))),
+        ("query", {"sql": "select * from orders"}, samples.SAMPLES["psql"][0]()),
     ],
     "coding": [
         ("bash", {"command": "find . -type f"}, samples.listing(30)),

@@ -15,6 +15,7 @@ _TRAILING_COMMENT = re.compile(r"\s(?:#|//|--) .*")
 # How much a line speaks against code: the less, the more often such lines also occur in code.
 _AGAINST = {"prose": 1, "setting": 1 / 2, "indented": 1 / 8, "plain": 1 / 16}
 _MARGIN = 1.2
+_SCRIPT_LINES = 30
 _WIDEST = 200
 _PROBES = 6
 _PROBE_CHARS = 360
@@ -41,7 +42,8 @@ def looks_like_code(text: str) -> bool:
     if text.startswith(("#!/", "#! /", "<?php")):
         # Some CI services print a step's script above its output.
         ending = _looks(text[-_SAMPLE_CHARS // 4 :])
-        return not ending["output"] or ending["code"] + ending["plain"] >= ending["output"]
+        is_long_without_code = not ending["code"] and ending.total() > _SCRIPT_LINES
+        return not is_long_without_code and ending["code"] + ending["plain"] >= ending["output"]
     if not _has_a_line_of_code(text):
         return False
     looks = _looks(text[:_SAMPLE_CHARS])

@@ -71,6 +71,12 @@ class Column:
         cell = Counter(self.cells.values()).most_common(1)[0][0]
         return operator.indexOf(self.cells.values(), cell)
 
+    def child(self, step: str | int, values: dict[int, Value]) -> "Column":
+        column = Column((*self.path, step), values, self.rows)
+        if self.path and type(step) is str:
+            column.name = f"{self.name}.{write_key(step)}"  # saves writing the whole path again
+        return column
+
     def unusual(self) -> "Column":
         usual = self.cells[self.usual_row]
         return Column(self.path, {r: self.values[r] for r, c in self.cells.items() if c != usual}, self.rows)
@@ -206,7 +212,7 @@ def _open(column: Column, keeps_order: bool = False) -> tuple[list[Column], list
         if (order := _common_order(column.values.values())) is None:
             return [], []
         fields = {key: fields[key] for key in order} | fields
-    children = [Column((*column.path, step), values, column.rows) for step, values in fields.items()]
+    children = [column.child(step, values) for step, values in fields.items()]
     return [Column(column.path, rest, column.rows)] if rest else [], children
 
 

@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from itertools import accumulate, chain, islice, pairwise
+from itertools import accumulate, chain, islice, pairwise, tee
 
 from tersely.content._kinds._json import starts_with_notice
 from tersely.content._text import parsed_once
@@ -97,8 +97,12 @@ def _read(lines: Iterable[str], separator: str) -> Iterator[Row]:
 
 def _header_line(lines: list[str], separator: str) -> tuple[int, int] | None:
     """How many columns the first table has and where its header is, if the lines are a table."""
+    first, again = tee(islice(_read((line + "\n" for line in lines), separator), SAMPLE_ROWS))
     try:
-        rows = list(islice(_read((line + "\n" for line in lines), separator), SAMPLE_ROWS))
+        top = islice((row for row, _ in first if any(row)), _MAX_TITLE_ROWS + 1)
+        if not any(len(row) > 1 and _names_columns(row, separator) for row in top):
+            return None  # most texts end here, before the rest of the sample is read
+        rows = list(again)
     except csv.Error:
         return None
     starts = accumulate((text.count("\n") + 1 for _, text in rows), initial=0)
@@ -117,10 +121,14 @@ def _header_line(lines: list[str], separator: str) -> tuple[int, int] | None:
         return None
     for row, start in sample[: _MAX_TITLE_ROWS + 1]:
         if len(row) == width and sum(map(bool, row)) > width / 2:
-            names = sum(_COLUMN_NAME.fullmatch(cell.strip()) is not None for cell in row)
-            is_sentence = separator != "\t" and max(cell.count(" ") for cell in row) > 5 and width < 5
-            return (width, start) if names >= 0.7 * sum(map(bool, row)) and not is_sentence else None
+            return (width, start) if _names_columns(row, separator) else None
     return None
+
+
+def _names_columns(row: list[str], separator: str) -> bool:
+    if separator != "\t" and len(row) < 5 and max(cell.count(" ") for cell in row) > 5:
+        return False  # a sentence
+    return sum(_COLUMN_NAME.fullmatch(cell.strip()) is not None for cell in row) >= 0.7 * sum(map(bool, row))
 
 
 def _tables(title: list[str], text: str, separator: str) -> Iterator[Table]:

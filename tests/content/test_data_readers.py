@@ -250,3 +250,16 @@ def test_python_that_was_cut_off_keeps_its_broken_item_and_gets_no_total(write, 
 )
 def test_data_that_had_more_records_is_not_counted_as_whole(text):
     assert "table of" not in compress(text).text
+
+
+@pytest.mark.parametrize("notice", ["", "... [truncated]", "\n\n[Output truncated]"])
+def test_a_python_list_in_an_envelope_that_was_cut_off_is_read(notice):
+    text = json.dumps({"content": [{"type": "text", "text": repr(PEOPLE)}]})
+    text = text[: text.index("no. 30")] + notice
+    store = MemoryStore()
+    whole, cut = compress(text), compress(text, budget=170, store=store)
+    for shown in (whole.text, cut.text):
+        assert "table of the first 30 rows" in shown
+        assert shown.count("already incomplete") == 1
+        assert notice.strip(". \n") in shown
+    assert expand(store, cut.ref, path="[3].name") == "user (no. 3"

@@ -399,3 +399,13 @@ def test_a_key_that_each_record_repeats_is_stated_once():
     items = {order["id"]: order for order in samples.orders(5)}
     assert "\ncolumns: (key)=id|total|" in compress(json.dumps(items)).text
     reads_back(items)
+
+
+@pytest.mark.parametrize(
+    ("shape", "noun"), [(dict, "fields"), (lambda health: list(health.values()), "items")]
+)
+def test_the_odd_value_among_many_members_stays_and_the_others_are_counted(shape, noun):
+    health = {f"host{n}": "draining" if n == 150 else "serving" for n in range(200)}
+    shown, counts = compress(json.dumps(shape(health)), budget=110).text.rsplit("\n", 1)
+    assert "draining" in shown
+    assert counts == f"[… omitted {noun} by value: serving ({199 - shown.count('serving')})]"

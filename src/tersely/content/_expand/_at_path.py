@@ -103,7 +103,10 @@ class _Reader:
         yield from (found for found in map(self._whole_document, parts) if found is not None)
         # JSON after a heading is YAML too, so other notations come last.
         if (cut := self.cut_from(text)) and cut.string:
-            parts, self.read_broken_text = [text[: start_of_last_record(text[: cut.string.gap])]], True
+            parts, self.read_broken_text = (
+                [text[: start_of_last_record(text[: cut.string.gap])] or text],
+                True,
+            )
         for found, is_cut_off in map(read_records, parts or [text]):
             if is_cut_off:
                 self.is_incomplete = self.read_broken_text = True

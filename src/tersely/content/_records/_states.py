@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 
-from tersely.content._engine import Tally, Unit, count_by
+from tersely.content._engine import ROW, Tally, Unit, count_by
 from tersely.content._records._columns import Column
 from tersely.content._records._table_syntax import Path, write_path
 from tersely.content._records._worth import (
@@ -31,7 +31,9 @@ _MEASURE = re.compile(r"-?\d+\.\d+")
 
 
 class States:
-    def __init__(self, candidates: Mapping[int, tuple[Path, Counter[str]]], *, counts_first: bool) -> None:
+    def __init__(
+        self, candidates: Mapping[int, tuple[Path, Counter[str]]], *, counts_first: bool, noun: str = ROW.noun
+    ) -> None:
         """`candidates` has the path of a column and the counts of its cells, by the column's place.
 
         `counts_first` is for a query whose matches might otherwise leave no sign of the other states.
@@ -43,7 +45,7 @@ class States:
         self.places = best[:1] + [at for at in best[1:] if ranks[at] >= least]
         self.has_failures = any(_failures(*candidates[at]) for at in self.places)
         worth = math.inf if counts_first else STATE_COUNTS
-        self._tallies = [Tally(write_path(candidates[at][0]), worth=worth) for at in self.places]
+        self._tallies = [Tally(write_path(candidates[at][0]), noun, worth=worth) for at in self.places]
         self._unseen = [_worths(*candidates[at]) for at in self.places]
 
     @classmethod

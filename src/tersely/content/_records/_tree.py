@@ -1,5 +1,8 @@
 """JSON under a budget: fields, items and records as units, in the table form."""
 
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator
+
 from tersely import _markers
 from tersely.content._engine import (
     IMPORTANT,
@@ -14,6 +17,7 @@ from tersely.content._engine import (
 from tersely.content._records import _table_syntax as syntax
 from tersely.content._records._columns import Column, as_records, identifying, leaf_columns
 from tersely.content._records._rows import TITLE_WORTH, record_units
+from tersely.content._records._states import States
 from tersely.content._records._table_syntax import Path, labelled, write_cell, write_inner
 from tersely.content._records._values import Parser, Value
 from tersely.content._signals import sounds_like_trouble
@@ -22,6 +26,7 @@ _FIELD, _ITEM = Grain("field"), Grain("item")
 _SMALL = 160  # characters; a value this short is one unit
 _LONG = 4 * _SMALL  # a string this long is cut inside, as a text of its own
 _DEEPEST_HELD_JSON = 20
+_FEWEST_FOR_STATES = 20  # members; fewer are one record's own flags
 
 # The weights of what is not a row. A field that sounds like trouble gains IMPORTANT.
 _TOP_LEVEL_WORTH = 1.3  # totals, cursors and statuses live at the top
@@ -57,13 +62,26 @@ class _TreeSplitter:
             self._add_table(path, value, records, needs)
         elif isinstance(value, dict) and all(_is_small(item, _SMALL) for item in value.values()):
             fields = (self._field((*path, key), item, needs) for key, item in value.items())
-            for unit in grouped(fields, len(value)):
+            for unit in grouped(self._with_states(fields, value.values()), len(value)):
                 self.units.append(unit)  # one at a time, since a field's worth depends on its place
         elif isinstance(value, dict):
             for key, item in value.items():
                 self.add((*path, key), item, needs)
         else:
             self._add_list(path, value, needs)
+
+    def _with_states(self, units: Iterable[Unit], values: Collection[Value]) -> Iterator[Unit]:
+        """Many members with few values, such as the health of each host, are cut as a column of states is."""
+        if len(values) < _FEWEST_FOR_STATES or any(isinstance(value, dict | list) for value in values):
+            yield from units
+            return
+        cells, states = list(map(write_cell, values)), None
+        for unit, cell in zip(units, cells, strict=True):
+            states = states or States(
+                {0: (("value",), Counter(cells))}, counts_first=bool(self._goal.query), noun=unit.grain.noun
+            )
+            states.mark(unit, [cell] * len(states.places))
+            yield unit
 
     def _add_field(self, path: Path, value: Value, needs: tuple[int, ...]) -> None:
         self.units.append(self._field(path, value, needs))
@@ -123,12 +141,15 @@ class _TreeSplitter:
                 labelled(path, f"list of {_markers.counted(len(items), 'item')}"), TITLE_WORTH, needs, count=0
             )
         )
+        first = len(self.units)
         step = 1 + len(items) // MANY_UNITS  # bounds the memory that a huge list takes
         for start in range(0, len(items), step):
             group = items[start : start + step]
             text = "\n".join(map(write_inner, group))
             worth = _ITEM_WORTH + _EARLY_ITEM / (1 + start) + IMPORTANT * sounds_like_trouble(text)
             self.units.append(Unit(text, worth, title, count=len(group), grain=_ITEM, total=len(items)))
+        if step == 1:
+            self.units[first:] = self._with_states(self.units[first:], items)
 
     def _add_table(self, path: Path, value: Value, records: list[Value], needs: tuple[int, ...]) -> None:
         keys = list(value) if isinstance(value, dict) else []

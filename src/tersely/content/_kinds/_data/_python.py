@@ -204,12 +204,11 @@ def _read_one(text: str, opening: re.Match[str]) -> Document | None:
 
 
 def _read_cut_off(text: str, opening: re.Match[str]) -> Document | None:
-    """The complete items of a list that ends in a notice."""
+    """The complete items of a list that is never closed."""
     start = opening.end()
     tail = text[max(start, len(text) - _BROKEN_END) :]
-    if text[start] != "[" or not (
-        has_inline_notice(tail) or starts_with_notice(tail.rstrip().rpartition("\n")[2])
-    ):
+    has_notice = has_inline_notice(tail) or starts_with_notice(tail.rstrip().rpartition("\n")[2])
+    if text[start] != "[" or (not has_notice and any(end[1] == "]" for end in _LINE_END.finditer(tail))):
         return None
     depth = end = 0
     position = start

@@ -78,6 +78,8 @@ def pieces_of(cut: CutOff, *, opens_json: bool = True, depth: int = 0) -> Iterat
     if opens_json and depth < _DEEPEST and (held := read_complete_part(text, is_known_to_be_cut=True)):
         yield Opening(labelled(path, HOLDS_JSON))
         yield from pieces_of(held, depth=depth + 1)
+    elif opens_json and _says_it_is_incomplete(inner := InnerText(text)):
+        yield from (Opening(labelled(path, fence_for(text))), inner)
     elif is_sendable(text):
         yield Opening(labelled(path, fence_for(text)))
         start = start_of_last_record(text[:gap])
@@ -89,6 +91,12 @@ def pieces_of(cut: CutOff, *, opens_json: bool = True, depth: int = 0) -> Iterat
         yield Break(breaks_off(path))
         yield AsItCame(labelled(path, quote(text)[:-1]))
     yield from _after_the_break(cut.rest.lstrip("\n"))
+
+
+def _says_it_is_incomplete(inner: InnerText) -> bool:
+    """A list on one line has no whole lines to show, but its own kind may know where it breaks off."""
+    is_one_line = inner.text.startswith("[") and "\n" not in inner.text[:LONGEST_BROKEN_RECORD]
+    return is_one_line and INCOMPLETE not in inner.text and INCOMPLETE in (inner.in_short() or "")
 
 
 def start_of_last_record(text: str) -> int:

@@ -409,3 +409,12 @@ def test_the_odd_value_among_many_members_stays_and_the_others_are_counted(shape
     shown, counts = compress(json.dumps(shape(health)), budget=110).text.rsplit("\n", 1)
     assert "draining" in shown
     assert counts == f"[… omitted {noun} by value: serving ({199 - shown.count('serving')})]"
+
+
+@pytest.mark.parametrize("budget", [200, 400, 1500])
+def test_a_failure_in_a_long_inner_list_stays_with_its_record(budget):
+    def steps(job):
+        return [{"n": job + n, "status": "failed" if (job, n) == (33, 20) else "ok"} for n in range(25)]
+
+    cut = compress(json.dumps([{"id": f"job-{n}", "steps": steps(n)} for n in range(60)]), budget=budget).text
+    assert "failed" in cut.split("job-33")[1].split("job-")[0]

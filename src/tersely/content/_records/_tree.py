@@ -20,6 +20,7 @@ from tersely.content._records._rows import TITLE_WORTH, record_units
 from tersely.content._records._states import States
 from tersely.content._records._table_syntax import Path, labelled, write_cell, write_inner
 from tersely.content._records._values import Parser, Value
+from tersely.content._records._worth import lists_with_failures
 from tersely.content._signals import sounds_like_trouble
 
 _FIELD, _ITEM = Grain("field"), Grain("item")
@@ -172,6 +173,10 @@ class _TreeSplitter:
 
     def _are_documents(self, columns: list[Column]) -> bool:
         """Whether the records are mostly long values, which must be cut inside rather than dropped."""
+        if any(
+            len(cell) > self._goal.budget / 2 for column in columns for cell in lists_with_failures(column)
+        ):
+            return True  # its column would be left out, and the failure with it
         sizes = [size for column in columns for size in map(len, column.cells.values())]
         long = max(_LONG, self._goal.budget)
         return sum(size for size in sizes if size > long) > sum(sizes) / 2

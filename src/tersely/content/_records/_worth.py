@@ -7,8 +7,8 @@ from itertools import islice
 
 from tersely.content._engine import IMPORTANT, NAMED_VALUE, USEFUL, Query
 from tersely.content._records._columns import Column
-from tersely.content._records._table_syntax import Path
-from tersely.content._records._values import Number
+from tersely.content._records._table_syntax import Path, write_cell
+from tersely.content._records._values import Number, Value
 from tersely.content._signals import worths_of_output
 
 # The weights of a row. A query's best match gains about 2, and so outranks all of these.
@@ -63,7 +63,7 @@ def rate_records(columns: Sequence[Column], rows: int, query: Query, first: int 
         counts = Counter(column.cells.values())
         for gains, cells, worth in (
             (named, counts.keys() & query.values, NAMED_VALUE),
-            (failed, error_cells(column.path, counts), _FAILED),
+            (failed, error_cells(column.path, counts) | lists_with_failures(column), _FAILED),
             (outlying, set(_outlying_cells(column, counts)), _OUTLYING),
         ):
             matching = [row for row, cell in column.cells.items() if cell in cells] if cells else []
@@ -110,6 +110,24 @@ def error_cells(path: Path, cells: Iterable[str]) -> set[str]:
     if keys and _STATUS_FIELD.search(keys[-1]):
         return sound_bad(cells)
     return set()
+
+
+def lists_with_failures(column: Column) -> set[str]:
+    """The cells that are lists of records, such as the steps of a job, of which one failed."""
+    if list not in map(type, column.values.values()):
+        return set()
+    return {
+        column.cells[row]
+        for row, items in column.values.items()
+        if type(items) is list and _has_failure(items)
+    }
+
+
+def _has_failure(items: list[Value]) -> bool:
+    records = [item for item in items if type(item) is dict]
+    keys = {key for key in set().union(*records) if names_a_state((key,))}
+    fields = ((key, value) for record in records for key, value in record.items() if key in keys)
+    return any(error_cells((key,), [cell]) for key, cell in {(key, write_cell(v)) for key, v in fields})
 
 
 def _outlying_cells(column: Column, counts: Counter[str]) -> Iterator[str]:

@@ -18,14 +18,18 @@ _HEADINGS = {f"h{level}": "#" * level for level in range(1, 7)}
 _STRUCK = ("del", "s", "strike")
 _WRAPPERS = {"sup": ("^", ""), "button": (" ", " ")} | dict.fromkeys(_STRUCK, ("~~", "~~"))
 _SPACES = re.compile(r"[ \t\n\r\f]+")
+_ODD_SPACES = re.compile(r"[ \t\n\r\f](?:[ \t\n\r\f]++|(?<! ))")  # all but a single space
 _BACKTICKS = re.compile("`+")
 _TAG = re.compile(r"<(/?)(?:div|span|table|ul|ol|dl|section|blockquote|b|i|em|strong|font)[\s>]", re.I)
 _LINE_BREAK, _OPENS, _CLOSES, _STRESS = "\0\1\2\3"  # stand in the words of a block until it ends
 _EMPHASIS = frozenset(("b", "i", "em", "strong", "u", "mark", "font", "sub", "wbr"))  # may split a word
-_EDGES = re.compile(f"[{_OPENS}{_CLOSES}{_STRESS}]++")
+_EDGE = f"[{_OPENS}{_CLOSES}{_STRESS}]"
+_EDGES = re.compile(f"{_EDGE}++")
 # A style sheet keeps these apart: digits on both sides of a tag, and words in neighbouring elements.
+# It starts at the edge and looks back, which is several times faster than looking back at every character.
 _APART = re.compile(
-    rf"(?<=\d){_EDGES.pattern}(?=\d)|(?:(?<=[^\W_]{{2}})|(?<=\d)){_CLOSES}++{_OPENS}++(?=[0-9A-Za-zÀ-ӿ])"
+    rf"{_EDGE}(?:(?<=\d.){_EDGE}*+(?=\d)"
+    rf"|(?<={_CLOSES})(?:(?<=[^\W_]{{2}}.)|(?<=\d.)){_CLOSES}*+{_OPENS}++(?=[0-9A-Za-zÀ-ӿ]))"
 )
 _UNSHOWN_INPUTS = ("hidden", "password", "image", "file")
 _MAX_DEPTH = 100  # deeper elements give their text without formatting
@@ -56,7 +60,7 @@ def _refuse_absurd_nesting(html: str) -> None:
 
 
 def _squeeze(text: str) -> str:
-    return _SPACES.sub(" ", text).strip()
+    return _ODD_SPACES.sub(" ", text).strip()
 
 
 class _Writer:

@@ -228,3 +228,11 @@ ___ test_order ___
     shown = compress(text, budget=100).text
     assert "ValueError: bad quantity" in shown
     assert "TypeError: bad sku" in shown
+
+
+def test_a_line_keeps_its_heading_in_a_very_long_text():
+    lines = [line for n in range(220) for line in (f"[web{n}]", *(f"tick {k}" for k in range(97 + n % 5)))]
+    lines[lines.index("[web170]") + 50] = "ERROR disk full"
+    above = compress("\n".join(lines), budget=200).text.partition("disk full")
+    assert above[1]
+    assert re.findall(r"web\d+", above[0])[-1] == "web170"

@@ -1,7 +1,10 @@
 """Lines as units."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator
+from itertools import accumulate
+from operator import itemgetter
 
 from tersely.content._engine._kind import Goal
 from tersely.content._engine._units import CHARACTER, Unit
@@ -13,6 +16,8 @@ _BLANK = re.compile(r"(?<!\s)(\s{200,})")
 MANY_UNITS = 20_000
 GROUP_CHARACTERS = 60
 _SHORT_LINE = 30
+_MOST_ODD_LINES = MANY_UNITS // 4
+_FIRST_CHARACTER = re.compile("^.", re.M)
 
 
 def line_units(text: str) -> list[Unit]:
@@ -22,13 +27,25 @@ def line_units(text: str) -> list[Unit]:
         return [Unit(line, line=number) for number, line in enumerate(text.split("\n"), 1)]
     units = []
     start, number = 0, 1
+    odd_line = _odd_lines(text)
     while start <= len(text):
         end = text.find("\n", start + GROUP_CHARACTERS)
-        group = text[start : end if end >= 0 else len(text)]
+        end = len(text) if end < 0 else end
+        if odd := odd_line.search(text, start, end):
+            end = odd.end() if odd.start() == start else odd.start() - 1
+        group = text[start:end]
         units.append(Unit(group, line=number, count=group.count("\n") + 1))
         start += len(group) + 1
         number += units[-1].count
     return units
+
+
+def _odd_lines(text: str) -> re.Pattern[str]:
+    """Those that start as few others do. They stay apart, since they may be headings or errors."""
+    starts = Counter(map(itemgetter(0), _FIRST_CHARACTER.finditer(text))).most_common()[::-1]
+    totals = accumulate(count for _, count in starts)
+    rare = [start for (start, _), total in zip(starts, totals, strict=True) if total <= _MOST_ODD_LINES]
+    return re.compile(f"^[{re.escape(''.join(rare))}].*" if rare else "(?!)", re.M)
 
 
 def grouped(units: Iterable[Unit], count: int) -> Iterator[Unit]:

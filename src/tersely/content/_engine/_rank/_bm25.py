@@ -9,7 +9,6 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import accumulate
 
-from tersely._tokens import SURROGATE
 from tersely.content._engine._rank._terms import WORD, Term, query_terms
 from tersely.content._engine._units import Unit
 
@@ -72,7 +71,7 @@ class _Index:
 
     def __init__(self, units: Sequence[Unit], stem: Callable[[str], str]) -> None:
         texts = [unit.text.lower() for unit in units]
-        self._text = SURROGATE.sub(" ", "\n".join(texts))
+        self._text = "\n".join(texts)
         self._starts = [0, *accumulate(len(text) + 1 for text in texts)]
         self._mean_length = self._starts[-1] / max(1, len(units))
         self._stem = stem

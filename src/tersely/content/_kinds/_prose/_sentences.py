@@ -28,7 +28,10 @@ from tersely.content._kinds._tables import keep_failed_rows
 from tersely.content._text import sample_lines
 
 _HEADING = re.compile(r"^#{1,6} \S", re.M)
-_SENTENCE_END = re.compile(r"[^\W\d][.!?][\"')\]”]?(?: |$)|[。！？।؟]|[\u0e01-\u0e4e] [\u0e01-\u0e4e]")
+_SENTENCE_END = re.compile(
+    r"[.!?。！？।؟\u0e01-\u0e4e]"  # a pattern that starts with one class is far quicker to look for
+    r"(?:(?<=[^\W\d][.!?])[\"')\]”]?(?: |$)|(?<=[。！？।؟])|(?<=[\u0e01-\u0e4e]) [\u0e01-\u0e4e])"
+)
 _BULLET = re.compile(r"\s*(?:[-*+]|\d{1,9}[.)]) ")
 _GLUED = re.compile(r"\S\S")  # as inside a URL or a file name
 _THAI_PAUSE = re.compile("(?<=[\u0e01-\u0eff]) +(?=[\u0e01-\u0eff])")

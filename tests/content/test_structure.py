@@ -1,6 +1,7 @@
 """What a cut shows keeps its owner and its state."""
 
 import base64
+import json
 import random
 import re
 
@@ -236,3 +237,15 @@ def test_a_line_keeps_its_heading_in_a_very_long_text():
     above = compress("\n".join(lines), budget=200).text.partition("disk full")
     assert above[1]
     assert re.findall(r"web\d+", above[0])[-1] == "web170"
+
+
+def test_a_count_of_omitted_rows_stands_under_their_own_marker():
+    def steps(job):
+        return [{"name": f"step{n}", "status": "failed" if (job, n) == (30, 7) else "ok"} for n in range(25)]
+
+    text = json.dumps({f"job{job}": {f"about{job}": job, "steps": steps(job)} for job in range(60)})
+    found = re.findall(
+        r"\[… (\d+) (.*) omitted\]\n\[… omitted rows by status: ok \((\d+)\)", compress(text, budget=300).text
+    )
+    assert found
+    assert all(what.endswith("rows") and int(gone) <= int(counted) for gone, what, counted in found)

@@ -19,8 +19,12 @@ def render(units: Sequence[Unit], shown: Sequence[int], below: Mapping[int, list
     waiting = sorted((below or {}).items(), reverse=True)
     for at in (*shown, len(units)):
         lead = units[at].lead if at < len(units) else ""
-        if at > expected:
-            gone = units[expected:at]
+        while at > expected:
+            while waiting and waiting[-1][0] < expected:
+                pieces += (f"\n{marker}" for marker in waiting.pop()[1])
+            # Counts of omitted rows stand under the marker of just those rows. Line ranges need no help.
+            end = waiting[-1][0] + 1 if waiting and not units[waiting[-1][0]].line else at
+            gone = units[expected : min(end, at)]
             separator = "\n" * min(2, gone[0].lead.count("\n")) or gone[0].lead[:1]
             pieces += (
                 separator if expected else "",
@@ -28,6 +32,7 @@ def render(units: Sequence[Unit], shown: Sequence[int], below: Mapping[int, list
             )
             if at < len(units) and "\n" not in lead and any("\n" in unit.lead for unit in gone[1:]):
                 lead = "\n"
+            expected += len(gone)
         while waiting and waiting[-1][0] < at:
             pieces += (f"\n{marker}" for marker in waiting.pop()[1])
         if at < len(units):

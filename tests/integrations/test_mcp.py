@@ -28,6 +28,8 @@ from support.proxy import ProxyProcess, eventually
 
 import tersely
 
+pytestmark = pytest.mark.slow
+
 TERSELY = [sys.executable, "-m", "tersely"]
 SHOP = [sys.executable, "-m", "support.shop_server"]
 

@@ -16,6 +16,8 @@ from support.investigation import EXPAND, LOG, ORDERS
 import tersely
 from tersely.cli import main
 
+pytestmark = pytest.mark.slow
+
 ECHO = """
 import sys
 for line in sys.stdin.buffer:

@@ -34,6 +34,8 @@ from support.sdk_calls import ask, status_errors
 
 import tersely
 
+pytestmark = pytest.mark.slow
+
 CHAT = PATHS["openai"]
 BUDGET = ("--result-budget", "2000")
 KEY = "sk-Zq81hush"

@@ -13,6 +13,8 @@ import yaml
 
 from tersely import compact_code, compress
 
+pytestmark = pytest.mark.slow
+
 FOLDERS = sorted({sysconfig.get_path(name) for name in ("stdlib", "purelib", "include")})
 
 

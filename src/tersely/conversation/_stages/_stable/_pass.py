@@ -4,16 +4,15 @@ import time
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import NamedTuple
 
 from tersely._report import Notice, Step
-from tersely.content import EARLIEST_CUT
 from tersely.conversation._cache import Cache, digest
 from tersely.conversation._pointers import Seen, Shown, written_out
 from tersely.conversation._query import Queries
 from tersely.conversation._request import Request
 from tersely.conversation._stages._stable._choice import Situation
-from tersely.conversation._stages._stable._records import Record, Sent, key_of, load, places
+from tersely.conversation._stages._stable._records import Record, Sent, key_of, load
+from tersely.conversation._stages._stable._results import Listed, list_results
 from tersely.conversation._stages._stable._rules import Options, Rules
 from tersely.conversation._stages._stable._shrink import Job, Shrinking
 from tersely.conversation._transcript import Answer
@@ -48,17 +47,6 @@ class Outcome:
         self.steps = [part.step for part in self.record.parts if part.step]
 
 
-class _Result(NamedTuple):
-    answer: Answer
-    place: bytes
-    rules: Rules
-    is_answered: bool
-
-    @property
-    def key(self) -> str:
-        return key_of(self.place, self.answer.result.texts)
-
-
 class Pass:
     def __init__(
         self,
@@ -74,12 +62,9 @@ class Pass:
         self._options = options
         self._cache = cache
         self._ledger = ledger
-        self._can_cut = ledger is not None and request.can_expand
-        self._can_point = not (request.drops_results or request.is_thread)
-        self._rules: dict[tuple[str, bool], Rules] = {}
-        self._results = self._list_results()
+        self._results = list_results(request, options, has_store=ledger is not None)
         self._records: dict[str, dict[str, bytes]] | None = None  # read at the first result not in the cache
-        self._cached: list[tuple[_Result, Outcome]] = []
+        self._cached: list[tuple[Listed, Outcome]] = []
         self._new: list[tuple[bytes, bytes, Outcome]] = []
         self._renewed: list[Outcome] = []
         self._now = time.time()
@@ -110,43 +95,11 @@ class Pass:
 
     @property
     def warnings(self) -> list[Notice]:
-        cause = f"No new result was cut, and earlier cuts cannot be expanded for now. {self._failure}"
-        return list(dict.fromkeys(self._warnings)) + (
-            [Notice("store-failed", cause)] if self._failure else []
-        )
-
-    def _list_results(self) -> list[_Result]:
-        answers, request = self._transcript.answers, self._request
-        if request.is_thread:
-            # When Anthropic has lost a thread, its SDK sends the whole history again. The thinking in it is
-            # signed over each result as it was first sent, without its call, so the call may have no say.
-            answers = [answer._replace(call=None) for answer in answers]
-        elif request.tools is not None and request.can_expand:
-            # Where the provider keeps the history, a result whose call is not here may be an expansion.
-            answers = [answer for answer in answers if answer.call]
-        roles = [view.role for view in self._transcript.views]
-        spoke_at = len(roles) - 1 - roles[::-1].index("assistant") if "assistant" in roles else -1
-        where = places(self._transcript, answers) if self._is_recording else [b""] * len(answers)
-        return [
-            _Result(
-                answer,
-                place,
-                self._rules_for(answer),
-                answer.at < spoke_at,
-            )
-            for answer, place in zip(answers, where, strict=True)
-        ]
-
-    def _rules_for(self, answer: Answer) -> Rules:
-        call, options = answer.call, self._options
-        name, for_code = call.name if call else "", answer.is_for_code
-        if (name, for_code) not in self._rules:
-            parsed = self._request.toolbox.parsed
-            # A result whose call the provider keeps may be any tool's.
-            leaves_alone = for_code or name in options.excluded or (name in parsed if name else bool(parsed))
-            budget = options.tool_budgets.get(name, options.budget) if self._can_cut else None
-            self._rules[name, for_code] = Rules(self._can_cut, self._can_point, budget, leaves_alone)
-        return self._rules[name, for_code]
+        warnings = list(dict.fromkeys(self._warnings))
+        if self._failure:
+            cause = f"No new result was cut, and earlier cuts cannot be expanded for now. {self._failure}"
+            warnings.append(Notice("store-failed", cause))
+        return warnings
 
     def _forget(self) -> None:
         """Start again as if nothing had been shown."""
@@ -154,19 +107,16 @@ class Pass:
         self._seen = Seen()
         self._shrinking = Shrinking(self._seen, self._ledger)
 
-    def _outcome(self, number: int, result: _Result) -> Outcome:
+    def _outcome(self, number: int, result: Listed) -> Outcome:
         answer, rules = result.answer, result.rules
-        texts = answer.result.texts
-        query = (
-            self._queries.of(answer)
-            if rules.cuts and _most_tokens(texts) > (rules.budget or EARLIEST_CUT)
-            else ""
+        query = self._queries.of(answer) if result.may_be_cut else ""
+        key = digest(
+            rules.name, query, *result.call_words, *answer.result.texts, after=result.place + self._history
         )
-        key = digest(rules.name, query, *_call_words(answer), *texts, after=result.place + self._history)
         cached = self._cache.get(key)
         if cached and not cached.is_inherited:
             return self._reused(result, cached)
-        variant = self._variant(answer, rules, query)
+        variant = self._variant(result, rules, query)
         here = Situation(variant, self._history.hex(), rules, lambda: self._system)
         if cached and result.is_answered and here.allows(cached.record):
             return self._reused(result, cached)
@@ -184,20 +134,20 @@ class Pass:
             self._new.append((key, any_variant, outcome))
         return outcome
 
-    def _reused(self, result: _Result, outcome: Outcome) -> Outcome:
+    def _reused(self, result: Listed, outcome: Outcome) -> Outcome:
         for shown in outcome.shown:
             self._seen.add(shown)
         self._cached.append((result, outcome))
         return outcome
 
-    def _is_away(self, result: _Result) -> bool:
+    def _is_away(self, result: Listed) -> bool:
         """Whether the result was sent before, and its record cannot be read for now."""
         return result.is_answered and self._ledger is not None and self._ledger.is_away
 
-    def _variant(self, answer: Answer, rules: Rules, query: str) -> str:
-        return digest(rules.name, query, *_call_words(answer), after=self._history).hex()[:32]
+    def _variant(self, result: Listed, rules: Rules, query: str) -> str:
+        return digest(rules.name, query, *result.call_words, after=self._history).hex()[:32]
 
-    def _recorded(self, number: int, result: _Result, variant: str) -> Iterator[tuple[str, Record]]:
+    def _recorded(self, number: int, result: Listed, variant: str) -> Iterator[tuple[str, Record]]:
         """A new result may follow only this very variant. An answered one may follow any."""
         if not self._ledger or not self._is_recording:
             return
@@ -211,14 +161,14 @@ class Pass:
             if (result.is_answered or name == variant) and (record := load(data, result.answer.result.texts)):
                 yield name, record
 
-    def _followed(self, result: _Result, variant: str, record: Record) -> Outcome:
+    def _followed(self, result: Listed, variant: str, record: Record) -> Outcome:
         shown = [self._seen.show(part.text, result.answer.visible_call) for part in record.parts]
-        outcome = self._outcome_of(result.answer, record, variant, shown, [])
+        outcome = self._outcome_of(result, record, variant, shown, [])
         if record.is_cut or self._is_stale(outcome):  # a store may lose an original without its record
             self._save(result, outcome)
         return outcome
 
-    def _worked_out(self, result: _Result, query: str) -> Outcome:
+    def _worked_out(self, result: Listed, query: str) -> Outcome:
         answer, rules = result.answer, result.rules
         # Without its record, an answered result is taken to have been cut as it would be now.
         is_guess = self._is_away(result)
@@ -230,28 +180,28 @@ class Pass:
         parts, shown, warnings = self._shrinking.of(answer.result.texts, job)
         system = self._system if any(part.ref for part in parts) else ""
         record = Record(tuple(parts), self._history.hex(), rules.name, system, self._now)
-        outcome = self._outcome_of(answer, record, self._variant(answer, rules, query), shown, warnings)
+        outcome = self._outcome_of(result, record, self._variant(result, rules, query), shown, warnings)
         if not is_guess:
             self._save(result, outcome)
         return outcome
 
     def _outcome_of(
-        self, answer: Answer, record: Record, variant: str, shown: list[Shown], warnings: list[Notice]
+        self, result: Listed, record: Record, variant: str, shown: list[Shown], warnings: list[Notice]
     ) -> Outcome:
         meanings = frozenset(digest(written_out(s.text, s.targets)) for s in shown if s.targets)
-        history = digest(*_call_words(answer), *(part.text for part in record.parts), after=self._history)
+        history = digest(*result.call_words, *(part.text for part in record.parts), after=self._history)
         return Outcome(record, variant, tuple(shown), meanings, history, tuple(warnings))
 
-    def _note(self, result: _Result, outcome: Outcome) -> None:
+    def _note(self, result: Listed, outcome: Outcome) -> None:
         answer, record = result.answer, outcome.record
         self._history = outcome.history
         self._shrinking.note(answer.call, record.parts, outcome.meanings)
         self.steps += outcome.steps
         self._warnings += outcome.warnings
         if record.rules != result.rules.name:
-            if record.is_cut and not self._can_cut:
+            if record.is_cut and not result.rules.cuts:
                 self._warnings.append(_NO_EXPAND_TOOL)
-            if record.has_pointers and not self._can_point:
+            if record.has_pointers and not result.rules.points:
                 self._warnings.append(_POINTERS_AT_RISK)
 
     def _renew(self) -> None:
@@ -263,7 +213,7 @@ class Pass:
         assert self._ledger
         return outcome.record.saved <= max(self._now - _RENEWAL_SECONDS, self._ledger.pruned_at)
 
-    def _save(self, result: _Result, outcome: Outcome) -> None:
+    def _save(self, result: Listed, outcome: Outcome) -> None:
         if not (ledger := self._ledger):
             return
         record, texts = outcome.record._replace(saved=self._now), result.answer.result.texts
@@ -295,15 +245,6 @@ class Pass:
     def _system(self) -> str:
         said = (view.text for view in self._transcript.views[:1] if view.role == "system")
         return digest(_system_text(self._request.system), *said).hex()[:32]
-
-
-def _most_tokens(texts: tuple[str, ...]) -> int:
-    """A token is at least a byte. This spares a short result the search for its query."""
-    return sum([len(text) if text.isascii() else 4 * len(text) for text in texts])
-
-
-def _call_words(answer: Answer) -> tuple[str, str]:
-    return (answer.call.name, answer.call.arguments) if answer.call else ("", "")
 
 
 def _system_text(system: object) -> str:

@@ -1,0 +1,68 @@
+"""The results of one request, each with the rules that hold for it."""
+
+from functools import cache
+from typing import NamedTuple
+
+from tersely.content import EARLIEST_CUT
+from tersely.conversation._request import Request
+from tersely.conversation._stages._stable._records import key_of, places
+from tersely.conversation._stages._stable._rules import Options, Rules
+from tersely.conversation._transcript import Answer
+
+
+class Listed(NamedTuple):
+    answer: Answer
+    place: bytes
+    rules: Rules
+    is_answered: bool
+
+    @property
+    def key(self) -> str:
+        return key_of(self.place, self.answer.result.texts)
+
+    @property
+    def call_words(self) -> tuple[str, str]:
+        call = self.answer.call
+        return (call.name, call.arguments) if call else ("", "")
+
+    @property
+    def may_be_cut(self) -> bool:
+        """A token is at least a byte. This spares a short result the search for its query."""
+        if not self.rules.cuts:
+            return False
+        most_tokens = sum(
+            [len(text) if text.isascii() else 4 * len(text) for text in self.answer.result.texts]
+        )
+        return most_tokens > (self.rules.budget or EARLIEST_CUT)
+
+
+def list_results(request: Request, options: Options, *, has_store: bool) -> list[Listed]:
+    transcript = request.transcript
+    answers = transcript.answers
+    if request.is_thread:
+        # When Anthropic has lost a thread, its SDK sends the whole history again. The thinking in it is
+        # signed over each result as it was first sent, without its call, so the call may have no say.
+        answers = [answer._replace(call=None) for answer in answers]
+    elif request.tools is not None and request.can_expand:
+        # Where the provider keeps the history, a result whose call is not here may be an expansion.
+        answers = [answer for answer in answers if answer.call]
+    cuts, points = has_store and request.can_expand, not (request.drops_results or request.is_thread)
+
+    @cache
+    def rules_for(tool: str, is_for_code: bool) -> Rules:
+        parsed = request.toolbox.parsed
+        is_parsed = tool in parsed if tool else bool(parsed)  # without its call, it may be any tool's
+        budget = options.tool_budgets.get(tool, options.budget) if cuts else None
+        return Rules(cuts, points, budget, is_for_code or is_parsed or tool in options.excluded)
+
+    replies = (
+        at for at in reversed(range(len(transcript.views))) if transcript.views[at].role == "assistant"
+    )
+    spoke_at = next(replies, -1)
+    where = places(transcript, answers) if has_store and options.record else [b""] * len(answers)
+    return [
+        Listed(
+            each, place, rules_for(each.call.name if each.call else "", each.is_for_code), each.at < spoke_at
+        )
+        for each, place in zip(answers, where, strict=True)
+    ]

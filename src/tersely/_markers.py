@@ -16,7 +16,7 @@ def counted(count: int, noun: str) -> str:
     return f"{count} {noun}" if count == 1 else f"{count} {noun}s"
 
 
-def marker(words: str) -> str:
+def _marker(words: str) -> str:
     return f"{START}{words}]"
 
 
@@ -24,7 +24,7 @@ def marker(words: str) -> str:
 
 
 def omitted(what: str, names: Sequence[str] = ()) -> str:
-    return marker(f"{what} omitted: {', '.join(names)}" if names else f"{what} omitted")
+    return _marker(f"{what} omitted: {', '.join(names)}" if names else f"{what} omitted")
 
 
 def omitted_lines(first: int, last: int) -> str:
@@ -32,35 +32,123 @@ def omitted_lines(first: int, last: int) -> str:
 
 
 def similar(lines: int) -> str:
-    return marker(f"{lines} lines like this in all")
+    return _marker(f"{lines} lines like this in all")
+
+
+def timestamps_omitted() -> str:
+    return _marker("each line's timestamp omitted")
+
+
+def names_only() -> str:
+    return _marker("where only a name is shown, its details are omitted; so are totals, . and ..")
+
+
+def divided(what: str, by: str, amounts: Sequence[str]) -> str:
+    return _marker(f"{what} by {by}: {', '.join(amounts)}")
 
 
 # What is stated once, with nothing lost.
 
+_AS_ABOVE = " lines as above, "
+_STATED_ONCE = re.compile(r"\[… (?:the next \d+ l|(?:entries|commits) that show no |every .* with a ref )")
+
 
 def repeated(times: int) -> str:
-    return marker(f"same line {counted(times, 'more time')}")
+    return _marker(f"same line {counted(times, 'more time')}")
 
 
 def every_row_has(fields: str) -> str:
-    return marker(f"every row also has {fields}")
+    return _marker(f"every row also has {fields}")
 
 
 def states_fields(line: str) -> bool:
     return line.startswith(every_row_has("")[:-1])
 
 
+def shared_cursor(roles: list[str], *, with_contents: bool, outermost: bool) -> str:
+    which = " and ".join(filter(None, [", ".join(roles[:-1]), roles[-1]]))
+    inside = ", as do the refs inside it" if with_contents else ""
+    unless = ", unless it is inside an element that has it" if outermost else ""
+    return _marker(f"every {which} with a ref also has cursor=pointer{inside}{unless}")
+
+
+def shared_file(locations: int, path: str) -> str:
+    return _marker(f"the next {locations} locations are in {path}")
+
+
+def shared_author(author: str) -> str:
+    return _marker(f'commits that show no author have "{author}"')
+
+
+def shared_start(lines: int, start: str) -> str:
+    return _marker(f'the next {lines} lines each start with "{start}"')
+
+
+def shared_mode(mode: str, date: str) -> str:
+    if mode and date:
+        return _marker(f'entries that show no mode have "{mode}"; those with no date, "{date}"')
+    return _marker(f'entries that show no {"mode" if mode else "date"} have "{mode or date}"')
+
+
+def as_above(lines: int, times: int, first: str, last: str) -> str:
+    again = f"{times} times over, " if times > 1 else ""
+    return _marker(f'same {lines}{_AS_ABOVE}{again}from "{first}" to "{last}"')
+
+
+def is_as_above(line: str) -> bool:
+    return line.startswith(START) and _AS_ABOVE in line
+
+
+def states_once(line: str) -> bool:
+    """Whether it is a marker that holds for the lines below it."""
+    return _STATED_ONCE.match(line) is not None
+
+
+# What the data was like when it came.
+
+INCOMPLETE = "already incomplete when received"  # starts the marker at a break in the data
+
+
+def cut_off(place: str) -> str:
+    inside = f" inside {place}" if place else ""
+    return _marker(f"{INCOMPLETE}: the data is cut off{inside}, and the rest is shown as it came")
+
+
+def read_from(notation: str) -> str:
+    return _marker(f"read from {notation}")
+
+
+def end_of_data() -> str:
+    return _marker("end of that data")
+
+
+def not_valid(fault: str) -> str:
+    return _marker(f"read from JSON that is not valid, as it has {fault}")
+
+
+def may_be_more() -> str:
+    return _marker(f"{INCOMPLETE}: the data may have had more than this")
+
+
 def other_form() -> str:
-    return marker("the file's data in a shorter form; the file itself looks different")
+    return _marker("the file's data in a shorter form; the file itself looks different")
 
 
 # How to get back what was cut.
 
+FROM_THE_START = _marker("the whole output, from its first line")
 _FULL_TEXT = re.compile(r"\[… full text: [^\]\n]{0,40}?expand (?:ref )?(r[0-9]+)[^\]\n]{0,250}\]")
 
 
 def full_text(ref: str) -> str:
-    return marker(f"full text: expand ref {ref}")
+    return _marker(f"full text: expand ref {ref}")
+
+
+def full_text_by(command: str, ref: str) -> str:
+    """For a reader who has a shell, and not the expand tool."""
+    if MARKER.fullmatch(in_one := _marker(f"full text: {command}")):
+        return in_one
+    return _marker(f"full text: expand {ref} with the command below") + "\n" + command
 
 
 def ref_in(text: str) -> str | None:
@@ -68,12 +156,20 @@ def ref_in(text: str) -> str | None:
     return next(reversed(_FULL_TEXT.findall(text)), None)
 
 
+def on_earlier_pages(rows: int) -> str:
+    return _marker(f"{counted(rows, 'row')} on earlier pages")
+
+
+def in_tables() -> str:
+    return _marker('path="$" gives all as tables')
+
+
 def page(number: int, pages: int) -> str:
-    return marker(f"page {number} of {pages}" + (f"; next: page={number + 1}" if number < pages else ""))
+    return _marker(f"page {number} of {pages}" + (f"; next: page={number + 1}" if number < pages else ""))
 
 
 def next_page(number: int) -> str:
-    return marker(f"next: page={number + 1}")
+    return _marker(f"next: page={number + 1}")
 
 
 # Pointers to lines that an earlier result showed.
@@ -91,7 +187,7 @@ def pointer(lines: int, call: str, first: str, last: str, *, renumbered: bool, n
     what, to = counted(lines, "line"), f' to "{last}"' if lines > 1 else ""
     if renumbered:
         what += ", unnumbered," if number is None else f", now numbered {number}-{number + lines - 1},"
-    return marker(f'{what}{_SHOWN_BY}{call}, from "{first}"{to}')
+    return _marker(f'{what}{_SHOWN_BY}{call}, from "{first}"{to}')
 
 
 def may_point(text: str) -> bool:
@@ -100,8 +196,8 @@ def may_point(text: str) -> bool:
 
 # Summaries, and messages that went.
 
-SUMMARY = marker("summary")
-EXTRACTS = marker("summary: extracts")
+SUMMARY = _marker("summary")
+EXTRACTS = _marker("summary: extracts")
 _EARLIER_MESSAGES = re.compile(r"\[… \d+ earlier messages? ")
 
 
@@ -110,18 +206,18 @@ def is_summary(text: str) -> bool:
 
 
 def also_named(identifiers: Sequence[str]) -> str:
-    return marker(f"also named: {', '.join(identifiers)}")
+    return _marker(f"also named: {', '.join(identifiers)}")
 
 
 def doubtful(figures: str = "") -> str:
     if not figures:
-        return marker("some figures above are not in those messages")
-    return marker(f"not in those messages, so do not rely on: {figures}")
+        return _marker("some figures above are not in those messages")
+    return _marker(f"not in those messages, so do not rely on: {figures}")
 
 
 def earlier_messages(count: int, *, summarised: bool) -> str:
     what = counted(count, "earlier message")
-    return marker(f"{what} summarised") + "\n[Conversation Summary]" if summarised else omitted(what)
+    return _marker(f"{what} summarised") + "\n[Conversation Summary]" if summarised else omitted(what)
 
 
 def stands_for_messages(text: str) -> bool:

@@ -180,3 +180,9 @@ def test_a_log_that_starts_with_its_script_is_no_code():
         + "--- FAIL: TestTax (0.01s)\nFAIL\tshop"
     )
     assert (compress(script).kind, compress(script + output).kind) == ("code", "log")
+
+
+def test_a_plan_of_changes_is_no_code():
+    plan = "".join(f'  ~ resource "vm" "web{n}" {{\n      ~ size = "large"\n    }}\n\n' for n in range(60))
+    plan += '  - resource "disk" "backups" {\n    }\n\n' + plan
+    assert '- resource "disk" "backups"' in compress(plan, budget=200).text

@@ -21,16 +21,13 @@ from tersely.content import Compressed, files_read, shrink
 from tersely.integrations import stats
 from tersely.store import DEFAULT_NAMESPACE, SQLiteStore, Store
 
-_FROM_THE_START = _markers.marker("the whole output, from its first line") + "\n"
+_FROM_THE_START = _markers.FROM_THE_START + "\n"
 _READ_BY_LINE = ("log", "text")  # kinds whose later lines can be compressed without the first
 
 
 def _recovery(options: str, ref: str) -> str:
     program = "tersely" if shutil.which("tersely") else shlex.join([sys.executable, "-m", "tersely"])
-    command = f"{program} expand {ref}{options}"
-    if _markers.MARKER.fullmatch(marker := _markers.marker(f"full text: {command}")):
-        return marker
-    return _markers.marker(f"full text: expand {ref} with the command below") + "\n" + command
+    return _markers.full_text_by(f"{program} expand {ref}{options}", ref)
 
 
 def show(job: Job, data: bytes, shown: int) -> None:

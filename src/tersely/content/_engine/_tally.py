@@ -3,16 +3,13 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
 
-from tersely._markers import counted, marker
+from tersely import _markers
+from tersely._markers import counted
 from tersely._tokens import Tokenizer
 from tersely.content._engine._units import Tally, Unit
 
 _MARKER_CHARACTERS = 280  # a longer list goes on in another marker
 _LONGEST_VALUE = 200
-
-
-def _divided(what: str, by: str, amounts: Sequence[str]) -> str:
-    return marker(f"{what} by {by}: {', '.join(amounts)}")
 
 
 def count_by(units: Iterable[Unit], tally: Tally, values: Iterable[str]) -> None:
@@ -88,7 +85,9 @@ def _written(tally: Tally, counts: Counter[str], named: int) -> str:
     what = f"all {counted(counts.total(), tally.noun)}" if tally.counts_all else f"omitted {tally.noun}s"
     lines: list[list[str]] = [[]]
     for amount in amounts:
-        if lines[-1] and len(_divided(what, tally.by, [*lines[-1], amount])) > _MARKER_CHARACTERS:
+        if lines[-1] and len(_markers.divided(what, tally.by, [*lines[-1], amount])) > _MARKER_CHARACTERS:
             lines.append([])
         lines[-1].append(amount)
-    return "\n".join(_divided("more" if at else what, tally.by, line) for at, line in enumerate(lines))
+    return "\n".join(
+        _markers.divided("more" if at else what, tally.by, line) for at, line in enumerate(lines)
+    )

@@ -19,7 +19,6 @@ from tersely.content._kinds import (
     write_cut_off,
 )
 from tersely.content._records import (
-    INCOMPLETE,
     NothingAtPathError,
     Value,
     dump,
@@ -29,11 +28,6 @@ from tersely.content._records import (
     write_table_form,
 )
 from tersely.content._text import clean
-
-
-def may_be_more() -> str:
-    return _markers.marker(f"{INCOMPLETE}: the data may have had more than this")
-
 
 _SHORTEST_TABLE = 400  # characters; a shorter answer stays plain JSON
 _SHORTEST_INNER = 40
@@ -54,7 +48,7 @@ def at_path(text: str, path: str) -> tuple[str, bool]:
     is_open_ended = reader.is_incomplete and (
         (reader.read_broken_text and isinstance(value, dict | list)) or _UP_TO_THE_END.search(path)
     )
-    return f"{answer}\n{may_be_more()}" if is_open_ended else answer, is_form
+    return f"{answer}\n{_markers.may_be_more()}" if is_open_ended else answer, is_form
 
 
 def _written(value: Value) -> tuple[str, bool]:

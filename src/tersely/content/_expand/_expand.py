@@ -15,11 +15,6 @@ from tersely.content._source import Source
 from tersely.content._text import clean, lines_of
 from tersely.store import Store, require_store
 
-
-def in_tables() -> str:
-    return _markers.marker('path="$" gives all as tables')
-
-
 _PAGE_TOKENS = 2000
 _PAGE_OF_RECORDS = 10_000  # whoever names a list wants its rows, and each further call costs a request
 _SMALLEST_PAGE = 30
@@ -76,7 +71,7 @@ def expand_for_model(store: Store, ref: str, **options: Any) -> str:
     shown, _, footer = answer.rpartition("\n")
     is_plain = all(value == 1 for value in options.values())
     if is_plain and footer.endswith("next: page=2]") and has_tables(store.get(ref)):
-        return f"{shown}\n{in_tables()} {footer}"
+        return f"{shown}\n{_markers.in_tables()} {footer}"
     return answer
 
 

@@ -9,11 +9,6 @@ from tersely._errors import InputError
 from tersely._tokens import Tokenizer
 from tersely.content._records import COLUMNS, MORE_COLUMNS, table_heads
 
-
-def on_earlier_pages(rows: int) -> str:
-    return _markers.marker(f"{_markers.counted(rows, 'row')} on earlier pages")
-
-
 FOOTER_TOKENS = 20
 _CHARACTERS_PER_TOKEN = 16  # how far ahead to look for a page's end
 
@@ -66,5 +61,5 @@ class _Heads:
         self._open = {head: last for head, last in self._open.items() if last >= line}
         shown = [self._lines[head] for head in self._open]
         if shown and shown[-1].startswith((COLUMNS, MORE_COLUMNS)) and (rows := line - max(self._open) - 1):
-            shown.append(on_earlier_pages(rows))
+            shown.append(_markers.on_earlier_pages(rows))
         return "".join(head + "\n" for head in shown)

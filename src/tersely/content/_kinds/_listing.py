@@ -41,10 +41,6 @@ _SAMPLE_CHARACTERS = 4096
 _TREE_ENTRY = re.compile(BRANCH)
 
 
-def _names_only() -> str:
-    return _markers.marker("where only a name is shown, its details are omitted; so are totals, . and ..")
-
-
 def _is_listed(line: str) -> bool:
     return bool(_LISTED.match(line) or is_described_path(line))
 
@@ -89,7 +85,7 @@ def _names_first(lines: list[str], goal: Goal) -> Iterator[Unit]:
     largest = _largest([entry["size"] if entry else "" for entry in entries])
     asked = goal.query.relevance([Unit(line) for line in lines]) if goal.query else [0.0] * len(lines)
     modes: set[tuple[str, ...]] = set()
-    yield Unit(_names_only(), ESSENTIAL, count=0)
+    yield Unit(_markers.names_only(), ESSENTIAL, count=0)
     for at, (line, entry) in enumerate(zip(lines, entries, strict=True)):
         if not entry:
             yield Unit(line)

@@ -39,10 +39,6 @@ _EDGE = 8192
 _COMMON = 4
 
 
-def _timestamps_omitted() -> str:
-    return _markers.marker("each line's timestamp omitted")
-
-
 def _detect(text: str) -> bool:
     lines = sample_lines(text)
     if _is_output(text, lines) or sum(map(str.__eq__, lines, lines[1:])) > _LOG_SHARE * len(lines):
@@ -73,7 +69,7 @@ def _split_log(text: str, goal: Goal) -> list[Unit]:
     if not goal.own_lines:
         text = without_spelled_colours(text)
         if not any(map(_CLOCK.search, goal.query.values)) and (bare := without_stamps(text)) is not text:
-            text, caveat = bare, _timestamps_omitted()
+            text, caveat = bare, _markers.timestamps_omitted()
     each = line_units(text)
     for unit in each if "\r" in text and not goal.own_lines else ():
         unit.text = last_frames(unit.text)  # line by line, so that the numbers hold

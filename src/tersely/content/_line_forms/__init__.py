@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from tersely import _markers
 from tersely.content._hunks import has_hunk
 from tersely.content._line_forms._entries import entry_of, short_entries
 from tersely.content._line_forms._fields import state_arrow_files_once, state_author_once
@@ -53,7 +54,7 @@ __all__ = [
 
 _LEAST_SAVING_OF_A_FILE = 16  # characters. In a log, a location is more often copied than in a list of hits.
 _SMALLEST_TEXT = 80
-_STATED_ONCE = re.compile(r"\[… (?:the next \d+ l|(?:entries|commits) that show no |every .* with a ref )")
+
 # Each is quick to look for, and spares a pass over the lines.
 _LOCATION = re.compile(r"\.\w{1,8}(?::\d+:|\(\d+,\d+\): )")
 _PATH_LINES = re.compile(r"\n[^\s/\\]*+[/\\]\S*+\n[^\s/\\]*+[/\\]\S*+\n")
@@ -63,7 +64,7 @@ _BEFORE_REST = re.compile(r":\n(?=(\d+[:-]|:|\(\d)| \S)")
 
 def is_heading(line: str) -> bool:
     """Whether it states something once for the lines below it, which cannot be read without it."""
-    return states_file(line) or states_folder(line) or _STATED_ONCE.match(line) is not None
+    return states_file(line) or states_folder(line) or _markers.states_once(line)
 
 
 def line_forms(text: str) -> Iterator[str]:

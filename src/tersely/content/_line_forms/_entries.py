@@ -19,12 +19,6 @@ _STARTS_WITH_SIZE = re.compile(r"\d[\d.,]*[BKMGT]? ")
 _FEWEST_ENTRIES = 6  # that share a value, to pay for its place in the heading
 
 
-def _heading(mode: str, date: str) -> str:
-    if mode and date:
-        return _markers.marker(f'entries that show no mode have "{mode}"; those with no date, "{date}"')
-    return _markers.marker(f'entries that show no {"mode" if mode else "date"} have "{mode or date}"')
-
-
 def entry_of(line: str) -> re.Match[str] | None:
     """The `mode` (with links, owner and group), `size`, `date` and `name` in a line of `ls -l`."""
     return _ENTRY.fullmatch(line)
@@ -50,7 +44,7 @@ def short_entries(lines: list[str]) -> list[str]:
         fields = [own_mode * (own_mode != mode), entry["size"], own_date * (own_date != date), entry["name"]]
         shown[at] = Bound(" ".join(filter(None, fields)))
     if mode or date:
-        shown.insert(first, Bound(_heading(mode, date)))
+        shown.insert(first, Bound(_markers.shared_mode(mode, date)))
     return shown
 
 

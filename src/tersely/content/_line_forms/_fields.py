@@ -13,14 +13,6 @@ _AUTHOR = re.compile(r"Author: .{1,200}")
 _LEAST_SAVING = 60  # characters, of which the heading's own words take half
 
 
-def _file_heading(locations: int, path: str) -> str:
-    return _markers.marker(f"the next {locations} locations are in {path}")
-
-
-def _author_heading(author: str) -> str:
-    return _markers.marker(f'commits that show no author have "{author}"')
-
-
 def state_arrow_files_once(lines: list[str]) -> list[str]:
     """An arrow stands below its message, so the heading goes above that."""
     arrows = [(at, arrow) for at, arrow in enumerate(map(_ARROW.fullmatch, lines)) if arrow]
@@ -33,7 +25,7 @@ def state_arrow_files_once(lines: list[str]) -> list[str]:
         message = run[0][0] - 1
         is_free = message >= 0 and not isinstance(lines[message], Bound) and "-->" not in lines[message]
         if path and is_free and (len(run) - 1) * len(path) >= _LEAST_SAVING:
-            headings[message] = _file_heading(len(run), path)
+            headings[message] = _markers.shared_file(len(run), path)
             for at, arrow in run:
                 shown[at] = Bound(f"--> {arrow[2]}")
     headed = ([Bound(headings[at]), line] if at in headings else [line] for at, line in enumerate(shown))
@@ -52,5 +44,5 @@ def state_author_once(lines: list[str]) -> list[str]:
         return lines
     stated = {at for at in places if lines[at] == author}
     shown = [line for at, line in enumerate(lines) if at not in stated]
-    shown.insert(commits[0], Bound(_author_heading(author)))
+    shown.insert(commits[0], Bound(_markers.shared_author(author)))
     return shown

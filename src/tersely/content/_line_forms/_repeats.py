@@ -11,16 +11,10 @@ _FEWEST_LINES = 4
 _LEAST_SAVING = 120  # characters. A pointer makes the reader look back, so it must save more than a count.
 _SHORTEST_QUOTE, _LONGEST_QUOTE = 12, 90
 _MOST_QUOTES = 500  # each is looked for in the whole text
-_AS_ABOVE = " lines as above, "
-
-
-def _pointer(lines: int, times: int, first: str, last: str) -> str:
-    again = f"{times} times over, " if times > 1 else ""
-    return _markers.marker(f'same {lines}{_AS_ABOVE}{again}from "{first}" to "{last}"')
 
 
 def points_above(line: str) -> bool:
-    return line.startswith(_markers.START) and _AS_ABOVE in line
+    return _markers.is_as_above(line)
 
 
 def is_worth_counting(line: str, times: int) -> bool:
@@ -96,7 +90,7 @@ class _Pointers:
                 length -= 1
         if length < _FEWEST_LINES:
             return 0
-        pointer = _pointer(length, times, _quoted(lines[at]), _quoted(lines[at + length - 1]))
+        pointer = _markers.as_above(length, times, _quoted(lines[at]), _quoted(lines[at + length - 1]))
         if times * sum(len(line.strip()) for line in lines[at : at + length]) < len(pointer) + _LEAST_SAVING:
             return 0
         self._shown.append(Bound(pointer))

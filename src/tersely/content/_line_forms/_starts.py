@@ -28,10 +28,6 @@ _LONG_RUN = 20  # lines. A label is a few tokens, so it takes many to be worth a
 _LEAST_SAVING = 70
 
 
-def _heading(lines: int, start: str) -> str:
-    return _markers.marker(f'the next {lines} lines each start with "{start}"')
-
-
 def state_starts_once(lines: list[str], text: str) -> list[str]:
     if _CLOCK.search(text):
         lines = _state(_BLAME, lines) if _BLAME.match(lines[len(lines) // 2]) else list(_state_times(lines))
@@ -75,4 +71,4 @@ def _saving(start: str, run: list[str]) -> int:
 def _under(start: str, run: list[str]) -> list[str]:
     if _saving(start, run) <= 0:
         return run
-    return [Bound(_heading(len(run), start)), *(Bound(line[len(start) :]) for line in run)]
+    return [Bound(_markers.shared_start(len(run), start)), *(Bound(line[len(start) :]) for line in run)]

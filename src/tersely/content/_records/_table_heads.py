@@ -28,7 +28,7 @@ def table_heads(lines: Sequence[str]) -> Iterator[tuple[int, int]]:
             yield from ((parent, end) for parent in parents[:-1])
         elif unclosed and line == unclosed[-1][1]:
             yield unclosed.pop()[0], at
-        elif line.startswith(_markers.START + syntax.INCOMPLETE):
+        elif line.startswith(_markers.START + _markers.INCOMPLETE):
             yield at, len(lines) - 1
             while len(unclosed) > 1 and unclosed[-1][1] == syntax.END_OF_JSON:
                 yield unclosed.pop()[0], at
@@ -46,7 +46,7 @@ def _heads_of_table(
         not is_list
         and at < len(lines)
         and lines[at].startswith(_NOTES)
-        and syntax.INCOMPLETE not in lines[at]
+        and _markers.INCOMPLETE not in lines[at]
     ):
         at += 1
     notes = range(title + 1, at)

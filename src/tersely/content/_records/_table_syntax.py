@@ -25,7 +25,7 @@ OTHER_FIELDS = "(other fields)"
 TEXT_FENCE = '"""'
 HOLDS_JSON = "string holding JSON"
 END_OF_JSON = "end of string"
-INCOMPLETE = "already incomplete when received"  # starts the marker at a break in the data
+
 EACH = Step("[*]")  # every row of the table above
 WHOLE_VALUE = Step(ROW_VALUE)  # labels a document that is one string
 FIRST, FURTHER = "the first {}", "{} further"  # how much of a list is known, where it is not all

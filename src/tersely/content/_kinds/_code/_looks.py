@@ -12,6 +12,7 @@ _OUTPUT = {
     "diagnostic": r"[\w./-]+\.\w+[:(]\d+[:,]|--> \S+:\d|> +\d+ \|",
     "timed line": r"\[?\d{2,4}[-/:]\d\d[-/: ]\d\d",
     "diff": r"diff --git|@@ -\d",
+    "plan of changes": r'[-+~/]{1,3} resource "|~ \w+ += ',
     "document": r"```|~~~|\.\. [\w-]+::",
 }
 _COMMENT = {"comment": rf"(?!{_DIRECTIVE})(?://|#(?:\s|#|$)|--\s|--$|\*\s|\*$|\*/)"}

@@ -20,14 +20,6 @@ from tersely.content._records import (
 )
 
 
-def _opening(notation: str) -> str:
-    return _markers.marker(f"read from {notation}")
-
-
-def _closing() -> str:
-    return _markers.marker("end of that data")
-
-
 class UnreadableError(Exception):
     """The text holds something that a value could not show, so it stays as it is."""
 
@@ -68,11 +60,13 @@ def kind_of_reader(name: str, read: Callable[[str], Document | None], mismatch: 
     def forms(text: str) -> Iterator[str]:
         if (document := read(text)) and (data := _written(document)):
             is_plain = document.is_like_json and holds_table_form(data) and not document.before
-            lines = [data] if is_plain else [_opening(document.notation), data]
+            lines = [data] if is_plain else [_markers.read_from(document.notation), data]
             if document.after:
                 # A table says how many rows it has, but nothing else shows where fields end.
                 lines += (
-                    [document.after] if isinstance(document.value, list) else [_closing(), document.after]
+                    [document.after]
+                    if isinstance(document.value, list)
+                    else [_markers.end_of_data(), document.after]
                 )
             if is_worth_reading(form := document.before + "\n".join(lines), text):
                 yield form
@@ -85,7 +79,7 @@ def kind_of_reader(name: str, read: Callable[[str], Document | None], mismatch: 
         needs: tuple[int, ...] = ()
         if document.before or not document.is_like_json:
             needs = (len(units),)
-            units.append(Unit(_opening(document.notation), ESSENTIAL, count=0))
+            units.append(Unit(_markers.read_from(document.notation), ESSENTIAL, count=0))
         data = json_units(document.value, goal)
         if document.is_cut_off:
             data[0].text = data[0].text.replace(

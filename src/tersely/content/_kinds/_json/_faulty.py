@@ -8,11 +8,6 @@ from tersely.content._kinds._json._evidence import has_inline_notice
 from tersely.content._kinds._json._inner import in_short
 from tersely.content._records import STRING_BODY, Parser, may_hold_json, open_strings, quote, write_table_form
 
-
-def not_valid(fault: str) -> str:
-    return _markers.marker(f"read from JSON that is not valid, as it has {fault}")
-
-
 UNESCAPED_QUOTES, NAN = "unescaped quotes in strings", "NaN or Infinity"
 _WORTH_A_MARKER = 0.8  # of the text's characters
 # In indented JSON a field has a line to itself, so its string ends where the line does.
@@ -49,4 +44,4 @@ def forms_of_faulty(text: str) -> Iterator[str]:
     value = open_strings(value, exactly=False) if may_hold_json(text) else value
     form = write_table_form(value, show_text=in_short)
     if form and len(form) < _WORTH_A_MARKER * len(text):
-        yield f"{not_valid(UNESCAPED_QUOTES if mended else NAN)}\n{form}"
+        yield f"{_markers.not_valid(UNESCAPED_QUOTES if mended else NAN)}\n{form}"

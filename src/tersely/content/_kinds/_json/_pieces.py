@@ -6,13 +6,12 @@ from typing import NamedTuple
 
 from tersely import _markers
 from tersely.content._kinds._json._cut_off import LONGEST_BROKEN_RECORD, CutOff, read_complete_part
-from tersely.content._kinds._json._faulty import UNESCAPED_QUOTES, not_valid
+from tersely.content._kinds._json._faulty import UNESCAPED_QUOTES
 from tersely.content._kinds._json._inner import InnerText, is_sendable
 from tersely.content._records import (
     FIRST,
     FURTHER,
     HOLDS_JSON,
-    INCOMPLETE,
     Parser,
     Path,
     Value,
@@ -25,8 +24,7 @@ from tersely.content._records import (
 
 def breaks_off(path: Path) -> str:
     place = ".".join(map(str, path))
-    inside = f" inside {place}" if _PLAIN_PLACE.fullmatch(place) else ""
-    return _markers.marker(f"{INCOMPLETE}: the data is cut off{inside}, and the rest is shown as it came")
+    return _markers.cut_off(place if _PLAIN_PLACE.fullmatch(place) else "")
 
 
 _PLAIN_PLACE = re.compile(r"[\w .@$/-]{1,100}")
@@ -66,7 +64,7 @@ Piece = Data | Opening | InnerText | Break | AsItCame
 
 def pieces_of(cut: CutOff, *, opens_json: bool = True, depth: int = 0) -> Iterator[Piece]:
     if cut.has_unescaped_quotes:
-        yield Opening(not_valid(UNESCAPED_QUOTES))
+        yield Opening(_markers.not_valid(UNESCAPED_QUOTES))
     for level in cut.levels:
         if level.complete:
             yield Data(level.path, level.complete, FIRST, cut.is_lines)
@@ -96,7 +94,11 @@ def pieces_of(cut: CutOff, *, opens_json: bool = True, depth: int = 0) -> Iterat
 def _says_it_is_incomplete(inner: InnerText) -> bool:
     """A list on one line has no whole lines to show, but its own kind may know where it breaks off."""
     is_one_line = inner.text.startswith("[") and "\n" not in inner.text[:LONGEST_BROKEN_RECORD]
-    return is_one_line and INCOMPLETE not in inner.text and INCOMPLETE in (inner.in_short() or "")
+    return (
+        is_one_line
+        and _markers.INCOMPLETE not in inner.text
+        and _markers.INCOMPLETE in (inner.in_short() or "")
+    )
 
 
 def start_of_last_record(text: str) -> int:

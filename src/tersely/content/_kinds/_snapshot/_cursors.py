@@ -18,13 +18,6 @@ class _Element(NamedTuple):
     is_held: bool  # by an element that has the pointer
 
 
-def _heading(roles: list[str], *, with_contents: bool, outermost: bool) -> str:
-    which = " and ".join(filter(None, [", ".join(roles[:-1]), roles[-1]]))
-    inside = ", as do the refs inside it" if with_contents else ""
-    unless = ", unless it is inside an element that has it" if outermost else ""
-    return _markers.marker(f"every {which} with a ref also has cursor=pointer{inside}{unless}")
-
-
 def state_cursors_once(top: list[Node]) -> Node | None:
     """Change the tree, and return the heading that was put into it.
 
@@ -48,7 +41,7 @@ def state_cursors_once(top: list[Node]) -> Node | None:
         start, end = node.attributes
         node.text = node.text[: end - len(_POINTER)] + node.text[end:]
         node.attributes = start, end - len(_POINTER)
-    top.insert(first, Node(_heading(roles, with_contents=with_contents, outermost=outermost)))
+    top.insert(first, Node(_markers.shared_cursor(roles, with_contents=with_contents, outermost=outermost)))
     return top[first]
 
 

@@ -86,6 +86,11 @@ def test_other_calls_are_no_reads(tool, arguments):
     assert "table of 20 rows" in sent(tool, arguments, SETTINGS)
 
 
+def test_the_view_of_a_folder_is_no_read():
+    listing = "\n".join(f"/srv/shop/orders/part_{n}.py" for n in range(30))
+    assert sent("view", {"path": "/srv/shop"}, listing).startswith("/srv/shop/orders/:\n")
+
+
 def test_source_is_known_by_its_look_too():
     assert sent("fetch", {"id": 7}, source(200), result_budget=100) == source(200)
 

@@ -45,6 +45,11 @@ class Keeper(Protocol):
     def put(self, text: str, /) -> str: ...
 
 
+def _lists_folder(text: str, path: str) -> bool:
+    """Some tools read a folder as they read a file, and give the paths in it."""
+    return 2 * text.count(f"\n{path.rstrip('/')}/") > text.count("\n") - text.count("\n\n")
+
+
 class Draft:
     """`files` are those of which the text is a read. `for_model` is for a tool's result in a conversation."""
 
@@ -65,7 +70,7 @@ class Draft:
         self._kind = kind
         self._for_model = for_model
         self._files = files
-        self._allows = allowed_for(files)
+        self._allows = allowed_for(name for name in files if not _lists_folder(text, name))
         self._is_binary = is_binary(text)
 
     def is_code(self) -> bool:

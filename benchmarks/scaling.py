@@ -52,6 +52,14 @@ CASES = {name: make for name, (make, _) in samples.SAMPLES.items() if name != "s
     "JSON with ever more columns": lambda n: json.dumps(table(n, 10)),
     "CSV with ever more columns": lambda n: csv_of(table(n, 10)),
     "CSV with tiny rows": lambda n: "x,y\n" + "".join(f"{i % 97},{i % 7}\n" for i in range(n)),
+    "YAML aliases": lambda n: (
+        "a0: &a0 [x, x]\n" + "".join(f"a{i + 1}: &a{i + 1} [*a{i}, *a{i}]\n" for i in range(n))
+    ),
+    "XML entities": lambda n: (
+        '<?xml version="1.0"?><!DOCTYPE a [<!ENTITY e0 "x">'
+        + "".join(f'<!ENTITY e{i + 1} "&e{i};&e{i};">' for i in range(n))
+        + f"]><a>&e{n};</a>"
+    ),
     "unclosed brackets": lambda n: 'Result: {"a": [\n' * n,
     "unclosed tags": lambda n: "<output>\n</x>\n" * n,
     "unclosed links": lambda n: "# Notes\n\nIt is here. " + "[a](" * n,

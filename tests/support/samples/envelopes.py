@@ -26,11 +26,11 @@ def orders_with_items(count=12):
     ]
 
 
-def truncated():
-    return json_text()[:9000] + "\n... [output truncated]\n"
+def truncated(count=60):
+    return json_text(count)[: 150 * count] + "\n... [output truncated]\n"
 
 
 SAMPLES = {
-    "envelope": (lambda: enveloped("Found these:\n" + json_text()), "json"),
+    "envelope": (lambda count=60: enveloped("Found these:\n" + json_text(count)), "json"),
     "truncated json": (truncated, "truncated-json"),
 }

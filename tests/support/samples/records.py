@@ -80,7 +80,10 @@ def junit(count=80, failing=(33, 71), suites=1):
 
 DRAWINGS = [markdown, psql, psql_expanded, mysql, aligned]
 SAMPLES = {
-    **{draw.__name__: (lambda draw=draw: draw(NAMES, order_rows()), "table") for draw in DRAWINGS},
+    **{
+        draw.__name__: (lambda count=60, draw=draw: draw(NAMES, order_rows(count)), "table")
+        for draw in DRAWINGS
+    },
     "python_dicts": (python_dicts, "python-data"),
     "yaml_list": (yaml_list, "yaml"),
     "junit": (junit, "xml"),

@@ -155,8 +155,8 @@ class Draft:
         else:
             units = self._source.split(query, budget, self._tokenizer)
             footer = "\n".join(filter(None, [self._other_form and _markers.other_form(), footer]))
-        text, _ = select(units, query.score(units), budget, self._tokenizer, footer=footer, pads=pads)
-        return self._measured(text)
+        text, _, tokens = select(units, query.score(units), budget, self._tokenizer, footer=footer, pads=pads)
+        return Form(text, tokens)
 
     @cached_property
     def _own_lines(self) -> Form:

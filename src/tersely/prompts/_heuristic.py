@@ -117,7 +117,7 @@ def keep_sentences(text: str, given: Settings, queries: Sequence[str], keep: Seq
     best = max(candidates, key=scores.__getitem__)  # kept whole even if it alone is over the budget
     pinned = sorted({best, *units[best].needs, *protected})
     slots = None if options.max_sentences is None else options.max_sentences - 1
-    kept, shown = select(units, scores, budget, tokenizer, pinned=pinned, max_units=slots)
+    kept, shown, _ = select(units, scores, budget, tokenizer, pinned=pinned, max_units=slots)
     if options.preserve_neighbors:
         strong = {at for at in candidates if scores[at] > _NEIGHBOUR}
         picks = sorted(strong.intersection(shown) | {best}, key=lambda at: (-scores[at], at))
@@ -131,7 +131,7 @@ def keep_sentences(text: str, given: Settings, queries: Sequence[str], keep: Seq
             # A match that is not among these would come without its neighbours.
             scores = [-1.0 if at in strong else score for at, score in enumerate(scores)]
             pinned = sorted({*whole, *(need for at in whole for need in units[at].needs), *protected})
-            kept, shown = select(units, scores, budget, tokenizer, pinned=pinned, max_units=slots)
+            kept, shown, _ = select(units, scores, budget, tokenizer, pinned=pinned, max_units=slots)
     if len(shown) < len(units) and tokenizer.count(kept) < tokens:
         return kept
     if tokens > budget:

@@ -30,8 +30,8 @@ def select(
     pinned: Collection[int] = (),
     max_units: int | None = None,
     pads: bool = True,
-) -> tuple[str, list[int]]:
-    """Return the text to show, of at most `budget` tokens, and the indexes of the units in it.
+) -> tuple[str, list[int], int]:
+    """Return the text to show, of at most `budget` tokens, the indexes of the units in it, and its tokens.
 
     A unit with a negative score is shown only where another needs it. Pinned units are always shown,
     even past the budget, and do not count towards `max_units`. Unless it `pads`, it leaves room
@@ -55,7 +55,7 @@ def select(
     if len(wanted) == len(units) and max_units is None and sum(choice.costs) < 1.5 * budget:
         text, shown, size = measure(list(range(len(units))))
         if size <= budget:
-            return text, shown
+            return text, shown, size
 
     # Costs are estimates, since tokens merge across units. The count of the real text decides.
     allowance = budget - (tokenizer.count(footer) if footer else 0)
@@ -68,13 +68,14 @@ def select(
             while size > budget and choice.drop(size - budget):
                 text, shown, size = measure(choice.shown())
             if size > budget and not pinned:
-                return _nothing_fits(budget, size, footer, tokenizer), []
-            return text, shown
-        best = text, shown
+                text = _nothing_fits(budget, size, footer, tokenizer)
+                return text, [], tokenizer.count(text)
+            return text, shown, size
+        best = text, shown, size
         if budget - size < _COUNT_MARKER_TOKENS:
             break
         allowance = choice.used + budget - size
-    return best or measure(choice.shown())[:2]
+    return best or measure(choice.shown())
 
 
 def _nothing_fits(budget: int, size: int, footer: str, tokenizer: Tokenizer) -> str:

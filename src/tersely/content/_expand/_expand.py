@@ -151,7 +151,7 @@ def _best_parts(text: str, query: str, page: int, budget: int) -> str:
         scores = [unit.worth for unit in units]
     too_large = [cost > budget - 2 * FOOTER_TOKENS for cost in tokenizer.count_each([u.text for u in units])]
     for number in range(1, page + 1):
-        output, shown = select(units, scores, budget - FOOTER_TOKENS // 2, tokenizer)
+        output, shown, _ = select(units, scores, budget - FOOTER_TOKENS // 2, tokenizer)
         if number > 1 and not any(scores[at] >= 0 for at in shown):
             refuse_page(page, number - 1)
         for at in shown:

@@ -14,7 +14,7 @@ from tersely.content._signals import (
     without_spelled_colours,
     without_stamps,
 )
-from tersely.content._text import sample_lines
+from tersely.content._text import more_than, sample_lines
 
 _LOG_LINE = re.compile(
     r".{0,60}?\d\d:\d\d:\d\d|\W{0,3}\d{4}[-/]\d\d[-/]\d\d|.{0,100}?\b(?:TRACE|DEBUG|INFO|WARN|WARNING"
@@ -50,7 +50,7 @@ def _detect(text: str) -> bool:
 
 def _is_output(text: str, lines: list[str]) -> bool:
     """Whether it has the marks of a program reporting on its work. Rows of data may be as repetitive."""
-    if sum(_LOG_LINE.match(line) is not None for line in lines) > _LOG_SHARE * len(lines):
+    if more_than(_LOG_SHARE, lines, _LOG_LINE.match):
         return True
     if last_frames(text[:_EDGE]) != text[:_EDGE]:
         return True

@@ -162,10 +162,15 @@ def _tables(title: list[str], text: str, separator: str) -> Iterator[Table]:
     yield table
 
 
+def _is_paragraph(line: str) -> bool:
+    """Far too many words between its separators for a header."""
+    return len(line) > 200 and line.count(" ") > 5 * sum(map(line.count, _SEPARATORS))
+
+
 @parsed_once
 def find_tables(text: str) -> list[Table]:
     sample = text[:_SAMPLE_CHARACTERS].split("\n", 10 * SAMPLE_ROWS)[: 10 * SAMPLE_ROWS]
-    opening = "".join(sample[: _MAX_TITLE_ROWS + 2])
+    opening = "".join(line for line in sample[: _MAX_TITLE_ROWS + 2] if not _is_paragraph(line))
     found = [
         (shape, mark) for mark in _SEPARATORS if mark in opening and (shape := _header_line(sample, mark))
     ]

@@ -61,6 +61,7 @@ def run(tmp_path):
         yield run
 
 
+@pytest.mark.slow
 @pages_with("python")
 def test_the_python_examples_run(page, run, tmp_path):
     (tmp_path / "page.py").write_text("\n".join(blocks(page, "python")), encoding="utf-8")

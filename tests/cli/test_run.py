@@ -18,6 +18,8 @@ from tersely import _markers, count_tokens, to_json
 from tersely.cli._running._glance import has_little_to_gain
 from tersely.integrations import stats
 
+pytestmark = pytest.mark.slow
+
 RUN = [sys.executable, "-m", "tersely", "run"]
 
 
@@ -124,7 +126,6 @@ def test_streams_that_are_sent_apart_stay_apart(shell, redirection, expected):
     assert shell(f"RUN --quiet -- sh -c 'echo out; echo err >&2' {redirection}").stdout == expected
 
 
-@pytest.mark.slow
 def test_a_daemon_neither_holds_us_up_nor_dies_of_our_end(shell, tmp_path):
     os.mkfifo(tmp_path / "go")
     daemon = "sh -c '(cat go; echo late; echo later; touch lived) & echo built'"
@@ -136,7 +137,6 @@ def test_a_daemon_neither_holds_us_up_nor_dies_of_our_end(shell, tmp_path):
     soon(lambda: (tmp_path / "log").read_text() == "built\nlate\nlater\n")
 
 
-@pytest.mark.slow
 def test_the_command_ends_when_nobody_reads(shell):
     done = shell("RUN --quiet -- sh -c 'while echo y; do sleep .1; done' | head -1; echo ${PIPESTATUS[0]}")
     assert (done.stdout, done.stderr) == (b"y\n141\n", b"")
@@ -175,7 +175,6 @@ def test_an_ignored_signal_stays_ignored(shell):
     assert shell("trap '' HUP; RUN --quiet -- sh -c 'kill -HUP $$; echo alive'").stdout == b"alive\n"
 
 
-@pytest.mark.slow
 def test_a_server_shows_its_port_and_dies_with_us(started, tmp_path):
     os.mkfifo(tmp_path / "held")
     server = "exec 3>held; echo Listening on 8123; exec sleep 60"
@@ -187,7 +186,6 @@ def test_a_server_shows_its_port_and_dies_with_us(started, tmp_path):
         assert time.monotonic() - start < 30
 
 
-@pytest.mark.slow
 def test_a_question_is_shown_before_it_is_answered(started):
     with started("--quiet", "--", "sh", "-c", "printf 'Go on? '; read answer; echo $answer") as process:
         assert process.stdout.read(7) == b"Go on? "
@@ -209,7 +207,6 @@ def in_two_parts(started, tmp_path):
     return run
 
 
-@pytest.mark.slow
 def test_first_lines_count_against_the_budget_and_are_not_repeated(in_two_parts):
     output = in_two_parts(samples.log(), "--budget", "400")
     assert count_tokens(output) <= 400
@@ -217,13 +214,11 @@ def test_first_lines_count_against_the_budget_and_are_not_repeated(in_two_parts)
     assert "tersely expand r" in output
 
 
-@pytest.mark.slow
 def test_first_lines_leave_a_count_of_repeats_true(in_two_parts):
     output = in_two_parts("waiting for the broker\n" * 1000)
     assert output.count("waiting") + int(re.search(r"(\d+) more times", output)[1]) == 1000
 
 
-@pytest.mark.slow
 def test_json_that_comes_slowly_is_still_read_whole(in_two_parts):
     rows = [{"id": n, "name": f"item {n}", "open": n % 2 == 0} for n in range(300)]
     _, whole = in_two_parts(json.dumps(rows, indent=2)).split("[… the whole output, from its first line]\n")
@@ -252,7 +247,6 @@ def test_a_cut_names_the_command_that_expands_it_from_any_folder(tersely, shell,
     assert shell(f"cd /; {command} --lines 5").stdout.decode() == text.split("\n")[4]
 
 
-@pytest.mark.slow
 def test_a_cut_does_not_show_the_stores_password(tersely):
     with RedisServer() as server:
         url = server.url.replace("://", "://default:hunter2@")

@@ -18,6 +18,8 @@ import tersely
 from tersely.integrations.proxy import running
 from tersely.integrations.proxy._splice import splice
 
+pytestmark = pytest.mark.slow
+
 CHAT = PATHS["openai"]
 EXPAND = tersely.ExpandTool(tersely.MemoryStore()).definition("openai")
 OTHER_TOOL = {"type": "function", "function": {"name": "notes"}}
@@ -135,7 +137,6 @@ def test_a_store_in_memory_works_for_a_large_body(upstream):
         assert ref_in(proxy.post(CHAT, body).text) and "WARNING" not in proxy.log
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [

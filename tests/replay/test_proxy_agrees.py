@@ -11,6 +11,8 @@ from support.recordings import json_lines
 
 from tersely import ExpandTool, MemoryStore
 
+pytestmark = pytest.mark.slow
+
 CALLS = [
     ("bash", {"command": "make test"}, samples.log()),
     ("list_orders", {}, orders(40)),
@@ -35,7 +37,6 @@ def edit(kind):
     return {"context_management": {"edits": [{"type": kind}]}}
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(
     ("provider", "rest", "strategy"),
     [

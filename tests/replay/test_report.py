@@ -12,6 +12,8 @@ from support.recordings import json_lines, shop
 
 import tersely
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def browser():

@@ -9,7 +9,7 @@ from support.samples.envelopes import enveloped, orders_with_items
 from support.table_form import exactly
 
 from tersely import compress, count_tokens, to_json
-from tersely.content import shrink
+from tersely.content import Draft
 from tersely.content._kinds import unescaped
 from tersely.content._records import table_heads
 from tersely.content._source import Source
@@ -36,12 +36,16 @@ def test_the_records_show_and_the_very_same_string_comes_back(wrap, inner):
     assert table_form.says(table_form.read(form)[0], exactly(text))
     assert "\\" not in form.replace("\\n", "")
     assert form.count("EUR") <= 2
-    assert count_tokens(shrink(text, for_model=True).text) <= count_tokens(form) < 0.5 * count_tokens(text)
+    assert (
+        count_tokens(Draft(text, for_model=True).within().text)
+        <= count_tokens(form)
+        < 0.5 * count_tokens(text)
+    )
 
 
 def test_a_content_block_for_each_record_makes_one_table():
     text = json.dumps([{"type": "text", "text": json.dumps(order, indent=2)} for order in ORDERS[:5]])
-    assert shrink(text, for_model=True).text == snapshot("""\
+    assert Draft(text, for_model=True).within().text == snapshot("""\
 table of 5 rows
 every row: {type:text,text:{(parsed):{status:paid,currency:EUR,ship.country:PT}}}
 columns: text.(parsed).id|text.(parsed).total|text.(parsed).ship.depot|text.(parsed).tags
@@ -71,16 +75,16 @@ def test_constant_columns_in_a_string_are_stated_once_and_their_place_is_kept():
 def test_only_a_model_gets_a_table_from_a_string_that_could_not_be_written_again():
     text = enveloped(json.dumps(ORDERS, indent=3).replace("PT", "P\\/T"))
     assert json.loads(to_json(compress(text).text)) == json.loads(text)
-    form = shrink(text, for_model=True).text
+    form = Draft(text, for_model=True).within().text
     assert "table of 60 rows" in form
     assert table_form.says(table_form.read(form)[0], exactly(text))
 
 
 @pytest.mark.parametrize("inner", [samples.csv_text(), samples.log(), "Status: 200\n" + samples.json_text()])
 def test_for_a_model_inner_text_gets_the_form_that_it_would_get_alone(inner):
-    alone = shrink(inner, for_model=True).text
+    alone = Draft(inner, for_model=True).within().text
     assert alone != inner
-    assert f'text: """\n{alone}\n"""' in shrink(enveloped(inner), for_model=True).text
+    assert f'text: """\n{alone}\n"""' in Draft(enveloped(inner), for_model=True).within().text
 
 
 def test_text_is_shown_without_its_escapes():
@@ -91,14 +95,14 @@ def test_text_is_shown_without_its_escapes():
 
 
 def test_binary_data_keeps_its_escapes():
-    assert "\0" not in shrink(enveloped("PK\x03\x04\0\n" * 100), for_model=True).text
+    assert "\0" not in Draft(enveloped("PK\x03\x04\0\n" * 100), for_model=True).within().text
 
 
 def test_strings_nested_without_end_are_left_at_some_depth():
     text = samples.json_text(3)
     for _ in range(30):
         text = '{"a":"' + text.replace("\\", "\\u005c").replace('"', "\\u0022").replace("\n", "") + '"}'
-    assert not shrink(text, for_model=True).warnings
+    assert not Draft(text, for_model=True).within().warnings
     assert json.loads(to_json(compress(text).text)) == json.loads(text)
 
 

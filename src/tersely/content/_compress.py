@@ -35,14 +35,13 @@ def shrink(
     kind: str | None = None,
     store: Store | None = None,
     encoding: str = DEFAULT_ENCODING,
-    for_model: bool = False,
     files: Sequence[str] = (),
     recovery: Callable[[str], str] = _markers.full_text,
 ) -> Compressed:
-    """compress(), with the further options of a Draft."""
+    """compress(), for a text that may be a read of `files`, with `recovery` to word where its original is."""
     _check_options(query, budget, kind, store)
     chosen = KINDS.by_name()[kind] if kind else None
-    draft = Draft(text, kind=chosen, encoding=encoding, for_model=for_model, files=files)
+    draft = Draft(text, kind=chosen, encoding=encoding, files=files)
     return draft.within(budget, query, store, recovery)
 
 

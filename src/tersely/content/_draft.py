@@ -165,7 +165,7 @@ class Draft:
         # In these files, what looks like a tool's line number may be the first column.
         is_table = any(name.endswith((".tsv", ".dat", ".txt", ".out")) for name in self._files)
         text = unpadded(text) if is_numbered_read(text) and not is_table else text
-        form = self._measured(text)
+        form = self._given.rewritten(text, self._tokenizer)
         return form if form.tokens < self._given.tokens else self._given
 
     @cached_property
@@ -187,7 +187,7 @@ class Draft:
         form = self._source.lossless(self._tokenizer, self._given.tokens, None)
         if form.tokens > _WORTH_ANOTHER_FORM * self._own_lines.tokens:
             return None
-        return self._measured(f"{_markers.other_form()}\n{form.text}")
+        return form.rewritten(f"{_markers.other_form()}\n{form.text}", self._tokenizer)
 
     @cached_property
     def _source(self) -> Source:
@@ -199,9 +199,6 @@ class Draft:
         """For a read that the call does not give away."""
         text = self._given.text
         return self._source.is_exact or (has_line_numbers(text) and is_source(text))
-
-    def _measured(self, text: str) -> Form:
-        return self._given if text == self._given.text else Form(text, self._tokenizer.count(text))
 
     def _unchanged(self, kind: str, code: str, cause: str) -> Compressed:
         return self._result(self._given, kind, "unchanged", warnings=(Notice(code, cause),))

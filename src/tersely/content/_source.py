@@ -1,6 +1,7 @@
 """A text with its kind: its lossless form, and its units."""
 
 from collections.abc import Iterator
+from functools import partial
 from typing import NamedTuple
 
 from tersely import _markers
@@ -34,6 +35,9 @@ def has_notation(text: str) -> bool:
 class Form(NamedTuple):
     text: str
     tokens: int
+
+    def rewritten(self, text: str, tokenizer: Tokenizer) -> "Form":
+        return self if text == self.text else Form(text, tokenizer.count(text))
 
 
 class Source:
@@ -97,10 +101,7 @@ class Source:
 
     def _forms(self, given: Form, tokenizer: Tokenizer, budget: int | None) -> Iterator[Form]:
         """The text itself and each of its kind's forms, the cheapest first."""
-
-        def measured(text: str) -> Form:
-            return given if text == given.text else Form(text, tokenizer.count(text))
-
+        measured = partial(given.rewritten, tokenizer=tokenizer)
         self._measured = self._measured or list(map(measured, dict.fromkeys([self._text, *self._offered()])))
         plain, *others = self._measured
         for form in sorted([plain, *others], key=lambda form: form.tokens):

@@ -7,6 +7,7 @@ from tersely.conversation._expand_tool import (
     expand_from,
     expand_tool_schema,
     is_expand_call,
+    ref_asked_for,
 )
 from tersely.conversation._pipeline import Pipeline
 from tersely.conversation._pointers import mend
@@ -60,6 +61,7 @@ __all__ = [
     "is_expand_call",
     "mend",
     "read_message",
+    "ref_asked_for",
     "require_stage",
     "run_work",
     "stores_in",

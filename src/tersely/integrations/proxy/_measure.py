@@ -1,6 +1,5 @@
 """What one request holds, as received and as sent. No state is needed, so a worker process can tell."""
 
-import re
 import zlib
 from collections import defaultdict
 from collections.abc import Iterator
@@ -9,13 +8,12 @@ from typing import Any, NamedTuple
 
 from tersely._markers import ref_in
 from tersely._tokens import Tokenizer
-from tersely.conversation import Request, Transcript, as_json, is_expand_call
+from tersely.conversation import Request, Transcript, as_json, is_expand_call, ref_asked_for
 from tersely.integrations.stats import Counts
 from tersely.replay import message_tokens
 
 _UNKNOWN_TOOL = "(unknown)"  # the provider keeps the call
 _MOST_KNOWN_TEXTS = 50_000
-_REF = re.compile(r"\br[0-9]{15,}")
 _NOT_STORED = "Error: Nothing is stored under"
 
 
@@ -63,7 +61,7 @@ def measure(request: Request, received: Transcript, sent: Transcript) -> Measure
     cut_before_us = {ref_in(text) for text in _result_texts(received)} - cut_from.keys() if expands else set()
     for at, result, call, called_at in received.answers:
         name, size, is_new = call.name if call else _UNKNOWN_TOOL, _tokens(*result.texts), at >= first_new
-        if not call or not is_expand_call(call) or (ref := _ref_asked_for(call.arguments)) in cut_before_us:
+        if not call or not is_expand_call(call) or (ref := ref_asked_for(call)) in cut_before_us:
             tools[name].tokens_before += size
             tools[name].results += is_new
             new_sizes += [size] * is_new
@@ -112,10 +110,6 @@ def _result_texts(transcript: Transcript) -> Iterator[str]:
 def _first_new(transcript: Transcript) -> int:
     """The index of the first message that the model has not answered."""
     return max((at + 1 for at, view in enumerate(transcript.views) if view.role == "assistant"), default=0)
-
-
-def _ref_asked_for(arguments: str) -> str:
-    return found[0] if (found := _REF.search(arguments)) else ""
 
 
 def _preamble_tokens(request: Request) -> int:

@@ -5,6 +5,7 @@ Nothing else has a say, which is why every process sends the same bytes.
 """
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from tersely import _markers
@@ -51,7 +52,7 @@ class Shrinking:
     def of(self, texts: Sequence[str], job: Job) -> tuple[list[Sent], list[Shown], list[Notice]]:
         if job.rules.budget and len(texts) > 1:
             share = _share(Tokenizer().count_each(texts), job.rules.budget)
-            job = job._replace(rules=Rules(job.rules.cuts, job.rules.points, share, job.rules.leaves_alone))
+            job = job._replace(rules=replace(job.rules, budget=share))
         parts, shown, self._warnings = [], [], []
         for text in texts:
             try:

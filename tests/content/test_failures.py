@@ -187,3 +187,97 @@ def test_with_no_word_of_failure_the_last_words_of_the_command_stay():
     shown = cut("\n".join(lines), 70)
     assert "$ ./deploy.sh staging" in shown
     assert shown.endswith("\n".join(lines[-2:]))
+
+
+@pytest.mark.parametrize(
+    ("passed", "other"),
+    [
+        ("test skips::case_{} ... ok", "test skips::case_{} ... ignored, slow"),
+        ("t.py::test_skip_{} PASSED [ 10%]", "t.py::test_skip_{} XFAIL (known) [ 10%]"),
+        ("ok {} - sorts", "ok {} - sorts # SKIP no server"),
+    ],
+)
+def test_what_did_not_pass_is_not_counted_among_the_passes(passed, other):
+    text = "\n".join((passed if n < 10 else other).format(n) for n in range(200))
+    assert re.findall(r"(\d+) lines like this", cut(text, 150)) == ["10", "190"]
+
+
+def test_a_message_that_leaves_its_indent_keeps_its_values_and_frame():
+    text = "  prices\n" + "".join(f"    ✔ rounds case {n}\n" for n in range(80))
+    text += """
+  80 passing (9ms)
+  1 failing
+
+  1) prices
+       adds tax:
+
+      AssertionError [ERR_ASSERTION]: Expected values to be strictly equal:
+
+107 !== 108
+
+      at Context.<anonymous> (test/prices.js:40:12)
+      at process.processImmediate (node:internal/timers:483:21)
+"""
+    shown = cut(text, 130)
+    assert "107 !== 108" in shown
+    assert "test/prices.js:40" in shown
+
+
+def test_a_namesake_that_passed_is_not_shown_as_if_it_hung():
+    text = ""
+    for suite in range(30):
+        failure = "sum.cc:9: Failure\nWhich is: 3\n[  FAILED  ]" if suite == 12 else "[       OK ]"
+        text += f"[ RUN      ] Suite{suite}.Empty\n{failure} Suite{suite}.Empty (0 ms)\n"
+    shown = cut(text, 200)
+    assert "Suite12.Empty\nsum.cc:9: Failure\nWhich is: 3" in shown
+    assert not re.search(r"RUN .*\n\[…", shown)
+
+
+def test_what_a_test_prints_before_its_verdict_stands_under_its_own_start():
+    text = ""
+    for n in range(1, 81):
+        said, verdict = {40: ("", "***Timeout"), 42: ("No licence file\n", "***Not Run")}.get(
+            n, ("", "   Passed")
+        )
+        text += (
+            f"      Start {n:2}: case{n}\n{said}{n:2}/80 Test #{n}: case{n} ..........{verdict}    0.01 sec\n"
+        )
+    shown = cut(text, 200)
+    assert "case40 ..........***Timeout" in shown
+    assert "Start 42: case42\nNo licence file" in shown
+
+
+@pytest.mark.parametrize(
+    ("first", "failing", "afterwards", "verdict"),
+    [
+        (
+            'Running with gitlab-runner 17.0\nExecuting "step_script" stage of the job script\n$ make',
+            "$ ./check-quota",
+            "Running after_script\n$ cat db.log",
+            "Cleaning up project directory\nERROR: Job failed: exit code 3",
+        ),
+        (
+            "Started by timer\n[Pipeline] { (Build)\n+ make",
+            "[Pipeline] { (Ship)\n[Pipeline] sh\n+ ./check-quota",
+            '[Pipeline] { (Tell)\nStage "Tell" skipped due to earlier failure(s)\n'
+            "[Pipeline] { (Declarative: Post Actions)\n+ cat db.log",
+            "[Pipeline] End of Pipeline\nERROR: script returned exit code 3\nFinished: FAILURE",
+        ),
+    ],
+)
+def test_the_cleaning_up_is_not_taken_for_the_step_that_failed(first, failing, afterwards, verdict):
+    built = [f"compiled unit {n}" for n in range(100)]
+    logged = [f"FATAL: role user{n} is unknown" for n in range(50)]
+    lines = [first, *built, failing, "The bucket holds 61 GB of 50 GB.", afterwards, *logged, verdict]
+    shown = cut("\n".join(lines), 120)
+    assert "./check-quota\nThe bucket holds 61 GB of 50 GB." in shown
+    assert "exit code 3" in shown
+
+
+def test_lines_that_only_explain_a_finding_are_not_counted_as_findings():
+    text = "".join(
+        f"lib/sort.h:{n}:3:   required from here\nlib/sort.h:{n}:9:   required from here\n"
+        f"src/{'ab'[n % 2]}.cc:{n}:5: error: no match for call {n}\n"
+        for n in range(1, 41)
+    )
+    assert "all 40 findings by file: src/b.cc (20), src/a.cc (20)" in cut(text, 300)

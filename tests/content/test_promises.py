@@ -58,6 +58,7 @@ options = st.fixed_dictionaries(
 def words(text):
     while (bare := re.sub(r"\x1b\[[0-9;]*m", "", text)) != text:
         text = bare
+    text = re.sub(r"(?<=\d)T", " T ", text)  # a date may be stated apart from its times
     return set(re.findall(r"[^\W_]+", re.sub(r"\\+(?:[nrt]|u[0-9a-f]{4})", " ", text)))
 
 

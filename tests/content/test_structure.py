@@ -34,6 +34,10 @@ def counts(shown, state):
         "Host web{}",
         "$ ssh web{}",
         "\nweb{}\n=====",
+        "[ops@web{} ~]$ tail app.log",
+        "pod/web{}-5f (namespace shop)",
+        "(web{})",
+        "10.1.1.1 | web{} | rc=0",
     ],
 )
 @pytest.mark.parametrize("kind", ["log", "text"])
@@ -84,6 +88,7 @@ def test_an_outage_is_not_counted_among_successes():
         ("upstream {} answered {}", ["200", "404", "503"]),
         ("probe of node-{} says healthy={}", ["true", "false"]),
         ("order {} is now {}", ["shipped", "pending", "lost", "returned"]),
+        ("batch {} ended with result {}", ["0", "1205", "40001"]),
     ],
 )
 def test_each_state_has_a_line_and_a_true_count(line, states):
@@ -92,6 +97,83 @@ def test_each_state_has_a_line_and_a_true_count(line, states):
     assert counts(compress(text, budget=220).text, r"(\w+)(?=\n)") == {
         state: drawn.count(state) for state in states
     }
+
+
+@pytest.mark.parametrize("line", ["call {} ended rpc.code={}", "call {} came back {}"])
+def test_a_sure_state_may_have_many_values(line):
+    states = [
+        "OK",
+        "Canceled",
+        "Internal",
+        "NotFound",
+        "Unavailable",
+        "Aborted",
+        "DataLoss",
+        "Unknown",
+        "OutOfRange",
+        "Exhausted",
+    ]
+    drawn = random.Random(1).choices(states, k=600)
+    text = "\n".join(f"{clock(n)} {line.format(n, state)}" for n, state in enumerate(drawn))
+    assert counts(compress(text, budget=500).text, r"(\w+)(?=\n)") == {s: drawn.count(s) for s in states}
+
+
+def test_a_port_is_not_taken_for_the_status():
+    text = "".join(f"{clock(n)} PUT /files/{n} 443 {201 if n < 100 else 507} {n}\n" for n in range(500))
+    assert counts(compress(text, budget=200).text, r"443 (\d+)") == {"201": 100, "507": 400}
+
+
+def test_a_failure_is_shown_in_each_section_that_has_it():
+    text = "".join(
+        f"--- web{host} ---\n"
+        + "".join(f"{clock(n)} GET /cart/{n} {503 if host in (2, 4) else 200} {n}ms\n" for n in range(50))
+        for host in range(6)
+    )
+    assert re.findall(r"(web\d) ---\n.* 503 ", compress(text, budget=200).text) == ["web2", "web4"]
+
+
+def test_the_one_odd_card_of_a_page_stays_with_its_name():
+    cards = [(f"pump-{n}", "Out of order" if n == 41 else "Running") for n in range(90)]
+    page = "<html><body>" + "".join(f"<div><div>{name}</div><div>{s}</div></div>" for name, s in cards)
+    assert "pump-41\n\nOut of order" in compress(page, budget=150).text
+    snapshot_ = "- main [ref=e1]:\n" + "".join(
+        f'  - heading "{name}" [level=3] [ref=e{n}0]\n  - paragraph [ref=e{n}1]: {state}\n'
+        for n, (name, state) in enumerate(cards, 1)
+    )
+    assert re.search(r'"pump-41".*\n.*: Out of order', compress(snapshot_, budget=200).text)
+
+
+def test_a_page_keeps_each_state_of_a_table_in_which_nothing_sounds_bad():
+    rows = "".join(f"<tr><td>n{n}</td><td>{'Draining' if n == 70 else 'Ready'}</td></tr>" for n in range(120))
+    shown = compress(f"<html><table><tr><th>Node</th><th>State</th></tr>{rows}</table>", budget=120).text
+    assert "|n70|Draining|" in shown
+    assert f"omitted rows by State: Ready ({119 - shown.count('|Ready|')})" in shown
+
+
+def test_a_state_is_the_same_however_old_it_is():
+    text = "NAME      STATUS                       IMAGE\n" + "".join(
+        f"job-{n:<6}{f'Exited ({139 if n == 88 else 0}) {n + 2} minutes ago':29}app:{n}\n" for n in range(150)
+    )
+    shown = compress(text, budget=150).text
+    assert "job-88|Exited (139) 90 minutes ago" in shown
+    assert f"by STATUS: Exited (0) ({149 - len(re.findall(r'[(]0[)] [0-9]', shown))})" in shown
+
+
+@pytest.mark.parametrize("query", [None, "what happened to the shop?"])
+def test_many_alike_failures_do_not_cost_the_one_message(query):
+    entries = [
+        {
+            "time": clock(n),
+            "trace": f"{n * 7919**5:x}"[-16:],
+            "status": 200 if n % 4 else 404,
+            "msg": "served",
+        }
+        for n in range(1, 800)
+    ]
+    entries[500] |= {"status": 500, "msg": "the pool has no free connection"}
+    shown = compress("\n".join(map(json.dumps, entries)), budget=300, query=query).text
+    assert "500|the pool has no free connection" in shown
+    assert "columns omitted" not in shown
 
 
 def test_a_status_that_is_spread_over_patterns_is_counted_as_a_whole():

@@ -1,5 +1,6 @@
 """Units, their ranking by a query, and the one selector. It names no kind of content."""
 
+from tersely.content._engine._cycles import keep_odd_states
 from tersely.content._engine._kind import Catalogue, Goal, Kind
 from tersely.content._engine._lines import (
     GROUP_CHARACTERS,
@@ -51,6 +52,7 @@ __all__ = [
     "append_units",
     "count_by",
     "grouped",
+    "keep_odd_states",
     "line_units",
     "pieces",
     "render",

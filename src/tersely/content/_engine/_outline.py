@@ -7,6 +7,8 @@ from enum import IntEnum, auto
 from itertools import pairwise
 from typing import NamedTuple
 
+from tersely.content._line_numbers import LINE_NUMBER
+
 _DRAWN = r"[-=_*#~+<>━─═⎯]"
 _RULE = re.compile(r"[-=_*~+|:━─═⎯┼├┤ ]{3,}+")
 _UNDERLINE = re.compile(r"[ |+:├]{0,3}[-=_*~━─═⎯]{3}")
@@ -18,6 +20,7 @@ _KEY = re.compile(r"[^\W\d][\w-]*+(?=[ :=\t])")
 _SIGN = re.compile(r"[^\w\s|+-]{1,2} (?=\w)")  # but for those of lists, diffs and grids
 _CHANGE_OF_FOLDER = re.compile(r"\S+: (?:Entering|Leaving) directory ")  # paths below it are relative to it
 _NAME = re.compile(r"[\w./\\~@:-]*[./\\][\w./\\@-]+")
+_WHOLE_NAME = re.compile(r"\w++(?:[./-]\w++)*+")
 _MARGIN = re.compile(r"[ \t]*+(?:(?<= )\d++)?")  # numbers are aligned right
 _COLUMN_NAMES = re.compile(
     r"[^\d,;|\t]{0,30}+(?:([,;|\t])[^\d,;|\t]{0,30}+)++|[A-Z%][A-Z%/_ -]+  [A-Z%/_() -]+"
@@ -30,6 +33,8 @@ _DEEPEST_SECTION = 4
 _DEEPEST_INDENT = 12
 _FEWEST_RECORDS = 3
 _FIRST_RECORD_WITHIN = 6  # lines
+_SHORTEST_RUN = 3
+_BUILD_READ, _BUILD_KEPT = 100, 6  # characters
 _OPENING_SHARE = 0.8  # of the lines of one form, if that form is to count as a heading
 
 
@@ -61,7 +66,7 @@ class Outline:
         self.headings = dict(_drawn_headings(lines))
         self.headings = dict(_openers(lines)) | dict(_header_rows(lines)) | self.headings
         if not parts and len(self.headings) < _FEWEST_RECORDS:
-            self.headings = dict(_record_starts(lines)) | self.headings
+            self.headings = (dict(_record_starts(lines)) or dict(_interruptions(lines))) | self.headings
         self._nest(parts, plain)
 
     def records(self) -> Iterator[range]:
@@ -183,6 +188,27 @@ def _record_starts(lines: Sequence[str]) -> Iterator[tuple[int, _Form]]:
         if are_apart and len({lines[at] for at in places}) == len(places) >= _FEWEST_RECORDS:
             yield from ((at, _Form(_Rank.RECORD, look)) for at in places)
             return
+
+
+def _interruptions(lines: Sequence[str]) -> Iterator[tuple[int, _Form]]:
+    """However they are spelled, lines of one build that each start a run of lines of another."""
+    builds = list(map(_build, lines[: _FIRST_RECORD_WITHIN + _SHORTEST_RUN]))
+    for first, build in enumerate(builds[:_FIRST_RECORD_WITHIN]):
+        run = builds[first + 1 : first + 1 + _SHORTEST_RUN]
+        if not all([build, *run]) or build in run or len(run) < _SHORTEST_RUN or len(set(run)) > 1:
+            continue
+        places = [at for at, line in enumerate(lines) if _build(line) == build]
+        are_apart = all(later - at > 1 for at, later in pairwise(places))
+        opening = sum(_build(line) == run[0] for at in places for line in lines[at + 1 : at + 2])
+        if are_apart and opening > len(places) / 2 and len({lines[at] for at in places}) > 1:
+            yield from ((at, _Form(_Rank.RECORD, build)) for at in places)
+            return
+
+
+def _build(line: str) -> str:
+    """The punctuation at its start, with each name or number as one letter. Empty if it has a margin."""
+    has_margin = line[:1].isspace() or LINE_NUMBER.match(line)
+    return "" if has_margin else _WHOLE_NAME.sub("a", line[:_BUILD_READ])[:_BUILD_KEPT]
 
 
 def _header_rows(lines: Sequence[str]) -> Iterator[tuple[int, _Form]]:

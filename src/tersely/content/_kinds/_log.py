@@ -19,7 +19,7 @@ from tersely.content._text import more_than, sample_lines
 _LOG_LINE = re.compile(
     r".{0,60}?\d\d:\d\d:\d\d|\W{0,3}\d{4}[-/]\d\d[-/]\d\d|.{0,100}?\b(?:TRACE|DEBUG|INFO|WARN|WARNING"
     r"|ERROR|FATAL)\b"
-    r"|.{0,200} (?:\.\.\. \w+|PASSED|FAILED)|(?:ok|FAIL|PASS|=== RUN|--- \w+:|npm \w+|\s+at|\s*[✓✔✕✖×]) "
+    r"|.{0,200} (?:\.{3,}+ +\w+|PASSED|FAILED)|(?:ok|FAIL|PASS|=== RUN|--- \w+:|npm \w+|\s+at|\s*[✓✔✕✖×]) "
 )
 # It starts with a newline, which is far quicker to look for than the start of a line.
 _REPORT = re.compile(

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby
 
 from tersely import _markers
-from tersely.content._engine import IMPORTANT, ROW, Goal, Query, Unit, append_units, grouped
+from tersely.content._engine import IMPORTANT, NAMED_VALUE, ROW, Goal, Query, Unit, append_units, grouped
 from tersely.content._records import _table_syntax as syntax
 from tersely.content._records._columns import MAX_COLUMNS, Column, identifying
 from tersely.content._records._states import States
@@ -18,6 +18,8 @@ _NEAR_THE_BEST = 0.7  # of the best row's score
 _NOTABLE = 0.9 * IMPORTANT  # a failure that many rows share still counts
 _SAMPLE_ROWS = 3  # shown where nothing singles any out
 _MAX_WANTED_ROWS = 50
+_USUAL_ROW_TOKENS = 100
+_ASKED_FOR = 0.5  # what a row gains from the query, if it does so at all
 _FEW_MATCHES = 2  # so many rows may go ahead of the counts of the states
 
 # The budget for columns.
@@ -62,7 +64,8 @@ def record_units(
     worths = rate_records(columns, len(rows), goal.query)
     scores = _row_scores(columns, worths, goal.query)
     states = States.of(columns, counts_first=sum(score > STATE_COUNTS for score in scores) > _FEW_MATCHES)
-    kept = _fitting_columns(columns, _wanted_rows(scores), goal, states, has_keys=bool(keys))
+    wanted = _wanted_rows(scores, worths, goal.budget)
+    kept = _fitting_columns(columns, wanted, goal, states, has_keys=bool(keys))
 
     head = [title]
     if constant := [column for column in kept if column.is_constant]:
@@ -127,10 +130,16 @@ def _row_scores(columns: list[Column], worths: list[float], query: Query) -> lis
     return query.score([Unit("|".join(row), worth) for row, worth in zip(cells, worths, strict=True)])
 
 
-def _wanted_rows(scores: list[float]) -> list[int]:
+def _wanted_rows(scores: list[float], worths: list[float], budget: int) -> list[int]:
     ranked = sorted(range(len(scores)), key=scores.__getitem__, reverse=True)
     threshold = max(_NEAR_THE_BEST * scores[ranked[0]], _NOTABLE)
-    return [row for row in ranked[:_MAX_WANTED_ROWS] if scores[row] >= threshold] or ranked[:_SAMPLE_ROWS]
+    notable = [row for row in ranked[:_MAX_WANTED_ROWS] if scores[row] >= threshold]
+    # A few failures with their messages say more than many without, unless the query asks for those.
+    few = max(_SAMPLE_ROWS, budget // _USUAL_ROW_TOKENS)
+    asked = [
+        row for row in notable[few:] if scores[row] - worths[row] >= _ASKED_FOR or worths[row] >= NAMED_VALUE
+    ]
+    return notable[:few] + asked or ranked[:_SAMPLE_ROWS]
 
 
 def _fitting_columns(

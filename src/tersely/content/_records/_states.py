@@ -27,6 +27,10 @@ _MOST_COLUMNS = 2  # each costs a marker and a few rows
 _LOPSIDED = 0.8  # with this share in one value, the others are news whatever the column's name
 _SURE = 1  # the rank that a state's name gives; failures give twice as much
 _LONGEST_STATE = 40
+_AGE = re.compile(
+    r" (?:\d+|(?:About|Less than) an?) (?:second|minute|hour|day|week|month|year)s?(?: ago)?\b"
+    r"| (?:\d+[smhd])+ ago\b"
+)
 _MEASURE = re.compile(r"-?\d+\.\d+")
 
 
@@ -43,7 +47,7 @@ class States:
         # Beside a column that is surely a state, a lopsided one is more likely a note or a count.
         least = _SURE if best and ranks[best[0]] >= _SURE else _LOPSIDED
         self.places = best[:1] + [at for at in best[1:] if ranks[at] >= least]
-        self.has_failures = any(_failures(*candidates[at]) for at in self.places)
+        self.are_sure = least == _SURE
         worth = math.inf if counts_first else STATE_COUNTS
         self._tallies = [Tally(write_path(candidates[at][0]), noun, worth=worth) for at in self.places]
         self._unseen = [_worths(*candidates[at]) for at in self.places]
@@ -52,17 +56,24 @@ class States:
     def of(cls, columns: Sequence[Column], *, counts_first: bool) -> "States":
         candidates = {}
         for at, column in enumerate(columns):
-            if column.path and column.distinct <= MOST_STATES:
-                absent = Counter({"": column.rows - len(column.cells)})
-                candidates[at] = column.path, Counter(column.cells.values()) + absent
+            if column.path and (column.distinct <= MOST_STATES or names_a_state(column.path)):
+                counts = Counter({"": column.rows - len(column.cells)})
+                for cell, count in Counter(column.cells.values()).items():
+                    counts[_without_age(cell)] += count
+                candidates[at] = column.path, +counts
         return cls(candidates, counts_first=counts_first)
 
     def mark(self, row: Unit, cells: Sequence[str]) -> None:
         """Call it for each row in turn, with its cells at `places`."""
-        for tally, unseen, cell in zip(self._tallies, self._unseen, cells, strict=True):
+        for tally, unseen, cell in zip(self._tallies, self._unseen, map(_without_age, cells), strict=True):
             count_by([row], tally, [cell])
             if cell in unseen:
                 row.worth = max(row.worth, unseen.pop(cell))
+
+
+def _without_age(cell: str) -> str:
+    """`Exited (137) 3 hours ago` is one state, however long ago that was."""
+    return (_AGE.sub("", cell) if " " in cell and len(cell) <= 2 * _LONGEST_STATE else cell) or cell
 
 
 def _worths(path: Path, counts: Counter[str]) -> dict[str, float]:

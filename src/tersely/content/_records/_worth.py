@@ -44,7 +44,7 @@ _STATUS_FIELD = re.compile(
 _SUCCESS_FIELD = re.compile(r"^(?:ok|success|succeeded|passed|healthy|ready)$", re.I)
 _BAD_STATUS = re.compile(
     r"error|(?<![a-z])err(?!a)|fail|fatal|crit(?:ical|\b)|crash|denied|timed?.?out|unhealthy|warn(?!er)"
-    r"|^down$|^[45]\d\d$",
+    r"|offline|outage|degraded|unavailable|killed|refused|exit(?:ed)? \(?[1-9]|^down$|^[45]\d\d$",
     re.I,
 )
 _NO = frozenset(("false", "False", "f"))

@@ -9,10 +9,11 @@ from tersely.content._signals._output import Output
 from tersely.content._signals._said import FAILURES, TESTS, Signal
 
 _VALUE = re.compile(
-    r"(?:E +|\s*+)(?:[-+](?![-+]{2}|$)|(?i:expected|received|actual|got|want(?:ed)?|left|right|but was"
+    r"(?:E +|#  +|\s*+)(?:[-+](?![-+]{2}|$)|(?i:expected|received|actual|got|want(?:ed)?|left|right|but was"
     r"|obtained)\b[\w ]{0,20}:)"
     r"|.*\S (?:!==?|but (?:was|got)) \S"
 )
+_BARE_LABEL = re.compile(r"\s*+\w+(?: was)?:")
 _LEGEND = re.compile(r"\s*+[-+] (?i:expected|received|actual|snapshot)(?: +[-+] \w+| *$)")
 _MARKED_SOURCE = re.compile(r"\s*+> +\S")
 _TRACEBACK = "Traceback (most recent"
@@ -94,6 +95,7 @@ def rate_message(output: Output, at: int, end: int, share: float) -> None:
 def rate_evidence(output: Output, lines: range, share: float) -> None:
     """The values that were compared and the stack, among the lines that report one failure."""
     values = [at for at in lines if output.said[at] is not Signal.FRAME and is_value(output.lines[at])]
+    values = [at for label in values for at in _with_value(output, label, lines.stop)]
     signs = {output.lines[at].removeprefix("E").lstrip()[:1] for at in values}
     values = [
         at
@@ -123,6 +125,15 @@ def rate_evidence(output: Output, lines: range, share: float) -> None:
         for above in range(max(lines.start, at - _SOURCE_ABOVE), at):
             output.lift(above, weight.SOURCE_ABOVE * share * weight.EACH_FURTHER_FAILURE ** (at - above))
             output.units[above].needs += (above + 1,)
+
+
+def _with_value(output: Output, label: int, end: int) -> range:
+    """A bare `expected:` comes with the value under it, if that is short, or not at all."""
+    if not _BARE_LABEL.fullmatch(output.lines[label]):
+        return range(label, label + 1)
+    below = range(label + 1, min(end, label + _VALUES_TOGETHER))
+    stop = next((at for at in below if output.indent(at) <= output.indent(label)), label)
+    return range(label, max(stop, label + 2) if label < stop else label)
 
 
 def _rate_stack(output: Output, lines: range, share: float) -> None:

@@ -122,6 +122,7 @@ def _count(output: Output, findings: list[Finding], worth: float) -> None:
     prompts = [at for at in output.outline.headings if output.lines[at].startswith("$ ")]
     starts = sorted([*output.where(*TESTS), *output.steps.starts, *prompts])
     counted = [found for found in findings if output.shares[found.head] == 1]
+    counted = [found for found in counted if not found.is_aside] or counted
     is_own_output = 2 * sum(found.end - found.head + 1 for found in counted) > len(output.lines)
     room = weight.ROOM_FOR_COUNTS if is_own_output and not output.steps.failed else weight.ROOM_AMONG_OUTPUT
     for _, group in groupby(counted, key=lambda found: bisect_left(starts, found.head)):

@@ -45,9 +45,11 @@ def rate_summaries(output: Output) -> None:
 def rate_failed_steps(output: Output, *, has_cause: bool) -> None:
     """`has_cause` says that a test or a finding already explains the failure."""
     steps = output.steps
-    for step in steps.failed:
-        output.lift(step[-1], weight.OUTCOME)
-        _rate_last_words(output, step, has_cause=has_cause)
+    for step, verdict in zip(steps.failed, steps.verdicts, strict=True):
+        output.lift(verdict, weight.OUTCOME)
+        _rate_last_words(output, step[:-1] if verdict in step else step, has_cause=has_cause)
+        for at in () if verdict in step else range(verdict, len(output.lines)):
+            output.owners[at] = -1  # not the cleaning up that came just before
     for script in steps.scripts:
         for distance, at in enumerate(script):
             is_title = output.lines[script.start - 1].endswith(output.lines[at])
@@ -63,7 +65,7 @@ def rate_failed_steps(output: Output, *, has_cause: bool) -> None:
 
 def _rate_last_words(output: Output, step: range, *, has_cause: bool) -> None:
     share, seen = 1.0, Counter[int]()
-    for at in reversed(step[-_LAST_WORDS_WITHIN:-1]):
+    for at in reversed(step[-_LAST_WORDS_WITHIN:]):
         if at in output.steps.commands or seen.total() == _LAST_WORDS:
             return
         signal, pattern = output.said[at], output.units[at].pattern

@@ -52,6 +52,11 @@ class Finding:
     code: str = ""
 
     @property
+    def is_aside(self) -> bool:
+        """Whether it only says more of another finding, as `required from here` does."""
+        return not self.is_marked and (self.is_indented or _ASIDE.match(self.message) is not None)
+
+    @property
     def is_marked(self) -> bool:
         """Whether a tool's rule or severity shows that it is more than a message that a test logged."""
         return bool(code_of(self.message)) or self.message.startswith(("error", "warning"))

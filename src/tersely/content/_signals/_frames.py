@@ -4,7 +4,7 @@ import re
 
 _FRAME = re.compile(
     r"\s++(?:at (?:[\w$<.\[/]|async )|\.\.\. \d+ (?:more|common)|from \S+:\d|[❯#] (?:\S+ )?\S+:\d+"
-    r"|#\d+ +0x|\d+: (?:0x|<|\w+::))"
+    r"|(?:#\d+ +|by )0x|\d+: (?:0x|<|\w+::))"
     r'|\s*+File "[^"]*", line \d'
     r"|\s*+\S+\.\w+:\d+(?::\d+)?(?: \+0x\w+|: ?|: in \S+|:in .*|: [A-Z]\w*(?:Error|Exception|Failed|Exit))?$"
     r"|#\d+ +(?:0x|/)"

@@ -15,7 +15,7 @@ _NOT_AN_ENTRY = re.compile(
 )
 _SPELLED_COLOUR = re.compile(r"\^\[\[[0-9;]{0,40}[mK]")  # as `gh run view --log` and `cat -v` write them
 _SOURCE = re.compile(
-    rf"{_JOB_AND_STEP}|[\w.-]{{1,60}} +\| |#\d+ (?=\d+\.\d+ )|[\w@/.-]{{1,60}}:[a-z][\w:-]{{1,30}}: "
+    rf"{_JOB_AND_STEP}|==\d+== |[\w.-]{{1,60}} +\| |#\d+ (?=\d+\.\d+ )|[\w@/.-]{{1,60}}:[a-z][\w:-]{{1,30}}: "
 )
 _SECONDS = re.compile(r"^\d+\.\d+(?: |$)")  # since the step began
 _SAMPLE_LINES = 200

@@ -7,7 +7,7 @@ from tersely.content._engine import Tally, count_by
 from tersely.content._signals import _weights as weight
 from tersely.content._signals._output import Output
 from tersely.content._signals._patterns import Template, merge_variants
-from tersely.content._signals._said import FAILURES, Signal
+from tersely.content._signals._said import FAILURES, Signal, verdict_of
 from tersely.content._signals._states import divide, is_bad, is_odd, named_code, unnamed_statuses
 
 _BY_SIGNAL = {
@@ -46,8 +46,9 @@ def rate_patterns(output: Output) -> None:
             )
             if signal is Signal.EXCEPTION and _NO_MESSAGE.search(output.lines[lines[0]]):
                 worth *= weight.NOTHING_NEW
-            if signal is Signal.TROUBLE and output.steps.failed:
-                worth *= weight.TROUBLE_IN_FAILURE / weight.TROUBLE
+            if signal is Signal.TROUBLE:
+                worth *= weight.TROUBLE_IN_FAILURE / weight.TROUBLE if output.steps.failed else 1
+                worth = max(worth, weight.KNOWN_TROUBLE)
             if group[0] in codes and is_bad(codes[group[0]][1]):
                 worth = max(worth, weight.BAD_STATE)
             elif is_odd(len(group), len(lines)):
@@ -55,6 +56,8 @@ def rate_patterns(output: Output) -> None:
             elif place:
                 worth *= weight.OTHER_STATE
             _rate_group(output, group, worth)
+            if worth >= weight.BAD_STATE:
+                _show_in_each_section(output, group, worth)
     _count_codes(output, codes)
 
 
@@ -63,7 +66,7 @@ def _by_template(output: Output) -> list[list[int]]:
     members: dict[tuple[Signal, Template], list[int]] = defaultdict(list)
     for at, (signal, template) in enumerate(zip(output.said, output.templates, strict=True)):
         if signal is Signal.PASSED:
-            template = ("skip",) * ("skip" in output.lines[at].lower())
+            template = (verdict_of(output.lines[at]),)
         elif signal not in FAILURES:  # failures that differ by a word are different failures
             template = merged.get(template, template)
         members[signal, template].append(at)
@@ -73,9 +76,10 @@ def _by_template(output: Output) -> list[list[int]]:
 def _by_state(output: Output, lines: list[int], codes: dict[int, tuple[str, str]]) -> list[list[int]]:
     if output.said[lines[0]] in (Signal.FRAME, Signal.EXCERPT, Signal.STARTED, Signal.PASSED):
         return [lines]
-    if named_code(output.lines[lines[0]]):
-        found = [named_code(output.lines[at]) for at in lines]
-    elif not (found := [("status", status) for status in unnamed_statuses(lines, output.lines)]):
+    found = [named_code(output.lines[at]) for at in lines] if named_code(output.lines[lines[0]]) else []
+    if len(set(found)) < 2:  # what stands where a status is due may be a port
+        found = [("status", status) for status in unnamed_statuses(lines, output.lines)] or found
+    if not found:
         return divide(lines, output.lines, odd_only=False)
     by_code = defaultdict(list)
     for at, code in zip(lines, found, strict=True):
@@ -118,6 +122,15 @@ def _rate_group(output: Output, group: list[int], worth: float) -> None:
             output.worths[at] = weight.STEP_TITLE if is_step else weight.ON_REQUEST
         elif output.shares[at] < 1 and signal not in (*FAILURES, Signal.TROUBLE, Signal.WARNING):
             output.worths[at] = weight.ON_REQUEST
+
+
+def _show_in_each_section(output: Output, group: list[int], worth: float) -> None:
+    """Or else a failure on several hosts would read as one host's."""
+    firsts = {output.outline.sections[at]: at for at in reversed(group)}
+    firsts.pop(output.outline.sections[output.units[group[0]].pattern])
+    for rank, at in enumerate(sorted(firsts.values())):
+        if output.shares[at] == 1 and not output.indent(at):  # an indented line is part of a report
+            output.lift(at, min(worth, weight.IN_ANOTHER_SECTION) * weight.fading(rank))
 
 
 def _is_only_a_heading(output: Output, at: int) -> bool:

@@ -13,9 +13,9 @@ _SUSPECT = re.compile(
     r"|s(?:ever|kip|ucce)|a(?:lert|ssert|bort)|n(?:ot |'t|o s|o test)|u(?:nable|ndefined|nhealthy)"
     r"|denied|refused"
     r"|time(?:d? out|out)|invalid|kill|m(?:is[sm]|emory)|problem|ran \d|[✗✘✕✖×●❌⨯✓✔√✅○↓]| [ewf][ /]|ok"
-    r"|ignored"
+    r"|ignored|lost|\*\*\*"
 )
-_OPENING = re.compile(r"\s*+(?:E |__|--|==|\d+\) |\[ RUN|# Sub|rspec )")
+_OPENING = re.compile(r"\s*+(?:E |__|--|==|\d+\) |\[ RUN|# Sub|rspec |Start +\d)")
 
 _PASSED = re.compile(
     r"\s*+(?:[✓✔√✅○↓] |ok(?: \d|\s+\S+\s+[\d(])|(?:\[gw\d+\] \[ *\d+%\] |--- )?(?:PASS|SKIP|XFAIL"
@@ -23,18 +23,21 @@ _PASSED = re.compile(
     r"|\[ +(?:OK|SKIPPED) +\]|\((?:pass|skip)\) |Passed \S+ \[|\?\s.*\[no test files\])"
 )
 _PASSED_LAST = re.compile(
-    r"(?:\.\.\.? *(?:ok|OK|[Pp]assed|[Ss]kipped|ignored|expected failure)\b.{0,100}"
+    r"(?:\.\.\.?[ *]*(?:ok|OK|[Pp]assed|[Ss]kipped|ignored|expected failure)\b.{0,100}"
     r"| (?:PASSED|SKIPPED|XFAIL|XPASS)(?: \(.*\))?(?: +\[ *\d+%\])?)$"
 )
-_STARTED = re.compile(r"\s*+(?:=== (?:RUN|CONT|NAME|PAUSE)|\[ RUN +\]|# Subtest:) +(.+)")
+_OTHER_VERDICT = re.compile(r"skip|ignored|xfail|xpass|expected failure|no test files|[○↓]", re.I)
+_DIRECTIVE = re.compile(r"# (?:skip|todo)\b", re.I)
+_STARTED = re.compile(r"\s*+(?:=== (?:RUN|CONT|NAME|PAUSE)|\[ RUN +\]|# Subtest:|Start +\d+:) +(.+)")
 _FAILED = re.compile(
     r"\s*+(?:[✗✘✕✖×●❌⨯]|not ok \d*(?: -)?|(?:\[gw\d+\] \[ *\d+%\] |--- )?FAIL(?:ED)?:?|\[ +FAILED +\]"
-    r"|\(fail\)"
+    r"|\(fail\)|#  +Failed test"
     r"|Failed(?= \S+ \[)|rspec(?= \./)|ERROR:?(?= \w+ \([\w.]+\)| \S+::| \S+\.py(?: -|$)))\s++"
     r"(?!\(|\d+ (?:problem|test|of|error)|Console$|failing tests)(.+)"
     r"|_{2,} (.*\w.*) _{2,}$|\s*+---- (\S+) stdout ----"
     r"|(?:\[\w+\] +)?(?!Tests run)(\S+) .*<<< (?:FAILURE|ERROR)"
-    r"|\s*+(?:test )?(\S.*?)(?:(?: \.\.\. |\.{4,}\**)(?:FAILED|FAIL|ERROR|Failed)\b.{0,20}"
+    r"|\s*+(?:test )?(\S.*?)(?:(?: \.\.\. |\.{4,})(?:FAILED|FAIL|ERROR|Failed)\b.{0,20}"
+    r"|(?<!\.)\.++\*{3}(?!Skipped|.*Disabled)[A-Z].{0,60}"
     r"|(?<!BUILD) FAILED| (?:FAILED|ERROR) +\[ *\d+%\])$"
 )
 _NUMBERED = re.compile(r" {0,12}\d{1,3}\) (\S.*)")  # a failed test, but only where a summary counts some
@@ -69,10 +72,10 @@ _TROUBLE = re.compile(
     r"(?<![\w/.-])(?:errors?|fail(?:s|ed|ure|ures|ing)?|fatal|exceptions?"
     r"|cannot|can't|could not|couldn't|unable to|did not|does not exist|mismatch(?:ed)?|unhealthy|conflict"
     r"|denied|refused|timed out|invalid|not found|abort(?:ed|ing)?|killed|segmentation fault|panicked|no such"
-    r"|no space|out of memory|corrupt(?:ed)?|unexpected(?:ly)?|assertion|no \w+ found)(?![\w/-]|\.\w)"
+    r"|lost|no space|out of memory|corrupt(?:ed)?|unexpected(?:ly)?|assertion|no \w+ found)(?![\w/-]|\.\w)"
 )
 _NO_TROUBLE = re.compile(
-    r"\b(?:0|no|without) (?:errors?|fail\w*|problems?)|(?:errors?|fail\w{0,4})\W{1,3}(?:0|false|null)\b"
+    r"\b(?:0|no|without) (?:errors?|fail\w*|problems?)|(?:errors?|fail\w{0,4}|lost)\W{1,3}(?:0|false|null)\b"
 )
 _WARNING = re.compile(
     r"\bWARN(?:ING)?\b|[\[<](?i:warn(?:ing)?)[\]>]|[Ww]arning(?:\[\w+\])?[:,]|level=warn|\d W[ /]\w"
@@ -135,6 +138,15 @@ def sounds_like_trouble(text: str) -> bool:
     return _TROUBLE.search(_NO_TROUBLE.sub("", lowered)) is not None if _SUSPECT.search(lowered) else False
 
 
+def verdict_of(line: str) -> str:
+    """What sets a test that did not run, or was meant to fail, apart from one that passed."""
+    line = line[:_CHARACTERS_READ]
+    start = _PASSED.match(line)
+    said = found[0] if (found := start or _PASSED_LAST.search(line)) else ""
+    other = _OTHER_VERDICT.search(said) or (start and _DIRECTIVE.search(line))
+    return other[0].lower() if other else ""
+
+
 def title_of_test(line: str) -> str:
     """What a line that is PASSED, STARTED or FAILED says besides its verdict."""
     line = line[:_CHARACTERS_READ]
@@ -143,7 +155,7 @@ def title_of_test(line: str) -> str:
     return line[passed.end() :] if (passed := _PASSED.match(line)) else line
 
 
-_COUNTS = re.compile(r"0 (?:err|fail|prob)|(?:rrors?|ail\w{0,4})\W{1,3}0|xit|non-zero", re.I)
+_COUNTS = re.compile(r"0 (?:err|fail|prob)|(?:rrors?|ail\w{0,4}|ost)\W{1,3}0|xit|non-zero", re.I)
 
 
 def _turns_on_digits(shape: str) -> bool:

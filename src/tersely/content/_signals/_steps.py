@@ -15,6 +15,12 @@ _STEP = re.compile(
     r"|(?:section_start:\S+\s*)?(?:Executing \"\w+\" stage"
     r"|Running after_script|Uploading artifacts for|Cleaning up project)|\[Pipeline\] \{ \(|Step \d+/\d+ : "
 )
+# These run, or are skipped, after a failure and before the runner says so.
+_AFTERMATH = re.compile(
+    r"Running after_script|Uploading artifacts for|Cleaning up project|\(Declarative: Post Actions\)"
+    r"|skipped due to earlier failure"
+)
+_BOOKKEEPING = re.compile(r"\[Pipeline\] (?!\{ \()|section_end:")
 _STEP_FAILED = re.compile(r"##\[error\]")
 _END_OF_SCRIPT = "##[endgroup]"
 _SETTINGS = re.compile(r"shell: |env:$")
@@ -30,7 +36,8 @@ class Steps:
     shares: list[float]
     starts: set[int]
     in_order: list[int]
-    failed: list[range] = field(default_factory=list)  # each from its command to the line that says it failed
+    failed: list[range] = field(default_factory=list)
+    verdicts: list[int] = field(default_factory=list)  # the lines that say so
     scripts: list[range] = field(default_factory=list)  # of the failed steps, as the runner echoed them
     commands: set[int] = field(default_factory=set)
     job_name: int | None = None
@@ -51,6 +58,7 @@ def find_steps(lines: Sequence[str], said: list[Signal]) -> Steps:
         errors = [at for at in span[len(preamble) :] if _STEP_FAILED.match(lines[at])]
         if errors:
             steps.failed.append(range(span.start, errors[-1] + 1))
+            steps.verdicts.append(errors[-1])
             settings = next((at for at in preamble if _SETTINGS.match(lines[at])), preamble.stop)
             steps.scripts.append(range(span.start + 1, settings))
             steps.shares[settings : preamble.stop] = [weight.STEP_SETTINGS] * (preamble.stop - settings)
@@ -61,11 +69,25 @@ def find_steps(lines: Sequence[str], said: list[Signal]) -> Steps:
         exits = [at for at in range(len(lines))[-_ENDING_WITHIN:] if said[at] is Signal.EXIT]
         # Exit codes all through a text are those of the jobs that it reports on.
         if exits and said.count(Signal.EXIT) <= _MOST_EXITS:
-            steps.failed.append(range(exits[-1] + 1))
+            _end_with(steps, lines, exits[-1])
     for step in steps.failed:
         steps.commands |= {step.start} & steps.starts
         steps.commands.update(islice((at for at in reversed(step) if _is_command(lines, at)), 1))
     return steps
+
+
+def _end_with(steps: Steps, lines: Sequence[str], verdict: int) -> None:
+    """Where only the end of a job says that it failed, what failed came before the cleaning up."""
+    end = verdict + 1
+    for start in reversed(steps.in_order[1 : bisect_right(steps.in_order, verdict)]):
+        if not any(map(_AFTERMATH.search, lines[start : start + 2])):
+            break
+        end = start
+    steps.failed.append(range(end))
+    steps.verdicts.append(verdict)
+    for at in range(verdict) if steps.starts else ():
+        if at >= end or _BOOKKEEPING.match(lines[at]):
+            steps.shares[at] = weight.LATER_STEP
 
 
 def _preamble(lines: Sequence[str], step: range) -> range:

@@ -11,7 +11,8 @@ from tersely.content._signals._output import Output
 from tersely.content._signals._said import FAILURES, TESTS, Signal, title_of_test
 
 _AROUND_NAME = re.compile(
-    r"^(?:ERROR (?:at \w+ of|collecting) |\[ *[\d.]+s\] (?:\( *\d+/\d+\) )?\S+ )|(?<=\S) - .*"
+    r"^(?:ERROR (?:at \w+ of|collecting) |\[ *[\d.]+s\] (?:\( *\d+/\d+\) )?\S+ |[\d/]+ Test +#\d+: )"
+    r"|(?<=\S) - .*| \.{3,}.*"
     r"| \([\w.]+(?: ?m?s)?\).*| [\d.]+ ?m?s$|:$"
 )
 _PATH_TO_NAME = re.compile(r".*(?:::| > | › )|^[\w.]+\.(?=\w{5})")
@@ -42,14 +43,16 @@ def rate_tests(output: Output) -> bool:
     for head in heads:
         reports[_name(output, head)].append(_report(output, head))
     failed = []
-    for name, same in reports.items():
+    for name, namesakes in reports.items():
+        # A test of the same name in another suite may have passed.
+        same = [report for report in namesakes if not _ends_in_pass(output, report, name)] or namesakes
         is_cut_short = name not in passed and any(report.evidence for report in same)  # by a crash
         if all(not report.evidence and output.lines[report.head].startswith("__") for report in same):
             continue  # plugins head their own sections as pytest heads a failure
         if is_cut_short or any(output.said[report.head] is Signal.FAILED for report in same):
             failed.append((name, same))
         elif name in passed:
-            for head, end, _ in same:
+            for head, end, _ in namesakes:
                 output.shares[head:end] = [weight.IN_PASSING_TEST * output.shares[head]] * (end - head)
                 output.worths[head:end] = [weight.ON_REQUEST] * (end - head)
                 _adopt(output, head, end)
@@ -65,10 +68,19 @@ def _name(output: Output, at: int) -> str:
     return _PATH_TO_NAME.sub("", name, 1) + bracket + parameters
 
 
+def _ends_in_pass(output: Output, report: _Report, name: str) -> bool:
+    is_started = output.said[report.head] is Signal.STARTED
+    return (
+        is_started
+        and Signal.PASSED in output.said[report.end : report.end + 1]
+        and _name(output, report.end) == name
+    )
+
+
 def _report(output: Output, head: int) -> _Report:
     is_framed = _DECORATION.match(output.lines[head]) is not None
     indent, loose, evidence = output.indent(head), 0, 0
-    end = head + 1
+    end = stack = head + 1
     while end < len(output.lines) and loose < _LONGEST_LOOSE_REPORT:
         signal, line = output.said[end], output.lines[end]
         if (
@@ -78,7 +90,9 @@ def _report(output: Output, head: int) -> _Report:
             or line.startswith("##[")
         ):
             break
-        if line and output.indent(end) <= indent:
+        if signal is Signal.EXCEPTION and end >= stack:
+            stack = _start_of_frames(output, end)
+        if line and output.indent(end) <= indent and end >= stack:
             is_heading = end in output.outline.headings and _DECORATION.match(line)
             if (is_heading and output.outline.sections[end] < head) or output.indent(end) < indent - 1 > 0:
                 break
@@ -90,6 +104,16 @@ def _report(output: Output, head: int) -> _Report:
             (at for at in range(head + 1, end) if output.lines[at] and output.indent(at) <= indent), end
         )
     return _Report(head, end, evidence)
+
+
+def _start_of_frames(output: Output, exception: int) -> int:
+    """All from an exception to its stack is its message, however that is indented."""
+    for at, signal in enumerate(output.said[exception : exception + _LONGEST_LOOSE_REPORT], exception):
+        if signal in TESTS or signal is Signal.SUMMARY or (signal is Signal.EXCEPTION and at > exception):
+            break
+        if signal is Signal.FRAME:
+            return at if output.indent(at) >= output.indent(exception) > 0 else exception
+    return exception
 
 
 def _adopt(output: Output, head: int, end: int) -> None:
@@ -168,14 +192,18 @@ def _fullness(report: _Report) -> tuple[int, int]:
 def _alike(output: Output, best: _Report, reports: list[_Report]) -> list[_Report]:
     """Tests in two files may share a name. A second go at one test says the same again."""
     opening = output.lines[best.head].split()[0][:2]
-    distinct = {(output.templates[best.head], output.lines[_message(output, best)]): best}
+
+    def gist(report: _Report) -> object:
+        message = _message(output, report)
+        is_label = output.lines[message].endswith((":", "|-"))
+        return output.templates[report.head], *output.lines[message : min(message + 1 + is_label, report.end)]
+
+    distinct = {gist(best): best}
     for report in reports:
         if output.lines[report.head].split()[0][:2] == opening and bool(report.evidence) == bool(
             best.evidence
         ):
-            distinct.setdefault(
-                (output.templates[report.head], output.lines[_message(output, report)]), report
-            )
+            distinct.setdefault(gist(report), report)
     return list(distinct.values())
 
 

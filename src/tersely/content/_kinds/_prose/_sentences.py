@@ -20,11 +20,12 @@ from tersely.content._engine import (
     Grain,
     Kind,
     Unit,
+    keep_odd_states,
     split_oversize,
 )
 from tersely.content._kinds._log import LOG
 from tersely.content._kinds._prose._markdown import blocks
-from tersely.content._kinds._tables import keep_failed_rows
+from tersely.content._kinds._tables import keep_each_state
 from tersely.content._text import sample_lines
 
 _HEADING = re.compile(r"^#{1,6} \S", re.M)
@@ -69,7 +70,8 @@ def _split(text: str, goal: Goal) -> list[Unit]:
     if not goal.query:
         _rate_by_topic(units)
     if "|" in text:
-        keep_failed_rows(units, goal.query)
+        keep_each_state(units, goal.query)
+    keep_odd_states(units, [unit.text for unit in units])
     return split_oversize(units, goal)
 
 

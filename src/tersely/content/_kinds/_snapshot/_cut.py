@@ -5,7 +5,17 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from itertools import accumulate
 
-from tersely.content._engine import IMPORTANT, ROW, USEFUL, Goal, Tally, Unit, count_by, split_oversize
+from tersely.content._engine import (
+    IMPORTANT,
+    ROW,
+    USEFUL,
+    Goal,
+    Tally,
+    Unit,
+    count_by,
+    keep_odd_states,
+    split_oversize,
+)
 from tersely.content._kinds._snapshot._cursors import state_cursors_once
 from tersely.content._kinds._snapshot._form import lines, on_one_line, own_line
 from tersely.content._kinds._snapshot._tree import Node, read
@@ -31,6 +41,7 @@ _FEWEST_RECORDS = 4
 _MOST_STATES = 6
 _LARGEST_RECORD = 1.5  # characters for each token of the budget, so about half of it
 _REF = re.compile(r"\[ref=\w+\]")
+_ANY_REF = re.compile(r"\bref=\w+")
 _NOT_STATE = re.compile(rf"{_REF.pattern}|[\d.,]+")
 
 
@@ -43,6 +54,7 @@ def split(text: str, goal: Goal) -> list[Unit]:
     if heading:
         cutter.units.append(Unit(heading.text, -1.0, count=0))
         cutter.add(top[at + 1 :], (len(cutter.units) - 1,), 1.0)
+    keep_odd_states(cutter.units, [_ANY_REF.sub("", unit.text) for unit in cutter.units])
     return split_oversize(cutter.units, goal)
 
 

@@ -10,8 +10,8 @@ from tersely.content._records import States, columns_of
 _HEAD = 2  # lines: the header and its rule
 
 
-def keep_failed_rows(units: list[Unit], query: Query) -> None:
-    """A table in which a row failed keeps one row of each state, and counts the others."""
+def keep_each_state(units: list[Unit], query: Query) -> None:
+    """A table that surely tells of states keeps one row of each, and counts the others."""
     for header, group in groupby(units, lambda unit: unit.needs[:1] if unit.grain == ROW else None):
         lines = list(group)
         try:
@@ -22,5 +22,5 @@ def keep_failed_rows(units: list[Unit], query: Query) -> None:
             continue
         columns = columns_of(table.names, table.rows)
         states = States.of(columns, counts_first=bool(query))
-        for row, unit in enumerate(lines[_HEAD:] if states.has_failures else ()):
+        for row, unit in enumerate(lines[_HEAD:] if states.are_sure else ()):
             states.mark(unit, [columns[at].cells.get(row, "") for at in states.places])

@@ -29,7 +29,7 @@ from tersely.content._line_forms._repeats import (
     point_to_repeats,
     points_above,
 )
-from tersely.content._line_forms._starts import state_starts_once
+from tersely.content._line_forms._starts import state_leading_folders_once, state_starts_once
 from tersely.content._text import join_like, lines_of
 
 __all__ = [
@@ -83,6 +83,7 @@ def line_forms(text: str) -> Iterator[str]:
         lines = state_files_once(lines, _LEAST_SAVING_OF_A_FILE, located_only=True)
     if _PATH_LINES.search(text):
         lines = state_folders_once(lines)
+    lines = state_leading_folders_once(lines)
     if _LONG_ENTRY.search(text):
         lines = short_entries(lines)
     yield join_like(text, point_to_repeats(lines))
@@ -91,14 +92,15 @@ def line_forms(text: str) -> Iterator[str]:
 def hit_forms(text: str) -> Iterator[str]:
     """For search results. Each hit shows its own text, since it may be quoted in an edit."""
     if not _has_headings(text):
-        yield join_like(text, state_files_once(lines_of(text), 1))
+        yield join_like(text, state_leading_folders_once(state_files_once(lines_of(text), 1)))
 
 
 def listing_forms(text: str) -> Iterator[str]:
     if (tree := indented_tree(text)) != text:
         yield join_like(tree, point_to_repeats(count_equal_lines(lines_of(tree))))  # its indents all count
     else:
-        yield join_like(text, state_folders_once(short_entries(lines_of(text)), described=True))
+        lines = state_leading_folders_once(state_folders_once(lines_of(text), described=True))
+        yield join_like(text, short_entries(lines))
 
 
 def _has_headings(text: str) -> bool:

@@ -16,7 +16,9 @@ _BARE = re.compile(rf"(?P<lead>){_PATH}")
 _DESCRIPTION = r"(?:\d[\d.,]{0,18}[KMGT]?|[0-9a-f]{32,128}|[ACDMRTU?!]{1,2}|[a-z][a-z ]{2,15}:)"
 _DESCRIBED = re.compile(rf"(?P<lead>[ \t]{{0,12}}+(?:{_DESCRIPTION}[ \t]{{1,12}}+){{0,3}}){_PATH}")
 _ONE_NAME = re.compile(rf" (?!{_DESCRIPTION}$)\S+")
-_PADDING = re.compile(r"^ +(?=\d)")
+_AMOUNT = re.compile(r" *\d[\d.,]*+[BKMGT]?(?=\s)")
+# An indent, or the column of a lone letter (staged or not), means something. Our own indent would blur it.
+_PLACED = re.compile(r"[A-Z?!]? ")
 _LONGEST_LINE = 200  # of names side by side, as `ls` shows them
 _SEPARATOR = re.compile(r"[/\\]")
 _DEEPEST = 16
@@ -43,8 +45,8 @@ def under_folders(lines: list[str], *, described: bool = False) -> Iterator[List
     """Each line, in order. A path is never more than its heading and one piece."""
     match = (_DESCRIBED if described else _BARE).fullmatch
     if described:
-        lines = [_PADDING.sub("", line) if line.startswith(" ") else line for line in lines]
-    entries = [None if isinstance(line, Bound) else match(line) for line in lines]
+        lines = list(_unpadded_amounts(lines))
+    entries = [None if isinstance(line, Bound) or _PLACED.match(line) else match(line) for line in lines]
     for at in reversed(range(len(lines) - 1)):
         if not entries[at + 1] and lines[at + 1].startswith((" ", START)):
             entries[at] = None  # or the next line would seem to be in its folder
@@ -53,13 +55,21 @@ def under_folders(lines: list[str], *, described: bool = False) -> Iterator[List
     headings = (
         heading for heading, (_, count) in zip(_headings(runs), runs, strict=True) for _ in range(count)
     )
-    is_below_heading = False
     for line, entry, folder in zip(lines, entries, headings, strict=True):
-        is_below_heading = bool(entry) and (is_below_heading or bool(folder))
         if entry and folder:
-            yield Listed(folder, f" {entry['lead'].lstrip(' ')}{line[entry.end('lead') + len(folder) :]}")
+            yield Listed(folder, f" {entry['lead']}{line[entry.end('lead') + len(folder) :]}")
         else:
-            yield Listed("", line.lstrip(" ") if is_below_heading else line)
+            yield Listed("", line)
+
+
+def _unpadded_amounts(lines: list[str]) -> Iterator[str]:
+    """Spaces are padding where they line up the ends of numbers, or have no line above to nest under."""
+    runs = groupby(lines, key=lambda line: amount.end() if (amount := _AMOUNT.match(line)) else 0)
+    for at, (width, group) in enumerate(runs):
+        run = list(group)
+        if width and (not at or len({len(line) - len(line.lstrip(" ")) for line in run}) > 1):
+            run = [line.lstrip(" ") for line in run]
+        yield from run
 
 
 def state_folders_once(lines: list[str], *, described: bool = False) -> list[str]:

@@ -1,10 +1,15 @@
 """Progress frames that a terminal would have overwritten.
 
-CR also ends the lines of some files. So a frame goes only if the next one is plainly its later state.
+CR also ends the lines of some files. So a frame goes only if the next one is plainly its later state,
+and only if it says nothing of its own.
 """
 
 import re
-from itertools import pairwise
+from collections import Counter
+from collections.abc import Iterator
+from itertools import groupby, pairwise
+
+from tersely.content._line_forms._starts import TROUBLE
 
 _RETURN = re.compile(r"(?:\r|\x1b\[[01]?G|\x08)++")
 _NUMBER = re.compile(r"[0-9]{1,18}(?:\.[0-9]{1,9})?")
@@ -16,6 +21,15 @@ _FIGURES = re.compile(r"[\d?][\d.]*+ ?(?:[kKMG]i?B?|B|bytes|it|[hms])?(?:/s|/it)
 _LABEL = re.compile(r"[\W_]*([^\W\d_]*)")
 _FIELDS = re.compile(r"\t|[,;](?! |\d{3}\b)")
 _DRAWING = re.compile(r"[\s|/\\#=>.*\u2500-\u25ff\u2800-\u28ff-]+")
+# A figure with its unit or rate; or else a word, a name or a sign such as a cross.
+_TERM = re.compile(
+    r"[\d?][\d.]*+(?:e[-+]?\d++)?(?: ?(?:[kKMGT]?i?B|[kKMGThm]|bytes|[muµ]?s)(?![A-Za-z]))?(?:/[a-z]++)?"
+    r"|\w*+/s\b|(?i:eta)\b"
+    r"|(\w++(?:[-./\\@]++\w++)*+|!|[^\x00-\x7f\s\u2500-\u25ff\u2800-\u28ff])"
+)
+_FILE = re.compile(r"[/\\]|\.[a-z]\w{0,3}$")
+_TROUBLE = re.compile(TROUBLE)
+_FEWEST_ITEMS = 6  # in one place, none of which comes back. Fewer could be states.
 _LONGEST_FRAME = 1000
 
 
@@ -31,10 +45,40 @@ def _settled(line: str, *, is_ended: bool) -> str:
     if not _RETURN.search(line):
         return line
     frames = [frame for frame in _RETURN.split(line) if frame.strip()]
-    kept = [frame for frame, later in pairwise(frames) if not _is_earlier(frame, later, is_ended)]
-    if len(kept) + 1 >= len(frames):
-        return line
-    return "\n".join(frame.rstrip(" ") for frame in [*kept, frames[-1]])
+    displays = [frames[:1]]
+    for frame, later in pairwise(frames):
+        if not _is_earlier(frame, later, is_ended):
+            displays.append([])
+        displays[-1].append(later)
+    kept = [frame.rstrip(" ") for display in displays for frame in _telling(display)]
+    return "\n".join(kept) if len(kept) < len(frames) else line
+
+
+def _telling(display: list[str]) -> Iterator[str]:
+    """Each frame with words beyond the display's own, and the last of each run of the others."""
+    if len(display) > 1:
+        said = _without_items([list(filter(None, _TERM.findall(frame))) for frame in display])
+        counts = Counter(said[:-1])
+        # Words that come and go are messages, even if most frames have them.
+        usual = min(said[said.index(counts.most_common(1)[0][0]) : -1], key=lambda w: (len(w), -counts[w]))
+        for (frame, later), (words, later_words) in zip(pairwise(display), pairwise(said), strict=True):
+            if not (words == later_words == usual or later.startswith(frame.rstrip(" "))):
+                yield frame
+    yield from display[-1:]
+
+
+def _without_items(frames: list[list[str]]) -> list[tuple[str, ...]]:
+    """Blank out what is being worked on, except where it is in trouble."""
+    ((length, _),) = Counter(map(len, frames)).most_common(1)
+    columns = zip(*(words for words in frames if len(words) == length), strict=True)
+    runs = ([word for word, _ in groupby(column)] for column in columns)
+    places = {at for at, run in enumerate(runs) if len(set(run)) == len(run) >= _FEWEST_ITEMS}
+    said = []
+    for words in frames:
+        own = places if len(words) == length else ()
+        rest = ["" if at in own or _FILE.search(word) else word for at, word in enumerate(words)]
+        said.append(tuple(words if _TROUBLE.search(" ".join(rest)) else rest))
+    return said
 
 
 def _label(frame: str) -> str:

@@ -15,7 +15,8 @@ _ENTRY = re.compile(
     rf"(?P<date>{_DATE}) (?P<name>.+)"
 )
 _STARTS_WITH_DATE = re.compile(f"(?:{_DATE}) ")
-_STARTS_WITH_SIZE = re.compile(r"\d[\d.,]*[BKMGT]? ")
+# A line of `wc`, `du` or a plain `ls`, which shows no mode or date either.
+_LIKE_SHORT_ENTRY = re.compile(r"\s*+(?:\d[\d.,]*+[A-Za-z]{0,3}\s|[./]*+\w[\w./@+~-]*+$)")
 _FEWEST_ENTRIES = 6  # that share a value, to pay for its place in the heading
 
 
@@ -34,9 +35,9 @@ def short_entries(lines: list[str]) -> list[str]:
     modes = [" ".join(entry["mode"].split()) for entry in entries.values()]
     dates = [" ".join(entry["date"].split()) for entry in entries.values()]
     mode, date = _most_common(modes), _most_common(dates)
-    # What would be misread as a short entry, or as an entry's own date, rules that default out.
-    if any(_STARTS_WITH_SIZE.match(lines[at]) for at in range(first, len(lines))):
-        mode = ""
+    # What would be misread as a short entry, or as an entry's own date, rules the defaults out.
+    if any(_LIKE_SHORT_ENTRY.match(lines[at]) for at in range(first, len(lines))):
+        mode = date = ""
     if any(_STARTS_WITH_DATE.match(entry["name"]) for entry in entries.values()):
         date = ""
     shown = list(lines)

@@ -9,6 +9,7 @@ from tersely.content._line_forms._bound import Bound
 
 _ARROW = re.compile(r" *--> (?:([^\s\]]{1,250}):)?(\d+:\d+)")
 _COMMIT = re.compile(r"commit [0-9a-f]{7,64}\b")
+_ANY_COMMIT = re.compile(r"(?:[*|][ *|/\\]*+)?(?:commit )?[0-9a-f]{7,64}\b")  # as `--oneline` shows it, too
 _AUTHOR = re.compile(r"Author: .{1,200}")
 _LEAST_SAVING = 60  # characters, of which the heading's own words take half
 
@@ -36,6 +37,8 @@ def state_author_once(lines: list[str]) -> list[str]:
     commits = [at for at, line in enumerate(lines) if _COMMIT.match(line)]
     if not commits or commits[-1] + 3 >= len(lines):
         return lines
+    if sum(1 for line in lines[commits[0] :] if _ANY_COMMIT.match(line)) > len(commits):
+        return lines  # the others show no author either
     places = [at + 1 + lines[at + 1].startswith("Merge: ") for at in commits]
     if not all(_AUTHOR.fullmatch(lines[at]) and lines[at + 1].startswith("Date:") for at in places):
         return lines

@@ -17,6 +17,8 @@ _HIT_NUMBER = re.compile(r":(\d{1,9}):")
 _CONTEXT_NUMBER = re.compile(r"-(\d{1,9})-")
 # How the rest of a file's line starts, and so what no other line under the heading may look like.
 _REST = re.compile(rf"\d+[:-]|:|{_POSITION}")
+# A numbered line that names no file, and is no time or date. Any heading above would claim it, however far.
+_STRAY = re.compile(rf"(?!\d\d:\d\d:\d\d|\d{{4}}-\d\d-\d\d)(?:\d+[:-]| *\d+[\t→]|{_POSITION})")
 # What stands between two messages on one file: quoted code, an explanation, grep's separator.
 _BETWEEN = re.compile(r"[ \t]|\d+(?: |$)|(?:--)?$")
 _LOCATED = re.compile(rf":\d+:(?! in \S+$)|{_POSITION}")  # not a traceback's frame, which is read whole
@@ -45,12 +47,17 @@ def reads_as_hit(line: str) -> bool:
 
 
 def file_groups(lines: list[str]) -> Iterator[Group]:
-    """All the lines, in order. Those on no file come in groups with an empty path."""
+    """All the lines, in order. Those on no file come in groups with an empty path.
+
+    Above a stray line each group is one line, so that none gets a heading.
+    """
     paths = _paths(lines)
+    loose = (at for at in reversed(range(len(lines))) if not paths[at] and not isinstance(lines[at], Bound))
+    last_stray = next((at for at in loose if _STRAY.match(lines[at])), 0)
     start = 0
     while start < len(lines):
         path, end = paths[start], start + 1
-        for at in range(start + 1, len(lines)):
+        for at in range(start + 1, len(lines)) if start >= last_stray else ():
             if paths[at] == path:
                 end = at + 1
             elif paths[at] or not _is_between(lines[at]):

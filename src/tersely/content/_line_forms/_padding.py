@@ -27,6 +27,7 @@ _WIDE_GAP = re.compile(r"(?<! ) {3,}+(?=\S+$)")
 _CHANGED_FILE = re.compile(r"^( \S+(?: => \S+)?) +\| +(?=\d+(?: [-+]+)?$|Bin\b)", re.M)
 BRANCH = r"[│├└|` \xa0]{0,400}[├└|`+][─-][─┬-] (?=\S)"
 _BRANCHES = re.compile(f"^{BRANCH}", re.M)
+_OUT_OF_TREE = re.compile(r"\n |[├└]─|[|`+]-- ")  # it would keep a column that the branches give up
 
 
 def unpadded(text: str) -> str:
@@ -58,7 +59,18 @@ def _may_be_nested(run: re.Match[str]) -> bool:
 def indented_tree(text: str) -> str:
     """Draw a tree with indents alone, which say the same as its branches."""
     indented, branches = _BRANCHES.subn(lambda branch: " " * (len(branch[0]) - 2), text)
-    return indented if branches >= _FEWEST_BRANCHES and "\n " not in _BRANCHES.sub("", text) else text
+    if branches < _FEWEST_BRANCHES or _OUT_OF_TREE.search(_BRANCHES.sub("", text)):
+        return text
+    return indented if all(map(_goes_on, _BRANCHES.finditer(text))) else text
+
+
+def _goes_on(branch: re.Match[str]) -> bool:
+    """A + is a fork only if the trunk goes on below it. In a diff, `+-- ` adds a comment."""
+    if not branch[0].endswith("+", 0, -3):
+        return True
+    end = branch.string.find("\n", branch.end())
+    below = _BRANCHES.match(branch.string, end + 1) if end >= 0 else None
+    return below is not None and below[0].startswith(("|", "+", "`"), len(branch[0]) - 4)
 
 
 def unpadded_reports(text: str) -> str:

@@ -16,6 +16,7 @@ FOLDERS = ["/srv/shop/app/", "/srv/shop/app/handlers/", "./docs/guides/advanced/
 FILES = ["logs/service/app.log", "logs/service/app.log-2024-01-01", "src/my-app/cart.ts", "2024-01-01.log"]
 NAMES = ["x", "12 x", "May 2 2020 x", "y"]
 FRAMES = ["load_settings", "parse_header", "open_socket", "retry_later"]
+CRATES = ["libc", "log", "rand", "serde", "syn", "zip"]
 # Each makes a few lines from two small numbers. Padding is read back in test_layouts.py.
 SHAPES = [
     lambda a, n: f"2026-03-01T10:0{a}:{n:02}.1234567Z step {n}",
@@ -24,6 +25,10 @@ SHAPES = [
     lambda a, n: f"{FOLDERS[a]}{n}",
     lambda a, n: f"{FOLDERS[a]}sub{n // 3}/",
     lambda a, n: f"{n}K\t{FOLDERS[a]}part{n}",
+    lambda a, n: f"{[' M', 'M ', '??', ' '][a if n % 9 else 1]} {FOLDERS[0]}file_{n}.py",
+    lambda a, n: f"{FOLDERS[a]}{NAMES[a]} {n}.txt",
+    lambda a, n: f"{FOLDERS[a]}file_{n}.py:{n % 3}",
+    lambda a, n: f"web-{a}  | 2026-03-01 10:00:{n:02},5 served",
     lambda a, n: f"{FILES[a]}:{n + 2020}:found it",
     lambda a, n: f"{FILES[a]}-{n + 2020}-near: it",
     lambda a, n: f"{FILES[a]}:2024-01-{n:02} ERROR old",
@@ -146,6 +151,15 @@ def test_a_tree_is_drawn_by_its_indents():
     ("frames", "shown"),
     [
         ("".join(f"\rFetching {n}%" for n in range(101)) + "\nDone\n", "Fetching 100%\nDone\n"),
+        ("".join(f"\rLinting {n}/4 part{n}.py ok" for n in range(5)) + "\n", "Linting 4/4 part4.py ok\n"),
+        (
+            "".join(f"\rBuilding {n}/6 {name}" for n, name in enumerate(CRATES, 1)) + "\n",
+            "Building 6/6 zip\n",
+        ),
+        (
+            "Got 1% 900 KiB\rGot 9% 1.2 MiB | 3 MiB/s\rGot 9% 1.2 MiB | 3 MiB/s, done.\n",
+            "Got 9% 1.2 MiB | 3 MiB/s, done.\n",
+        ),
         (
             "".join(f"Fetching {n}/741\r" for n in range(742)) + "No space left\n",
             "Fetching 741/741\nNo space left\n",
@@ -157,6 +171,101 @@ def test_a_tree_is_drawn_by_its_indents():
 )
 def test_only_the_last_progress_frame_stays(frames, shown):
     assert compress(frames, kind="log").text == shown
+
+
+@pytest.mark.parametrize("message", ["unreadable, left out", "✗", "Status.STALE", "rate=inf", "see old.log"])
+@pytest.mark.parametrize(
+    ("usual", "odd"), [("", {0}), ("fine", {3}), ("Status.FRESH", {3, 4}), ("", {1, 2, 3, 4, 5, 6})]
+)
+def test_a_frame_with_words_of_its_own_stays(message, usual, odd):
+    frames = [f"Sync {n}/8 page{n}.md {message if n in odd else usual}".strip() for n in range(9)]
+    shown = re.split("[\r\n]", compress("\r".join(frames) + "\n", kind="log").text)
+    assert {frames[n] for n in odd} <= set(shown)
+
+
+def test_each_item_that_failed_stays_even_if_all_did():
+    text = "\r".join(f"Testing {n}/6 {name} failed" for n, name in enumerate(CRATES, 1)) + "\n"
+    assert compress(text, kind="log").text == text
+
+
+def test_the_frames_around_a_message_still_go():
+    frames = [f"{n:3}%|{'█' * (n // 20):5}| [{n / 7:.1f}rows/s, gap={n % 3 / 5e4:g}]" for n in range(101)]
+    frames[40] += "row 40 has no key"
+    assert compress("\r".join(frames) + "\n").text.splitlines() == [frames[39], frames[40], frames[100]]
+
+
+@pytest.mark.parametrize("budget", [None, 150])
+@pytest.mark.parametrize("starts", [("M  ", " M "), ("A  ", " D "), ("", "  ")])
+def test_a_path_keeps_the_column_that_it_stands_in(starts, budget):
+    lines = [f"{starts[n % 3 > 0]}services/billing/invoices/part_{n}.py" for n in range(24)]
+    shown = compress("\n".join(lines), budget=budget).text.split("\n")
+    assert {line for line in shown if not line.startswith("[… ")} <= set(lines)
+
+
+def test_a_name_that_starts_with_a_number_keeps_its_indent():
+    text = "".join(f"music/albums/live/disc{n}/\n  01 intro/take.mp3\n  2024/cover.jpg\n" for n in range(4))
+    assert compress(text, kind="listing").text == text
+
+
+@pytest.mark.parametrize("after", ["   40 a.py\n", "8.0K\t./build\n", "12kB cache\n", "---\nnotes.txt\n"])
+def test_no_mode_or_date_is_stated_for_the_lines_of_another_command(after):
+    assert "[… entries" in compress(samples.long_listing(1) + "Done, with 0 errors\n").text
+    assert "[… entries" not in compress(samples.long_listing(1) + after).text
+
+
+def test_no_author_is_stated_for_commits_that_never_showed_one():
+    commit = "commit {0}abcdef\nAuthor: Ada Example <ada@example.com>\nDate: today\n\n    Tidy part {0}\n\n"
+    text = "".join(map(commit.format, range(8)))
+    assert "[… commits" in compress(text).text
+    assert "[… commits" not in compress(text + "9f8e7d6 Add the cart\n").text
+
+
+@pytest.mark.parametrize("budget", [None, 110])
+@pytest.mark.parametrize("stray", ["7:refund()", "7-refund()", "     7\trefund()"])
+def test_a_line_that_names_no_file_stands_under_no_heading(stray, budget):
+    def hits(name):
+        return "".join(f"src/shop/{name}.py:{n}:total += {n}\n" for n in range(1, 7))
+
+    text = f"{hits('cart')}{hits('tax')}== next ==\n{stray}\n{hits('mail')}"
+    above, found, _ = compress(text, query="refund cart", budget=budget).text.partition(stray)
+    assert found and "cart.py:1:" in above
+    assert not any(map(is_heading, above.split("\n")))
+    assert "\nsrc/shop/mail.py:\n" in compress(text).text
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "".join(f"+-- step {n} of the upgrade\n" for n in range(11)),
+        "".join(f"+-- step {n}\n+ALTER TABLE t{n};\n" for n in range(11)),
+        "".join(f"├── part{n}\n" for n in range(11)) + "+-- a comment\n",
+        "".join(f" ├── part{n}\n" for n in range(11)) + "+├── added\n",
+    ],
+)
+def test_the_lines_of_a_diff_are_not_branches(text):
+    assert compress(text, kind="listing").text == text
+
+
+def test_a_tree_may_fork_with_a_plus():
+    parts = "".join(f"+-- part{n}@1.0.0\n| `-- helper{n}@2.0.0\n" for n in range(6))
+    assert compress(f"shop\n{parts}`-- zip@1.0.0\n").text.startswith(
+        "shop\n  part0@1.0.0\n    helper0@2.0.0\n"
+    )
+
+
+@pytest.mark.parametrize(
+    ("start", "rest"),
+    [
+        ("worker-2  | 2026-03-01 ", "10:00:{:02} took a job"),
+        ("/home/kim/Tax Returns/", "form {}.pdf"),
+        (" M services/billing/", "part_{}.py"),
+        ("services/billing/", "part_{}.py:3"),
+    ],
+)
+def test_a_shared_start_is_stated_as_it_is(start, rest):
+    rests = list(map(rest.format, range(12)))
+    shown = compress("\n".join(start + each for each in rests)).text
+    assert shown.split("\n") == [f'[… the next 12 lines each start with "{start}"]', *rests]
 
 
 @pytest.mark.parametrize(

@@ -46,12 +46,8 @@ def _entries(lines):
     for line in lines:
         if stated := _DEFAULTS.fullmatch(line):
             mode, date = stated[1], stated[2] or stated[3]
-        elif (
-            (mode or date)
-            and (entry := re.fullmatch(rf"({_MODE})?(\d+ )({_DATE})?(.+)", line))
-            and (mode or entry[1])
-        ):
-            yield f"{entry[1] or mode + ' '}{entry[2]}{entry[3] or date + ' '}{entry[4]}"
+        elif (mode or date) and (entry := re.fullmatch(rf"\s*({_MODE})?(\d+K?\s)({_DATE})?(.+)", line)):
+            yield f"{entry[1] or f'{mode} '}{entry[2]}{entry[3] or f'{date} '}{entry[4]}"
         else:
             yield line
 
@@ -61,7 +57,7 @@ def _folders(lines):
     for line in lines:
         if re.fullmatch(r"\S*[/\\]:", line):
             folder = line[:-1]
-        elif folder and (described := re.fullmatch(r" ((?:\d+K?|M|modified:)\s+)(\S+)", line)):
+        elif folder and (described := re.fullmatch(r" ((?:\d+K?|\?\?|modified:)\s+)(\S+)", line)):
             yield described[1] + folder + described[2]
         elif folder and line.startswith(" "):
             yield from (folder + name for name in line.split())
@@ -71,16 +67,20 @@ def _folders(lines):
 
 
 def _files(lines):
-    path = None
+    path, is_near = None, False
     for line in lines:
-        if re.fullmatch(r"[^\s:]+\.[^\s:]+:", line):
+        if re.fullmatch(r"(C:)?[^\s:]+\.[^\s:]+:", line):
             path = line[:-1]
-        elif path and (number := re.match(r"\d+([:-])", line)):
+            is_near = True
+        elif not is_near and re.match(r"\d\d:\d\d:\d\d|\d{4}-\d\d-\d\d|:", line):
+            yield line
+        elif path and (number := re.match(r"\d+([:-])", line)):  # however far below the heading
             yield path + number[1] + line
         elif path and re.match(r":|\(\d+,\d+\): ", line):
             yield path + line
         else:
-            path = path if re.match(r"\s|\d+( |$)|--$|$", line) else None
+            is_near = is_near and re.match(r"\s|\d+( |$)|--$|$", line)
+            path = None if _STARTS.fullmatch(line) else path
             yield line
 
 

@@ -207,11 +207,14 @@ def in_two_parts(started, tmp_path):
     return run
 
 
-def test_first_lines_count_against_the_budget_and_are_not_repeated(in_two_parts):
-    output = in_two_parts(samples.log(), "--budget", "400")
+def test_a_cut_after_first_lines_holds_the_budget_and_tells_of_the_whole(in_two_parts, tersely):
+    text = "".join(f"10:00:00 INFO step {n} is done\n" for n in range(900))
+    output = in_two_parts(text, "--budget", "400")
     assert count_tokens(output) <= 400
-    assert output.count(samples.log().split("\n")[0]) == 1
-    assert "tersely expand r" in output
+    assert "[… 900 lines like this in all]" in output
+    assert tersely("expand", re.search(r"expand (r\d+)", output)[1], "--lines", "1").stdout.startswith(
+        b"10:00:00 INFO step 0 "
+    )
 
 
 def test_first_lines_leave_a_count_of_repeats_true(in_two_parts):

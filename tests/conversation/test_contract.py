@@ -70,6 +70,65 @@ def test_a_subclass_is_called_through_its_own_process():
     assert given == [{"tools": []}]
 
 
+class Wrapping:
+    def __init__(self):
+        self.inner = STAGES["stable"]()
+
+    def process(self, messages):
+        return self.inner.process(messages)
+
+
+class Extending(StableCompressor):
+    def __init__(self):
+        super().__init__(MemoryStore(), result_budget=100)
+
+    def process(self, messages, **rest):
+        return super().process(messages, **rest)
+
+    async def aprocess(self, messages):
+        return await super().aprocess(messages)
+
+
+@pytest.mark.parametrize("own", [Wrapping, Extending])
+def test_our_stage_inside_ones_own_keeps_to_what_the_request_allows(own):
+    messages = history(("notes", {}, notes(30)), ("again", {}, notes(30)))
+    body = {"messages": messages, "context_management": {"edits": [{"type": "clear_tool_uses_20250919"}]}}
+    assert Pipeline(own()).process_request(body).body is body
+    assert asyncio.run(Pipeline(own()).aprocess_request(body)).body is body
+    assert "expand ref" in results(Pipeline(own()).process(messages, tools=TOOLS).messages)[0]
+    assert "expand ref" in results(own().process(messages).messages)[0]
+
+
+class Editing:
+    def __init__(self, edit, keep=slice(None)):
+        self.edit, self.keep = edit, keep
+
+    def process(self, messages):
+        kept = messages[:1] + messages[1:][self.keep]
+        return StageResult(
+            messages=[{**m, "content": self.edit(m["content"])} if m["role"] == "tool" else m for m in kept]
+        )
+
+
+@pytest.mark.parametrize("keep", [slice(None), slice(-2, None)])
+@pytest.mark.parametrize("store", [None, MemoryStore])
+def test_what_ones_own_stage_hides_does_not_come_back_through_a_pointer(keep, store):
+    output = f"{notes(5)}\nThe token is hunter2.\n{notes(5, 'sales')}"
+    messages = history(*[(f"step{n}", {}, output) for n in range(3)])
+    assert "hunter2" not in results(StableCompressor().process(messages).messages)[-1]
+    hide = Editing(lambda text: text.replace("hunter2", "(hidden)"), keep)
+    sent = results(Pipeline(StableCompressor(store and store()), hide).process(messages).messages)
+    assert "The token is (hidden)." in sent[0]
+    assert "hunter2" not in "".join(sent)
+
+
+@pytest.mark.parametrize("tags", ["<data>\n{}\n</data>", "<data>{}</data>"])
+def test_no_pointer_dangles_in_a_result_that_ones_own_stage_has_wrapped(tags):
+    messages = history(("notes", {}, notes(9)), ("again", {}, notes(9)))
+    pipeline = Pipeline(StableCompressor(), Editing(tags.format, slice(-2, None)))
+    assert results(pipeline.process(messages).messages) == [tags.format(notes(9))]
+
+
 @pytest.mark.parametrize("name", ["stable", "manager"])
 @pytest.mark.parametrize("why", ["code_execution", "program", "output_schema"])
 def test_a_result_that_goes_to_code_is_not_touched(name, why):

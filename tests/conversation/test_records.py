@@ -153,6 +153,18 @@ def test_another_conversation_never_inherits_a_cut_that_it_cannot_expand(is_warm
     assert not is_cut(second)
 
 
+@pytest.mark.parametrize("is_warm", [True, False])
+def test_a_cut_outlasts_the_expand_tool_though_the_system_prompt_has_changed_since(is_warm):
+    store, messages = MemoryStore(), history(("notes", {}, notes(60)))
+    warm, sent = stage(store), []
+    for system, tools in [("It is Monday.", EXPAND), ("It is Tuesday.", EXPAND), ("It is Tuesday.", [])]:
+        request, warnings = send(warm if is_warm else stage(store), messages, system=system, tools=tools)
+        sent.append(request)
+        messages = grown(messages, ("pwd", {}, "/srv"))
+    assert edits(sent) == 0
+    assert warnings == {"cannot-expand"}
+
+
 def test_every_way_in_has_one_rule_for_cuts():
     messages = history(("notes", {}, notes(60)))
     for compressor in (stage(MemoryStore()), Pipeline(stage(MemoryStore()))):

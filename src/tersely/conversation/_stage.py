@@ -3,9 +3,10 @@
 import asyncio
 import inspect
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
-from dataclasses import dataclass, field
-from functools import partial
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass, field, replace
 from typing import Any, Protocol, runtime_checkable
 
 from tersely._errors import ConfigError
@@ -14,6 +15,9 @@ from tersely.conversation._request import Request, messages_key
 from tersely.conversation._work import Task, Work, arun_work, run_work
 from tersely.models import Usage
 from tersely.store import Store
+
+# While a caller's stage works on a request. `process` alone cannot pass on all that a request allows.
+_enclosing = ContextVar[Request | None]("enclosing", default=None)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -46,12 +50,12 @@ class RequestStage(ABC):
 
     def process(self, messages: Sequence[Any], *, tools: Any = None, system: Any = None) -> StageResult:
         """`tools` and `system` are the rest of the request. Given `tools`, a cut needs the expand tool."""
-        return run_work(self._work(Request(messages, tools, system)), self._max_concurrency)
+        return run_work(self._work(_request(messages, tools, system)), self._max_concurrency)
 
     async def aprocess(
         self, messages: Sequence[Any], *, tools: Any = None, system: Any = None
     ) -> StageResult:
-        return await arun_work(self._work(Request(messages, tools, system)), self._max_concurrency)
+        return await arun_work(self._work(_request(messages, tools, system)), self._max_concurrency)
 
     def process_request(self, body: Any) -> RequestResult:
         """Process a whole request in any wire format."""
@@ -81,6 +85,14 @@ class RequestStage(ABC):
         )
 
 
+def _request(messages: Any, tools: Any, system: Any) -> Request:
+    """A stage of ours that a caller's stage wraps or extends keeps to the rules of the whole request."""
+    whole = _enclosing.get()
+    if whole is None or not (tools is None or tools is whole.tools):
+        return Request(messages, tools, system)
+    return replace(whole, messages=messages, system=whole.system if system is None else system)
+
+
 class _OwnStage(RequestStage):
     """A caller's stage. It needs only `process`, and gets `tools` and `system` if it takes them."""
 
@@ -91,11 +103,17 @@ class _OwnStage(RequestStage):
         return RequestStage._stores(self._stage)
 
     def _work(self, request: Request) -> Work[StageResult]:
-        run = self._bound(self._stage.process, request)
         aprocess = getattr(self._stage, "aprocess", None)
-        [result] = yield [
-            Task(run, self._bound(aprocess, request) if aprocess else partial(asyncio.to_thread, run))
-        ]
+
+        def run() -> Any:
+            with _within(request):
+                return self._called(self._stage.process, request)
+
+        async def arun() -> Any:
+            with _within(request):
+                return await (self._called(aprocess, request) if aprocess else asyncio.to_thread(run))
+
+        [result] = yield [Task(run, arun)]
         if not hasattr(result, "messages"):
             name, kind = type(self._stage).__name__, type(result).__name__
             raise ConfigError(f"{name}.process must return a StageResult, not {kind}.")
@@ -106,14 +124,23 @@ class _OwnStage(RequestStage):
             usage=getattr(result, "usage", Usage()),
         )
 
-    def _bound(self, method: Any, request: Request) -> Any:
+    def _called(self, method: Any, request: Request) -> Any:
         takes = inspect.signature(method).parameters
         is_open = any(parameter.kind is parameter.VAR_KEYWORD for parameter in takes.values())
         rest = {"tools": request.tools, "system": request.system}
         given = {name: v for name, v in rest.items() if v is not None and (is_open or name in takes)}
         # A copy, since it might change the list.
         messages = list(request.messages) if isinstance(request.messages, list | tuple) else request.messages
-        return partial(method, messages, **given)
+        return method(messages, **given)
+
+
+@contextmanager
+def _within(request: Request) -> Iterator[None]:
+    entered = _enclosing.set(request)
+    try:
+        yield
+    finally:
+        _enclosing.reset(entered)
 
 
 def as_stage(stage: Any, name: str = "stage") -> RequestStage:

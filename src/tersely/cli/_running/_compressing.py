@@ -75,10 +75,9 @@ def _compress(job: Job, text: str, first: str) -> Compressed:
     if whole.text.startswith(first):
         return replace(whole, text=whole.text[len(first) :])
     rest = text[len(first) :]
-    if whole.kind in _READ_BY_LINE:
-        result = compress(rest, budget=job.budget and job.budget - count_tokens(first), kind=whole.kind)
-    else:
-        # Rows need their header, and JSON its opening.
+    result = compress(rest, kind=whole.kind) if whole.kind in _READ_BY_LINE else None
+    if not result or (job.budget and count_tokens(first + result.text) > job.budget):
+        # Rows need their header, JSON its opening, and a cut's counts and line numbers the whole.
         start = _FROM_THE_START if first.endswith("\n") else "\n" + _FROM_THE_START
         if job.budget:
             whole = compress(text, budget=job.budget - count_tokens(first + start), kind=job.kind)

@@ -1,15 +1,18 @@
 """Keep pointers true when a later stage removes or rewrites the results that they name."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any
 
-from tersely._markers import may_point
+from tersely._markers import START, may_point
 from tersely._report import Step
 from tersely._tokens import Tokenizer
 from tersely.conversation._pointers._seen import Seen, written_out
 from tersely.conversation._pointers._shown import Shown, Target
 from tersely.conversation._transcript import Answer, Transcript
+from tersely.conversation._wire import Call
+
+_Place = tuple[int, int]  # of a result, and of a text in it
 
 
 def in_full(transcript: Transcript) -> Iterator[tuple[Answer, list[str], int]]:
@@ -31,33 +34,66 @@ def mend(before: Transcript, messages: Any) -> tuple[Any, list[Step]]:
     if not _has_pointers(before):
         return messages, []
     after = Transcript(messages)
-    if after.answers == before.answers:
-        return messages, []
-    meant: dict[tuple[str, str], list[list[Target]]] = defaultdict(list)
-    seen = Seen()
-    for answer in before.answers:
-        for text in answer.result.texts:
-            targets = list(seen.show(text, answer.visible_call).targets)
-            if may_point(text):
-                meant[answer.result.call_id, text].append(targets)
-    # Where two results read the same, it is the later that a stage keeps.
-    kept: dict[tuple[int, int], list[Target]] = {}
-    for n, answer in reversed(list(enumerate(after.answers))):
-        for i, text in reversed(list(enumerate(answer.result.texts))):
-            if queue := meant.get((answer.result.call_id, text)):
-                kept[n, i] = queue.pop()
+    seen, lost = Seen(), dict[_Place, list[Target]]()
+    for place, text, call, pointers in _kept_pointers(before, after):
+        lost[place] = [target for _, target in pointers if not _holds(seen, target)]
+        seen.show(written_out(text, lost[place]), call)
+    return _with_lines(after, lost)
 
-    seen, edits, steps = Seen(), [], []
-    for n, answer in enumerate(after.answers):
-        texts = list(answer.result.texts)
-        for i, text in enumerate(texts):
-            if lost := [target for target in kept.get((n, i), ()) if not _holds(seen, target)]:
-                texts[i] = written_out(text, lost)
-                short, long = Tokenizer().count_each([text, texts[i]])
+
+def mend_ahead(before: Transcript, messages: Any) -> tuple[Any, list[Step]]:
+    """The same lines, written into `before`, for a stage that must see all that it passes on."""
+    seen, lost = Seen(), defaultdict[_Place, list[Target]](list)
+    for _, text, call, pointers in (
+        _kept_pointers(before, Transcript(messages)) if _has_pointers(before) else ()
+    ):
+        for origin, target in pointers:
+            lost[origin] += [] if _holds(seen, target) else [target]
+        seen.show(text, call)
+    return _with_lines(before, lost)
+
+
+def _kept_pointers(
+    before: Transcript, after: Transcript
+) -> Iterator[tuple[_Place, str, Call | None, list[tuple[_Place, Target]]]]:
+    """Each text of `after`, its call, and where its pointers stood in `before` and what they meant."""
+    if after.answers == before.answers:
+        return
+    meant: dict[tuple[str, str], list[tuple[_Place, Target]]] = defaultdict(list)
+    seen = Seen()
+    for place, text, answer in _texts(before):
+        for target in seen.show(text, answer.visible_call).targets:
+            meant[answer.result.call_id, target.pointer].append((place, target))
+    texts, kept = list(_texts(after)), {}
+    # Where two results read the same, it is the later that a stage keeps.
+    for place, text, answer in reversed(texts):
+        queues = (meant.get((answer.result.call_id, pointer)) for pointer in _pointers_in(text))
+        kept[place] = [queue.pop() for queue in queues if queue]
+    for place, text, answer in texts:
+        yield place, text, answer.visible_call, kept[place]
+
+
+def _texts(transcript: Transcript) -> Iterator[tuple[_Place, str, Answer]]:
+    for n, answer in enumerate(transcript.answers):
+        yield from (((n, i), text, answer) for i, text in enumerate(answer.result.texts))
+
+
+def _pointers_in(text: str) -> set[str]:
+    """A stage may have put a tag of its own on the same line."""
+    lines = text.split("\n") if may_point(text) else ()
+    return {line[line.find(START) : line.rfind('"]') + 2] for line in lines if START in line}
+
+
+def _with_lines(transcript: Transcript, lost: Mapping[_Place, list[Target]]) -> tuple[Any, list[Step]]:
+    edits, steps = [], []
+    for n, answer in enumerate(transcript.answers):
+        texts = [written_out(text, lost.get((n, i), ())) for i, text in enumerate(answer.result.texts)]
+        for pair in zip(answer.result.texts, texts, strict=True):
+            if pair[0] != pair[1]:
+                short, long = Tokenizer().count_each(pair)
                 steps.append(Step(method="restore", input_tokens=short, output_tokens=long))
-            seen.show(texts[i], answer.visible_call)
         edits.append((answer, texts))
-    return after.edited(edits), steps
+    return transcript.edited(edits) if steps else transcript.messages, steps
 
 
 def _holds(seen: Seen, target: Target) -> bool:

@@ -121,7 +121,8 @@ def _flag_settings(launch: Launch) -> dict[str, Any]:
 
 def _has_output_hook(layer: dict[str, Any]) -> bool:
     """Ours would undo what such a hook does to the output, such as hiding secrets."""
-    matchers = [str(setting([entry], "matcher") or "*") for entry in setting([layer], "hooks", EVENT) or ()]
+    entries = setting([layer], "hooks", EVENT)
+    matchers = [str(setting([e], "matcher") or "*") for e in entries] if isinstance(entries, list) else []
     return any(TOOL in matcher or not re.fullmatch(r"[\w|, -]+", matcher) for matcher in matchers)
 
 

@@ -60,6 +60,10 @@ class Session:
 
     def _prepare(self, command: Sequence[str], setup: Setup | None) -> None:
         program = find_agent(command[0])
+        try:
+            os.getcwd()  # the agents' settings are looked up from there
+        except FileNotFoundError:
+            raise ConfigError("The working folder no longer exists. Change to another.") from None
         expands = setup.as_public_variable() if setup and self._open_stage(setup) else {}
         excluded = setup.exclude_tools if setup else ()
 
@@ -87,7 +91,10 @@ class Session:
         try:
             setup.check_store()
         except StoreError as error:
-            self.notes.append(f"Nothing will be cut, since originals cannot be kept. {error}")
+            self.notes.append(
+                f"Nothing will be cut, since originals cannot be kept. {error} "
+                "A resumed conversation may not be sent as it was."
+            )
             self._explained = ("cannot-cut", "store-failed")
             return False
         self._cleanup.callback(self._prune, setup)  # last, when a resumed conversation has renewed its own

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+from tersely._errors import ConfigError
 from tersely._report import Notice, Report
 from tersely.conversation import Request, StableCompressor, Stage, Transcript, as_stage
 from tersely.integrations._exact_json import loads
@@ -45,7 +46,9 @@ def rewrite(stage: Stage, wire: str, body: bytes) -> Rewritten:
     except (
         Exception
     ) as error:  # a fault of ours, or of the user's stage, must never cost the client its request
-        return unchanged("compression-failed", f"The cause was {type(error).__name__}.")
+        # Another error's words may quote the request.
+        cause = str(error) if isinstance(error, ConfigError) else f"The cause was {type(error).__name__}."
+        return unchanged("compression-failed", cause)
     rewritten = Rewritten(body=new, compression=result.compression, warnings=result.warnings)
     try:
         return _measured(rewritten, stage, _at(old, path), result.body)

@@ -18,7 +18,7 @@ class Situation(NamedTuple):
     def allows(self, record: Record) -> bool:
         if record.has_pointers and record.after != self.after:
             return False  # they may name lines that are not here
-        # With another system prompt it is another conversation, or one whose cache is lost in any case.
+        # With another system prompt it is another conversation, or one whose cache is lost just now.
         return not record.is_cut or self.rules.cuts or record.system == self.system()
 
     def likeliest(self, records: Iterable[tuple[str, Record]]) -> tuple[str, Record] | None:

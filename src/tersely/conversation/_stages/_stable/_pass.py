@@ -66,7 +66,8 @@ class Pass:
         self._records: dict[str, dict[str, bytes]] | None = None  # read at the first result not in the cache
         self._cached: list[tuple[Listed, Outcome]] = []
         self._new: list[tuple[bytes, bytes, Outcome]] = []
-        self._renewed: list[Outcome] = []
+        self._renewed: list[tuple[Outcome, Record]] = []
+        self._has_guessed = False
         self._now = time.time()
         self._forget()
 
@@ -90,14 +91,16 @@ class Pass:
             if self._is_recording:
                 self._cache.replace(any_variant, outcome)  # older than the entry that bears the weight
             self._cache.replace(key, outcome, sum(shown.weight for shown in outcome.shown))
-        for outcome in self._renewed:
-            outcome.record = outcome.record._replace(saved=self._now)
+        for outcome, record in self._renewed:
+            outcome.record = record
 
     @property
     def warnings(self) -> list[Notice]:
         warnings = list(dict.fromkeys(self._warnings))
         if self._failure:
             cause = f"No new result was cut, and earlier cuts cannot be expanded for now. {self._failure}"
+            if self._has_guessed:
+                cause += " Earlier results were worked out again, and may differ from how they were sent."
             warnings.append(Notice("store-failed", cause))
         return warnings
 
@@ -172,6 +175,7 @@ class Pass:
         answer, rules = result.answer, result.rules
         # Without its record, an answered result is taken to have been cut as it would be now.
         is_guess = self._is_away(result)
+        self._has_guessed |= is_guess
         if self._failure and not is_guess:
             rules, query = rules.without_cuts(), ""
         job = Job(answer.visible_call, rules, query, is_fresh=self._is_recording and not result.is_answered)
@@ -208,6 +212,12 @@ class Pass:
         for result, outcome in self._cached if self._ledger and not self._failure else ():
             if self._is_stale(outcome):
                 self._save(result, outcome)
+            elif self._new and self._system_of(result, outcome.record) != outcome.record.system:
+                self._record(result, outcome, outcome.record.saved)  # this request writes in any case
+
+    def _system_of(self, result: Listed, record: Record) -> str:
+        """A cut belongs to the system prompt that it was last sent with, since that may change."""
+        return self._system if result.rules.cuts and record.is_cut else record.system
 
     def _is_stale(self, outcome: Outcome) -> bool:
         assert self._ledger
@@ -216,12 +226,17 @@ class Pass:
     def _save(self, result: Listed, outcome: Outcome) -> None:
         if not (ledger := self._ledger):
             return
-        record, texts = outcome.record._replace(saved=self._now), result.answer.result.texts
-        for text, part in zip(texts, record.parts, strict=True):
+        for text, part in zip(result.answer.result.texts, outcome.record.parts, strict=True):
             if part.ref:
                 ledger.put(text, part.ref)
+        self._record(result, outcome, self._now)
+
+    def _record(self, result: Listed, outcome: Outcome, saved: float) -> None:
+        ledger, texts = self._ledger, result.answer.result.texts
+        assert ledger
+        record = outcome.record._replace(saved=saved, system=self._system_of(result, outcome.record))
         if not ledger.failure:
-            self._renewed.append(outcome)
+            self._renewed.append((outcome, record))
         if self._is_recording:
             ledger.record(result.key, outcome.variant, record.dump())
             if (sent := tuple(part.text for part in record.parts)) != texts:

@@ -29,7 +29,7 @@ class Record(NamedTuple):
     parts: tuple[Sent, ...]
     after: str  # the digest of what the results before it were sent as
     rules: str  # the digest of the options, and of what the request allowed
-    system: str  # for a cut, the digest of the system prompt
+    system: str  # for a cut, the digest of the system prompt that it was last sent with
     saved: float
 
     @property

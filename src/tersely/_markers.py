@@ -49,6 +49,8 @@ def divided(what: str, by: str, amounts: Sequence[str]) -> str:
 
 # What is stated once, with nothing lost.
 
+EVERY_ROW_HAS = f"{START}every row also has "
+EVERY_RECEIVED_ROW_HAS = f"{START}every received row also has "
 _AS_ABOVE = " lines as above, "
 _STATED_ONCE = re.compile(r"\[… (?:the next \d+ l|(?:entries|commits) that show no |every .* with a ref )")
 
@@ -58,11 +60,11 @@ def repeated(times: int) -> str:
 
 
 def every_row_has(fields: str) -> str:
-    return _marker(f"every row also has {fields}")
+    return f"{EVERY_ROW_HAS}{fields}]"
 
 
 def states_fields(line: str) -> bool:
-    return line.startswith(every_row_has("")[:-1])
+    return line.startswith((EVERY_ROW_HAS, EVERY_RECEIVED_ROW_HAS))
 
 
 def shared_cursor(roles: list[str], *, with_contents: bool, outermost: bool) -> str:

@@ -4,6 +4,7 @@ import re
 from itertools import groupby
 from operator import itemgetter
 
+from tersely import _markers
 from tersely._errors import InputError
 from tersely.content._records import _table_syntax as syntax
 from tersely.content._records._held import STYLES, close_strings
@@ -19,6 +20,8 @@ _MAX_UNWRITTEN_ROWS = 20 * syntax.MAX_EQUAL_ROWS  # bounds what a few lines can 
 def read_table_form(text: str) -> tuple[Value, bool]:
     """Return the value, and whether it is a list that was given as JSON Lines."""
     reader = _Reader(text.rstrip("\n").split("\n"))
+    if text.startswith(_markers.may_be_more() + "\n"):
+        reader.number = 1  # the JSON was valid, whatever it had lost before
     try:
         value = reader.document()
         has_opened = syntax.HOLDS_JSON in text or "(parsed" in text or "(text " in text

@@ -32,7 +32,9 @@ FIRST, FURTHER = "the first {}", "{} further"  # how much of a list is known, wh
 MAX_EQUAL_ROWS = 100_000  # in a table that has no line for each row
 
 LIST_ROWS, KEYED_ROWS, GROUPED_ROWS, JSON_LINES = "rows", "keyed rows", "grouped rows", "JSON lines"
-TABLE = re.compile(rf"table of ([1-9][0-9]{{0,8}}) ({LIST_ROWS}|{KEYED_ROWS}|{GROUPED_ROWS}|{JSON_LINES})")
+TABLE = re.compile(
+    rf"table of ([1-9][0-9]{{0,8}}) (?:received )?({LIST_ROWS}|{KEYED_ROWS}|{GROUPED_ROWS}|{JSON_LINES})"
+)
 NUMBER = re.compile(r"-?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?(?:[eE][-+]?[0-9]+)?")
 
 _NOT_A_STRING = rf"(?:{NUMBER.pattern}|[0-9]+|true|false|null|NaN|-?Infinity)\Z"

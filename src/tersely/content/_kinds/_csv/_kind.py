@@ -19,6 +19,7 @@ from tersely.content._engine import (
     line_units,
 )
 from tersely.content._kinds._csv._tables import SAMPLE_ROWS, Row, Table, find_tables
+from tersely.content._kinds._json import as_received, holds_notice, starts_with_notice, units_as_received
 from tersely.content._records import (
     MOST_STATES,
     States,
@@ -107,7 +108,12 @@ def _state_constants_once(text: str) -> Iterator[str]:
             [*table.title, *(row for _, row in _shown_rows(table, constants)), *table.footer]
             for table, constants in tables
         )
-        yield join_like(text, [line for part in parts for line in part])
+        form = join_like(text, [line for part in parts for line in part])
+        yield as_received(form, text) if _may_have_had_more(text) else form
+
+
+def _may_have_had_more(text: str) -> bool:
+    return holds_notice(text) or starts_with_notice("\n".join(find_tables(text)[-1].footer))
 
 
 def _split(text: str, goal: Goal) -> list[Unit]:
@@ -125,7 +131,9 @@ def _split(text: str, goal: Goal) -> list[Unit]:
             more[0].worth = 0.0
         append_units(units, more, needs=tuple(title))
         units += (Unit(line, ESSENTIAL * bool(line), count=int(bool(line))) for line in table.footer)
-    return units or line_units(text)
+    if not units:
+        return line_units(text)
+    return units_as_received(units) if _may_have_had_more(text) else units
 
 
 def _table_units(table: Table, constants: Constants, goal: Goal) -> list[Unit]:

@@ -153,7 +153,7 @@ def read_yaml(text: str) -> Document | None:
     if not _START.match(text, 0, _SAMPLE) or not _RECORD.search(text, 0, _SAMPLE):
         return None
     if has_inline_notice(text[-_SAMPLE:].rstrip().rpartition("\n")[2]):
-        return None  # YAML that was cut off still parses, and would be given a total
+        return None  # the last record is broken, though it parses
     import yaml
 
     try:

@@ -2,10 +2,11 @@
 
 from tersely.content._kinds._json._cut_off import CutOff, read_complete_part, read_cut_off
 from tersely.content._kinds._json._document import parse_document, to_json
-from tersely.content._kinds._json._evidence import has_inline_notice, starts_with_notice
 from tersely.content._kinds._json._incomplete import BROKEN_JSON, INCOMPLETE_JSON, unescaped, write_cut_off
 from tersely.content._kinds._json._inner import in_short, shortest_form, strings_in_envelope
+from tersely.content._kinds._json._notices import has_inline_notice, holds_notice, starts_with_notice
 from tersely.content._kinds._json._pieces import breaks_off, start_of_last_record
+from tersely.content._kinds._json._received import as_received, units_as_received
 from tersely.content._kinds._json._valid import JSON
 
 __all__ = [
@@ -13,8 +14,10 @@ __all__ = [
     "INCOMPLETE_JSON",
     "JSON",
     "CutOff",
+    "as_received",
     "breaks_off",
     "has_inline_notice",
+    "holds_notice",
     "in_short",
     "parse_document",
     "read_complete_part",
@@ -25,5 +28,6 @@ __all__ = [
     "strings_in_envelope",
     "to_json",
     "unescaped",
+    "units_as_received",
     "write_cut_off",
 ]

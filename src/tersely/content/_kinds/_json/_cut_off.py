@@ -10,13 +10,9 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from tersely.content._kinds._json._document import parse_document
-from tersely.content._kinds._json._evidence import (
-    breaks_off_lines,
-    ends_unclosed,
-    has_notice_at,
-    last_inline_notice,
-)
+from tersely.content._kinds._json._evidence import breaks_off_lines, ends_unclosed, has_notice_at
 from tersely.content._kinds._json._faulty import with_quotes_escaped
+from tersely.content._kinds._json._notices import last_inline_notice
 from tersely.content._records import MAX_DEPTH, STRING_BODY, Parser, Path, TooDeepError, Value, as_records
 from tersely.content._text import parsed_once
 

@@ -2,16 +2,11 @@
 
 import re
 
-_NEAR = 300  # characters from the break within which a notice begins
+from tersely.content._kinds._json._notices import NEAR, has_inline_notice, is_notice
+
 _WORDS = r"truncat|omitt|elided|snip|clipped|skipp|cut off|too (?:long|large)|exceed"
 _NOTICE = re.compile(rf"\.\.\.|…|{_WORDS}|\bmore (?:char|byte|line|token|row|item|result|record)", re.I)
-# Set off by dots or a bracket, it is hardly the data's own words.
-_INLINE_NOTICE = re.compile(r"(?:\.\.\.|[…\[<(])[\w ,.]{0,30}?(?i:truncated|omitted|elided|clipped)")
-# Where the syntax is whole, only words that other output hardly has will do.
-_SURE_NOTICE = re.compile(
-    r"truncat(?!e\b)|omitted|elided|clipped|[0-9] more |^\W{0,2}(?:\.\.\.|…)\W{0,2}$", re.I
-)
-_UP_TO_DATA = re.compile(rf"""\s*+(?!//|/\*|#)[^"'{{}}]{{0,{_NEAR}}}+""")
+_UP_TO_DATA = re.compile(rf"""\s*+(?!//|/\*|#)[^"'{{}}]{{0,{NEAR}}}+""")
 _LINE_OF_WORDS = re.compile(r"""\n[ \t]*+(?!//|/?\*|#)([^"'{}\n]*?[^\W\d_]{2}[^"'{}\n]*+)\n""")
 _CODE = re.compile(r"(?:[\w$]++: *+)?-?[A-Za-z0-9_.]++,?[ \t]*+")  # undefined, or a key without quotes
 _STRING = re.compile(r'"(?:[^"\\\n]++|\\.)*+"?')
@@ -28,13 +23,7 @@ def has_notice_at(text: str, start: int, end: int) -> bool:
 
 def breaks_off_lines(line: str) -> bool:
     """Whether this line, the first of JSON Lines that is no JSON, is half a record or a notice."""
-    return (line.startswith("{") and not line.rstrip().endswith("}")) or _SURE_NOTICE.search(line) is not None
-
-
-def starts_with_notice(text: str) -> bool:
-    """Whether the text that follows some data says that there was more of it."""
-    line = text.lstrip().partition("\n")[0]
-    return len(line) <= _NEAR and _SURE_NOTICE.search(line) is not None
+    return (line.startswith("{") and not line.rstrip().endswith("}")) or is_notice(line)
 
 
 def start_of_notice(text: str) -> int:
@@ -46,16 +35,8 @@ def start_of_notice(text: str) -> int:
     return min(starts)
 
 
-def has_inline_notice(text: str) -> bool:
-    return _INLINE_NOTICE.search(text) is not None
-
-
-def last_inline_notice(text: str, end: int) -> int | None:
-    return max((found.start() for found in _INLINE_NOTICE.finditer(text, 0, end)), default=None)
-
-
 def ends_unclosed(rest: str, open_brackets: int) -> bool:
     bare = _STRING.sub("", rest)
     is_open = bare.count("{") + bare.count("[") + open_brackets > bare.count("}") + bare.count("]")
     # A forgotten bracket in a text that goes on to its end is a fault, not a cut.
-    return is_open and not (len(bare) > _NEAR and rest.rstrip().endswith(("}", "]")))
+    return is_open and not (len(bare) > NEAR and rest.rstrip().endswith(("}", "]")))

@@ -12,6 +12,7 @@ from tersely.content._kinds._json._evidence import start_of_notice
 from tersely.content._kinds._json._faulty import forms_of_faulty
 from tersely.content._kinds._json._inner import InnerText, in_short, own_lines, within_strings
 from tersely.content._kinds._json._pieces import AsItCame, Break, Data, Opening, Piece, pieces_of
+from tersely.content._kinds._json._received import as_received, units_as_received
 from tersely.content._kinds._plain import TEXT
 from tersely.content._records import (
     Layout,
@@ -39,7 +40,8 @@ def write_pieces(pieces: Iterable[Piece], show_text: ShowText, *, opens_json: bo
             value = open_strings(piece.value, exactly=False) if opens_json else piece.value
             lines += layout.part(piece.path, value, piece.extent, as_lines=piece.is_lines)
         elif isinstance(piece, InnerText):
-            lines.append((piece.in_short() if show_text is in_short else show_text(piece.text)) or piece.text)
+            form = piece.in_short() if show_text is in_short else show_text(piece.text)
+            lines.append(as_received(form or piece.text, piece.text, is_marked=True))
         else:
             lines.append(piece.text)
     return "\n".join(lines)
@@ -107,7 +109,7 @@ def _units_of(piece: Data | InnerText | AsItCame, goal: Goal) -> list[Unit]:
     if isinstance(piece, AsItCame):
         return _rest_units(piece.text, goal)
     if isinstance(piece, InnerText):
-        return piece.kind.split(piece.seen, goal)
+        return units_as_received(piece.kind.split(piece.seen, goal), is_marked=True)
     path, value = piece.path, piece.value
     units = json_units(value, within_strings(goal), as_lines=piece.is_lines, at=path)
     if len(units) == 1:  # so little was written in brackets, as if it were all

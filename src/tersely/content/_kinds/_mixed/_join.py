@@ -7,7 +7,15 @@ from typing import NamedTuple
 from tersely.content._engine import ESSENTIAL, IMPORTANT, Catalogue, Goal, Kind, Unit, append_units
 from tersely.content._kinds._diff import DIFF
 from tersely.content._kinds._html import HTML
-from tersely.content._kinds._json import INCOMPLETE_JSON, JSON, shortest_form
+from tersely.content._kinds._json import (
+    INCOMPLETE_JSON,
+    JSON,
+    as_received,
+    holds_notice,
+    parse_document,
+    shortest_form,
+    units_as_received,
+)
 from tersely.content._kinds._mixed._spans import SMALLEST_PART, inner_spans
 from tersely.content._kinds._plain import TEXT
 from tersely.content._text import clean, parsed_once
@@ -78,8 +86,11 @@ class Unwrapper:
     def _joined(self, text: str, *, for_model: bool) -> Iterator[str]:
         joined: list[str] = []
         after_table = False
-        for part in self.parts(text):
+        parts = self.parts(text)
+        for at, part in enumerate(parts):
             form = shortest_form(part.kind, part.text, for_model=for_model)
+            if form != part.text and _may_have_had_more(parts, at):
+                form = as_received(form, part.text)
             if part.text.endswith("\n") and not form.endswith("\n"):
                 form += "\n"
             # A table that was inline JSON gets lines of its own.
@@ -94,11 +105,13 @@ class Unwrapper:
         units: list[Unit] = []
         line, is_line_start = 1, True
         parts = self.parts(text) or [Part(TEXT, clean(text))]
-        for part in parts:
+        for at, part in enumerate(parts):
             # The line break that ends the part before starts no line in this one.
             skipped = not is_line_start and part.text.startswith("\n")
             body = part.text[1:] if skipped else part.text
             more = part.kind.split(body, goal) if body else []
+            if _may_have_had_more(parts, at):
+                more = units_as_received(more)
             if part.is_wrapping and len(part.text) <= SMALLEST_PART:
                 for unit in more:
                     unit.worth = ESSENTIAL if len(parts) < _FEW_PARTS else IMPORTANT
@@ -108,6 +121,16 @@ class Unwrapper:
             line += part.text.count("\n")
             is_line_start = part.text.endswith("\n")
         return units
+
+
+def _may_have_had_more(parts: list[Part], at: int) -> bool:
+    """Whether a notice stands beside a part that has no closing bracket to show that it is whole."""
+    part = parts[at]
+    if part.is_wrapping or part.kind is INCOMPLETE_JSON:
+        return False
+    if part.kind is JSON and (document := parse_document(part.text)) and not document.is_lines:
+        return False
+    return any(other.is_wrapping and holds_notice(other.text) for other in parts[max(0, at - 1) : at + 2])
 
 
 def _is_worth_unwrapping(found: list[Part], text: str, whole: Callable[[], Part]) -> bool:

@@ -7,7 +7,13 @@ from itertools import pairwise
 
 from tersely.content._engine import ESSENTIAL, IMPORTANT, Goal, Grain, Kind, Unit, append_units
 from tersely.content._kinds._code import CODE
-from tersely.content._kinds._json import has_inline_notice, starts_with_notice
+from tersely.content._kinds._json import (
+    as_received,
+    has_inline_notice,
+    holds_notice,
+    starts_with_notice,
+    units_as_received,
+)
 from tersely.content._kinds._plain import TEXT
 from tersely.content._kinds._tables._aligned import HEADER, read_aligned
 from tersely.content._kinds._tables._expanded import RECORD, read_expanded
@@ -40,6 +46,10 @@ _CAPTION = 400  # characters; so little text beside a table is its title or its 
 class _Page:
     lines: list[str]
     tables: list[Table]
+
+    @property
+    def may_have_had_more(self) -> bool:
+        return any(table.extent for table in self.tables) or holds_notice("\n".join(self.lines))
 
     def parts(self) -> Iterator[tuple[int, list[str], Table | None]]:
         """Each table, with the lines before it and where they start. The last lines have no table."""
@@ -103,7 +113,8 @@ def _forms(text: str) -> Iterator[str]:
             drawn = page.lines[table.start : table.end]
             written = _written(table)
             lines += written if is_worth_reading("\n".join(written), "\n".join(drawn)) else drawn
-    yield join_like(text, lines)
+    form = join_like(text, lines)
+    yield as_received(form, text) if page.may_have_had_more else form
 
 
 def _written(table: Table) -> list[str]:
@@ -137,7 +148,7 @@ def _split(text: str, goal: Goal) -> list[Unit]:
                 rows_title(len(table.rows), table.extent), columns_of(table.names, table.rows), goal
             )
         append_units(units, more, needs=tuple(title))
-    return units
+    return units_as_received(units) if page.may_have_had_more else units
 
 
 def _between(lines: list[str], goal: Goal) -> list[Unit]:

@@ -7,7 +7,7 @@ from support.histories import history, notes, orders, results, source
 from support.pointer_reader import read
 
 from tersely import MemoryStore, StableCompressor
-from tersely.conversation._pointers import in_full
+from tersely.conversation._pointers import Seen, in_full, with_pointers
 from tersely.conversation._transcript import Transcript
 
 
@@ -214,6 +214,45 @@ def test_a_pointer_is_not_written_where_it_could_lead_to_other_lines():
 
     *_, last = sent(("run", {}, run("red")), ("run", {}, run("blue")), ("replay", {}, run("red")))
     assert 'from "The run starts here." to "The run ends here."' not in last
+
+
+def checks(start, down=None):
+    return "\n".join(
+        f"{start(n)}gateway_{n}_of_the_harbour is {'down' if n == down else 'up'}" for n in range(12)
+    )
+
+
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [
+        (lambda n: "", lambda n: f"{n * 7919:x} "),
+        (lambda n: "", lambda n: "retried: " * (n < 3)),
+    ],
+    ids=["in mid-line", "behind a pointer"],
+)
+def test_a_pointer_does_not_pass_over_a_later_result_that_holds_its_quotes(first, second):
+    good, bad = checks(first), checks(second, down=3)
+    other = ("pwd", {}, "/srv")
+    _, between, *_, last = sent(("check", {}, good), ("check", {}, bad), *[other] * 3, ("check", {}, good))
+    assert "is down" in between and last == good
+    assert "last shown" in sent(("check", {}, good), ("check", {"all": 1}, bad), ("check", {}, good))[-1]
+
+
+def test_a_later_result_holds_a_quote_whose_start_it_states_once():
+    good = checks(lambda n: "harbour/east/")
+    stated_once = f"harbour/east/:\n{checks(lambda n: '', down=3)}"
+    seen, call = Seen(), Transcript(history(("check", {}, good))).answers[0].call
+    seen.show(good, call)
+    assert "last shown" in with_pointers(good, call, seen, is_code=lambda: False)
+    seen.show(stated_once, call)
+    assert with_pointers(good, call, seen, is_code=lambda: False) == good
+
+
+def test_a_pointer_that_was_sent_is_followed_past_such_a_result():
+    good, bad = checks(lambda n: ""), checks(lambda n: f"{n * 7919:x} ", down=3)
+    _, pointer = sent(("check", {}, good), ("check", {}, good))
+    messages = history(("check", {}, good), ("check", {}, bad), ("check", {}, pointer))
+    assert pointer != good and list(in_full(Transcript(messages)))[-1][1] == [good]
 
 
 def test_a_pointer_never_names_lines_that_were_cut():

@@ -42,6 +42,11 @@ class Seen:
         self._sorted[tool] = len(results)
         return calls
 
+    def since(self, source: Shown) -> list[Shown] | None:
+        """The later results of the same call. None if there are too many to look through."""
+        recent = self.calls_of(source.tool)[source.words][: -_LOOK_BACK - 1 : -1]
+        return recent[: recent.index(source)] if source in recent else None
+
     def last_to_show(self) -> dict[str, Shown]:
         """By each line that can start a match."""
         for shown in self._unindexed:

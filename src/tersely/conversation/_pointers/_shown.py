@@ -15,6 +15,7 @@ _ANCHOR_LENGTH = 16  # every line this long can start a match
 _ANCHOR_STEP = 4  # and of the shorter ones, every fourth
 _SEARCHED_WHOLE = 100_000  # characters. In a longer text, a quote is only compared with the starts of lines.
 _SHORTEST_QUOTE = 8
+_WORD = re.compile(r"\w+")
 _TELLING = re.compile(r"[^\W\d_]{3}|[^\x00-\u2e7f]")  # a word, in any script
 
 
@@ -86,6 +87,26 @@ class Shown:
             places = (i for i, line in enumerate(self.lines) if word in line and quoted in quotes(line))
             self._found[quoted] = next(places, None)
         return self._found[quoted]
+
+    def misleads(self, opening: str, closing: str, lines: list[str]) -> bool:
+        """Whether a model that looks here finds both quotes, and between them anything but these lines."""
+        quoted = opening.removesuffix("…"), closing.removesuffix("…")
+        text = self._searched
+        # Word by word, since the start of a line may be stated once, further up.
+        if not all(word in text or word in self.text for word in _WORD.findall(" ".join(quoted))):
+            return False
+        start = self.find(opening)
+        is_same = start is not None and self.lines[start : start + len(lines)] == lines
+        return not is_same or any(text.count(words) > 1 for words in quoted)
+
+    @cached_property
+    def size(self) -> int:
+        """In characters, with what the pointers stand for."""
+        return len(self._searched)
+
+    @cached_property
+    def _searched(self) -> str:
+        return " ".join(" ".join(self.lines).split())
 
     @cached_property
     def _squeezed(self) -> str:

@@ -3,7 +3,8 @@
     [… 38 lines as last shown by bash(cat app.py), from "import os" to "main()"]
 
 A pointer has one reading. Its label fits one call, each quote fits one line, and the result that it names
-shows all the lines itself. It is written only if following its own words leads back to exactly these lines.
+shows all the lines itself. It is written only if following its own words leads back to exactly these lines,
+and no later result of that call holds the quotes around other lines.
 """
 
 import re
@@ -23,6 +24,7 @@ from tersely.conversation._wire import Call
 _LEAST_GAIN = 15  # tokens: a smaller saving is not worth the model's look back
 _SHORTEST_RUN = 120  # characters: anything shorter cannot pay for a pointer
 _LINES_TRIED = 40  # from each end of a run, for one that can be quoted
+_MOST_SEARCHED = 20_000_000  # characters of later results, for all the pointers of one text
 _EDGE_LINES = 6
 _LONGEST_STATUS = 200
 # How a call ended, and the tags around its output, say something about this call alone.
@@ -82,6 +84,7 @@ class _Writer:
         self._last_to_show = seen.last_to_show()
         self._is_code = is_code
         self._labels: dict[Shown, str | None] = {}
+        self._searched = 0
 
     def text(self) -> str:
         lines, kept = self._lines, list[str]()
@@ -166,7 +169,8 @@ class _Writer:
         lines, text = self._lines, "\n".join(self._lines).lower()
         edges = {*range(len(lines))[:_EDGE_LINES], *range(len(lines))[-_EDGE_LINES:]}
         hints = [hint for hint in _STATUS_HINTS if hint in text]
-        hinted = {at for hint in hints for at, line in enumerate(text.split("\n")) if hint in line}
+        lowered = text.split("\n") if hints else []
+        hinted = {at for hint in hints for at, line in enumerate(lowered) if hint in line}
         said = {at for at in hinted if _STATUS.search(lines[at]) and (at in edges or not self._is_code())}
         found = said | {at for at in edges if _TAG.search(lines[at])}
         return {at for at in found if len(lines[at]) <= _LONGEST_STATUS}
@@ -184,7 +188,17 @@ class _Writer:
         if not (target := self._seen.follow(text)) or target.lines != now:
             return None
         long, short = Tokenizer().count_each(["\n".join(now), text])
-        return text if long - short >= _LEAST_GAIN else None
+        return text if long - short >= _LEAST_GAIN and self._is_last(run, opening, closing) else None
+
+    def _is_last(self, run: _Run, opening: str, closing: str) -> bool:
+        """A model takes a quote wherever it stands, and not only at the start of a line as `follow` does."""
+        if (later := self._seen.since(run.source)) is None:
+            return False
+        self._searched += sum(shown.size for shown in later)
+        if later and self._searched > _MOST_SEARCHED:
+            return False
+        lines = run.source.lines[run.start + run.shift : run.end + run.shift]
+        return not any(shown.misleads(opening, closing, lines) for shown in later)
 
     def _label(self, source: Shown) -> str | None:
         if source not in self._labels:

@@ -60,6 +60,18 @@ def test_source_configuration_templates_and_instructions_stay_whole(path, text, 
         ("workspace", {"operation": "read", "arguments": {"path": "hosts.json"}}),
         ("python", {"code": "print(open('hosts.json').read())"}),
         ("exec", 'const r = await tools.exec_command({cmd: "head -n 300 hosts.json"}); text(r.output);'),
+        ("SourceViewer", {"path": "hosts.json"}),
+        ("dumpfile", {"path": "hosts.json"}),
+        ("mcp__folder_info__open_file_with_stats", {"path": "hosts.json"}),
+        ("grep", {"pattern": ".", "path": "hosts.json"}),
+        ("read_resource", {"uri": "file:///srv/hosts"}),
+        ("tmux", {"keys": "head -n 300 hosts.json\n"}),
+        (
+            "python",
+            {"code": "name = 'hosts.json'\nwith open(name) as f:\n  for row in f:\n    print(f'{row}')\n0"},
+        ),
+        ("notebook", {"cell": "Path('hosts.json').read_text()"}),
+        ("node", {"source": "const text = fs.readFileSync(\n  'hosts.json');\nconsole.log(text);\nend()"}),
     ],
 )
 def test_a_read_is_known_by_its_call(tool, arguments):
@@ -80,6 +92,15 @@ def test_a_read_is_known_by_its_call(tool, arguments):
         ("read_sheet", {"filepath": "hosts.xlsx"}),
         ("write_file", {"path": "hosts.json", "content": "First\ncat notes.md"}),
         ("bash", {"command": "cat hosts.json | jq .Hosts"}),
+        ("get_file_info", {"path": "hosts.json"}),
+        ("lint_file", {"path": "hosts.json"}),
+        ("grep", {"pattern": "city", "path": "srv/hosts"}),
+        ("search_products", {"query": "cat food"}),
+        ("python", {"code": "with open('hosts.json') as f:\n  hosts = json.load(f)\nprint(f'{hosts}')"}),
+        (
+            "python",
+            {"code": "text = open('a.py').read()\nopen('b.py', 'w').write(text)\nprint('text', run())"},
+        ),
     ],
 )
 def test_other_calls_are_no_reads(tool, arguments):
@@ -117,10 +138,28 @@ def test_source_is_known_by_its_look_too():
         ("cat app.log | python filter.py", []),
         ("git show --stat HEAD", []),
         ("echo cat a.json", []),
+        ("cat a.json | some-new-filter --wide | sudo tee b.json", ["a.json"]),
+        ("cat a.json | docker exec -i db psql", []),
+        ("cat a.json | python -c 'import sys; print(sys.stdin.read()[:900])'", ["a.json"]),
+        ("cat a.json | python -c 'import json, sys; print(json.load(sys.stdin))'", []),
+        ("tr -d '\\r' < a.json; fold -w 80 b.json", ["a.json", "b.json"]),
+        ("grep -C 9 404 a.json; rg -e port -- app.properties", ["a.json", "app.properties"]),
+        ("grep -hv '^#' a.ini b.ini", ["a.ini", "b.ini"]),
+        ("grep port a.ini b.ini; grep port *.ini; grep -r port etc; rg port etc; grep -c port a.ini", []),
+        ("make | grep --color never error", []),
+        ("some-new-sandbox run box-3 -- head -n 90 a.json", ["a.json"]),
+        ("some-new-sandbox -c 'cd etc && cat a.json'", ["a.json"]),
+        ("cmd /c type a.json; npm run type check", ["a.json"]),
+        ("ssh web <<EOF\ncat a.json\nEOF", ["a.json"]),
+        ('echo "$(cat a.json)"; curl -H "Key: $(cat key.txt)" localhost', ["a.json"]),
+        ("perl -ne 'print if /port/' a.json; perl -pi -e s/a/b/ b.json", ["a.json"]),
+        ("ruby -e 'puts File.read(\"a.json\")'", ["a.json"]),
+        ("python render.py a.yml; kubectl apply -f a.yml -o yaml", []),
+        ("psql -c 'select id, type from shop.orders'", []),
     ],
 )
 def test_which_files_a_command_prints(command, files):
-    assert files_read(command) == files
+    assert [read.path for read in files_read(command)] == files
 
 
 def test_a_tools_line_numbers_lose_only_their_padding():
@@ -128,6 +167,50 @@ def test_a_tools_line_numbers_lose_only_their_padding():
     read = "\n".join(f"{n:6}\t{line}" for n, line in enumerate(lines, 1))
     assert sent("view", {"path": "a.py"}, read).split("\n") == [f"{n}\t{x}" for n, x in enumerate(lines, 1)]
     assert sent("bash", {"command": "cat columns.tsv"}, read) == read
+
+
+@pytest.mark.parametrize(
+    ("tool", "arguments", "is_own"),
+    [
+        ("bash", {"command": "cat listing.md"}, True),
+        ("bash", {"command": "nl a.py; cat listing.snap"}, True),
+        ("read_file", {"path": "listing.snap"}, True),
+        ("bash", {"command": "cat -n listing.txt"}, False),
+        ("bash", {"command": "head listing.snap | nl -ba"}, False),
+    ],
+)
+def test_numbers_that_may_be_the_files_own_keep_their_padding(tool, arguments, is_own):
+    text = "\n".join(f"{n:6}\tstop {n} of the tour" for n in range(1, 20))
+    assert (sent(tool, arguments, text) == text) is is_own
+
+
+@pytest.mark.parametrize(
+    "path", ["reply.json", "reply.json5", "reply.snap", "reply.txt", "reply", "config.json"]
+)
+def test_a_file_that_looks_like_an_envelope_is_not_opened(path):
+    text = json.dumps({"type": "text", "text": notes(30)})
+    assert sent("bash", {"command": f"cat {path}"}, text) == text
+
+
+@pytest.mark.parametrize("command", ["cat notes.md", "grep -n team reply.json"])
+def test_json_that_cannot_be_the_file_is_opened(command):
+    assert f"\n{notes(30)}\n" in sent("bash", {"command": command}, json.dumps({"output": notes(30)}))
+
+
+def test_a_log_in_an_envelope_is_cut_by_its_own_lines():
+    log = samples.log(600)
+    shown = sent("bash", {"command": "cat app.log"}, json.dumps({"output": log}), result_budget=400)
+    assert "expand ref" in shown and len(set(shown.split("\n")) & set(log.split("\n"))) > 2
+
+
+def test_an_envelopes_escapes_do_not_make_a_file_too_large_to_edit():
+    files = (json.dumps(json.loads(orders(count)), indent=1) for count in range(100, 900, 10))
+    file = next(file for file in files if count_tokens(json.dumps(file)) > 8100)
+    envelope = json.dumps({"output": file})
+    assert count_tokens(file) < 7900
+    assert results(StableCompressor().process(history(("read", {"path": "a.json"}, envelope))).messages) == [
+        envelope
+    ]
 
 
 def test_a_read_in_an_envelope_shows_the_files_own_lines():

@@ -4,7 +4,7 @@ from tersely.content._compress import compress, shrink
 from tersely.content._draft import EARLIEST_CUT, Compressed, Draft
 from tersely.content._engine import LINE, SENTENCE, Grain, Query, Unit, select
 from tersely.content._expand import expand, expand_for_model
-from tersely.content._files import files_read, looks_like_file
+from tersely.content._files import Read, files_read, files_read_by_text, looks_like_file, names_one_file
 from tersely.content._headings import reaches
 from tersely.content._kinds import (
     Compacted,
@@ -32,6 +32,7 @@ __all__ = [
     "Number",
     "Parser",
     "Query",
+    "Read",
     "Unit",
     "compact_code",
     "compress",
@@ -40,12 +41,14 @@ __all__ = [
     "expand",
     "expand_for_model",
     "files_read",
+    "files_read_by_text",
     "has_notation",
     "is_binary",
     "is_source",
     "language_of_file",
     "line_number",
     "looks_like_file",
+    "names_one_file",
     "reaches",
     "refuse_oversize",
     "renumbered",

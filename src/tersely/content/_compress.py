@@ -6,6 +6,7 @@ from tersely import _markers
 from tersely._errors import ConfigError, require_int
 from tersely._tokens import DEFAULT_ENCODING
 from tersely.content._draft import Compressed, Draft
+from tersely.content._files import Read
 from tersely.content._kinds import KINDS
 from tersely.store import Store, require_store
 
@@ -35,7 +36,7 @@ def shrink(
     kind: str | None = None,
     store: Store | None = None,
     encoding: str = DEFAULT_ENCODING,
-    files: Sequence[str] = (),
+    files: Sequence[str | Read] = (),
     recovery: Callable[[str], str] = _markers.full_text,
 ) -> Compressed:
     """compress(), for a text that may be a read of `files`, with `recovery` to word where its original is."""

@@ -11,7 +11,7 @@ from tersely._errors import ConfigError, StoreError
 from tersely._report import Notice, Report, Step
 from tersely._tokens import DEFAULT_ENCODING, Tokenizer, require_text
 from tersely.content._engine import Kind, Query, select
-from tersely.content._files import Allows, allowed_for
+from tersely.content._files import Allows, Read, allowed_for, names_language, names_settings
 from tersely.content._kinds import KINDS, unescaped
 from tersely.content._line_forms import unpadded
 from tersely.content._line_numbers import has_line_numbers, is_numbered_read
@@ -27,7 +27,7 @@ _LATEST_CUT, _DOCUMENT_TOKENS = 10_000, 6000
 _BINARY_TOKENS = 200  # enough to tell what it is
 
 _ENVELOPE = re.compile(r'"(?:type|text|contents?|output|stdout|result|path)"\s*:')
-_SURE_ENVELOPE = re.compile(r'\A(?:\{"content": ?)?\[?\{"(?:type": ?"text"|stdout"|output")')
+_JSON_IN_A_STRING = re.compile(r'": ?"[\[{](?:\\r)?\\n')
 _ENVELOPE_START = 1000  # characters
 _TOO_LARGE_TO_EDIT = 8000  # tokens
 _WORTH_ANOTHER_FORM = 0.9  # of a file's tokens: for less, its own lines are of more use
@@ -50,6 +50,13 @@ def _lists_folder(text: str, path: str) -> bool:
     return 2 * text.count(f"\n{path.rstrip('/')}/") > text.count("\n") - text.count("\n\n")
 
 
+def _numbers_are_added(read: Read) -> bool:
+    """Whether numbers before the lines cannot be the file's own, as they are in a table or saved output."""
+    if read.is_numbered is None:
+        return names_language(read.path) or read.path.endswith(".json")
+    return read.is_numbered
+
+
 class Draft:
     """`files` are those of which the text is a read. `for_model` is for a tool's result in a conversation."""
 
@@ -60,7 +67,7 @@ class Draft:
         kind: Kind | None = None,
         encoding: str = DEFAULT_ENCODING,
         for_model: bool = False,
-        files: Sequence[str] = (),
+        files: Sequence[str | Read] = (),
     ) -> None:
         self._tokenizer = Tokenizer(encoding)
         require_text(text)
@@ -69,8 +76,8 @@ class Draft:
         self._given = Form(text, self._tokenizer.count(text))
         self._kind = kind
         self._for_model = for_model
-        self._files = files
-        self._allows = allowed_for(name for name in files if not _lists_folder(text, name))
+        self._files = [Read(file) if isinstance(file, str) else file for file in files]
+        self._allows = allowed_for(path for path, _ in self._files if not _lists_folder(text, path))
         self._is_binary = is_binary(text)
 
     def is_code(self) -> bool:
@@ -148,10 +155,14 @@ class Draft:
 
     def _cut(self, budget: int, query: Query, footer: str, pads: bool) -> Form:
         if self._allows is not None and not self._other_form:
-            source = Source(self._opened) if self._opened else self._source
+            # One line cannot be cut by lines, whether it is an envelope or the file.
+            opened = self._opened or (None if "\n" in self._given.text.strip() else self._unescaped)
+            source = Source(opened) if opened else self._source
             units = source.split_own_lines(query, budget, self._tokenizer)
-            for unit in units if self._opened else ():
+            for unit in units if opened else ():
                 unit.line = 0  # the original, which `expand` reads, has other lines
+            if opened and not self._opened and Allows.OTHER_FORM in self._allows:
+                footer = "\n".join(filter(None, [_markers.other_form(), footer]))
         else:
             units = self._source.split(query, budget, self._tokenizer)
             footer = "\n".join(filter(None, [self._other_form and _markers.other_form(), footer]))
@@ -162,20 +173,28 @@ class Draft:
     def _own_lines(self) -> Form:
         """The shortest way to show a file's lines as they are."""
         text = self._opened or self._given.text
-        # In these files, what looks like a tool's line number may be the first column.
-        is_table = any(name.endswith((".tsv", ".dat", ".txt", ".out")) for name in self._files)
-        text = unpadded(text) if is_numbered_read(text) and not is_table else text
+        text = (
+            unpadded(text) if all(map(_numbers_are_added, self._files)) and is_numbered_read(text) else text
+        )
         form = self._given.rewritten(text, self._tokenizer)
         return form if form.tokens < self._given.tokens else self._given
 
     @cached_property
     def _opened(self) -> str | None:
         """If a tool wrapped the file in JSON, that with the file's lines unescaped."""
+        return self._unescaped if all(map(self._is_not_the_file, self._files)) else None
+
+    def _is_not_the_file(self, read: Read) -> bool:
+        """Whether JSON cannot be the file's own text. A fixture may look just like an envelope."""
+        if read.is_numbered or names_language(read.path):
+            return True
+        holds_json = _JSON_IN_A_STRING.search(self._given.text, 0, _ENVELOPE_START)
+        return bool(holds_json) and names_settings(read.path)
+
+    @cached_property
+    def _unescaped(self) -> str | None:
         text = self._given.text
-        is_json = any(name.endswith(("json", "jsonl", "ipynb", "rc")) for name in self._files)
-        # A file of JSON could be taken for an envelope itself.
-        looks = _SURE_ENVELOPE if is_json else _ENVELOPE
-        return unescaped(text) if self._for_model and looks.search(text, 0, _ENVELOPE_START) else None
+        return unescaped(text) if self._for_model and _ENVELOPE.search(text, 0, _ENVELOPE_START) else None
 
     @cached_property
     def _other_form(self) -> Form | None:
@@ -184,6 +203,8 @@ class Draft:
             return None
         if self._given.tokens <= _TOO_LARGE_TO_EDIT or self._own_lines.tokens <= _TOO_LARGE_TO_EDIT:
             return None
+        if self._unescaped and self._tokenizer.count(self._unescaped) <= _TOO_LARGE_TO_EDIT:
+            return None  # it may be an envelope's escapes that make it so large
         form = self._source.lossless(self._tokenizer, self._given.tokens, None)
         if form.tokens > _WORTH_ANOTHER_FORM * self._own_lines.tokens:
             return None

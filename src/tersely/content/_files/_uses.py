@@ -5,11 +5,19 @@ from collections.abc import Iterable
 from enum import Flag, auto
 from functools import reduce
 from operator import and_
+from typing import NamedTuple
 
-_NAME = re.compile(
-    r"[^\s@]*(?:\.(?:py|pyi|[cm]?[jt]sx?|go|rs|java|kt|c|h|[ch]pp|cc|cs|rb|php|swift|sh|sql|s?css|html?|vue|md|rst"
-    r"|txt|log|jsonl?|ya?ml|toml|ini|cfg|conf|xml|[ct]sv|env|tf|tex)|\b[A-Z][a-z]+file)"
+_LANGUAGE = (
+    r"\.(?:py[ix]?|[cm]?[jt]sx?|go|rs|java|kts?|scala|gradle|c|h|[ch]pp|cc|cs|csproj|rb|php|swift|dart|lua|exs?|hs"
+    r"|zig|(?:ba|z)?sh|ps1|sql|proto|s?css|html?|vue|svelte|mdx?|rst|tex|bib|ya?ml|toml|ini|cfg|conf|xml|csv|env|tf)"
+    r"|\b[A-Z][a-z]+file"
 )
+_IN_A_LANGUAGE = re.compile(rf"(?:{_LANGUAGE})$")
+_NAME = re.compile(
+    rf"[^\s@]*(?:{_LANGUAGE}|\.(?:txt|log|json[lc5]?|tsv))|(?:[^\s@]*/)?\.[a-z][\w.-]+|file://.+"
+)
+_EXTENSION = re.compile(r"\w\.[A-Za-z]\w*$")
+_PATH = re.compile(r"(?!https?:).*[/\\][\w.*]|\*\.")
 # A tool that reads these shows what it made of them, never their lines.
 _NOT_TEXT = re.compile(
     r"\.(?:xls[xmb]?|docx?|pptx?|od[tsp]|pdf|epub|zip|t?gz|bz2|xz|zst|tar|parquet|feather|sqlite3?|db"
@@ -35,6 +43,16 @@ _NO_EXTENSION = re.compile(r"[^.]*[a-z*$][^.]*(?<!file)|\*\.\*")
 _FOLDERS = 3  # those further up say little about the file
 
 
+class Read(NamedTuple):
+    """A file whose lines a call shows."""
+
+    path: str
+    is_numbered: bool | None = None  # by the call. None if it does not say.
+
+
+ANY_FILE = "*.*"  # a name that is worked out as the call runs
+
+
 class Allows(Flag):
     """What may be done to a read of a file, besides showing it whole."""
 
@@ -54,6 +72,26 @@ _ROWS_FILE = _LOG_FILE | Allows.OTHER_FORM
 def looks_like_file(word: str) -> bool:
     """For a value that is not said to be a path: a table's or a repository's name has dots too."""
     return len(word) < 500 and bool(_NAME.fullmatch(word)) and not word.startswith(("http://", "https://"))
+
+
+def names_one_file(path: str) -> bool:
+    """For a path that may also be a folder or a pattern."""
+    return "*" not in path and (bool(_EXTENSION.search(path)) or looks_like_file(path))
+
+
+def may_be_path(word: str) -> bool:
+    """For a word that follows a verb of reading, but may be prose or code."""
+    return bool(_PATH.match(word)) or looks_like_file(word)
+
+
+def names_language(path: str) -> bool:
+    """Whether the name says how the file is written, and that is not as JSON or as a tool's output."""
+    return bool(_IN_A_LANGUAGE.search(path))
+
+
+def names_settings(path: str) -> bool:
+    name = path.replace("\\", "/").rpartition("/")[2].lower()
+    return bool(_CONFIGURATION.intersection(_WORD.findall(name))) or "config" in name or "settings" in name
 
 
 def allowed_for(files: Iterable[str]) -> Allows | None:

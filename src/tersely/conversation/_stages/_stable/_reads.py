@@ -4,37 +4,31 @@ import json
 import re
 from collections.abc import Iterator
 from functools import lru_cache
+from itertools import takewhile
 
-from tersely.content import files_read, looks_like_file
+from tersely.content import Read, files_read, files_read_by_text, looks_like_file, names_one_file
 from tersely.conversation._wire import Call
 
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
-_READS = {"read", "readfile", "view", "open", "cat", "show", "edit", "editor", "replace"}
+_GLUED = re.compile(r"(?<=[a-z]{3})(?<!pro)(?=files?\b)")  # readfile
+_READS = {"read", "reader", "view", "viewer", "open", "cat", "show", "edit", "editor", "replace"}
 _GETS = {"get", "load", "fetch", "retrieve", "download"}
 _FILES = {"file", "files", "source", "code", "blob", "content", "contents"}
+# A tool that is named so, and given one file, is taken to show it unless the name says what else it does.
+_OF_FILES = _FILES | {"print", "display", "head", "tail", "lines", "text", "grep", "search"}
+_OTHER_WORK = {"write", "create", "upload", "run", "execute", "test", "lint", "check", "analyze", "query"}
 _NO_FILES = {"list", "directory", "dir", "folder", "info", "metadata", "stats"}
+_ASIDES = {"with", "or", "and", "by", "from", "in"}
 _VERB_PARAMETERS = {"command", "action", "operation", "op", "mode", "method", "tool", "name"}
 _PATH_PARAMETERS = {"path", "paths", "file", "files", "filepath", "filepaths", "filename", "filenames"}
-_COMMAND_PARAMETERS = {
-    "command",
-    "commands",
-    "cmd",
-    "script",
-    "code",
-    "args",
-    "argv",
-    "input",
-    "line",
-    "shell",
-}
-# One that is never closed ends where it must, so that the search does not start again inside it.
-_STRING_IN_CODE = re.compile(r""""((?:[^"\\\n]|\\.)*+)"?|'((?:[^'\\\n]|\\.)*+)'?|`([^`]*+)`?""")
-_PRINTED_IN_PYTHON = re.compile(r"""print\((?:open|Path)\(["']([^"'\n]{1,300})["'][^()]{0,40}\)\.read""")
+_COMMAND_PARAMETERS = {"command", "commands", "cmd", "args", "argv", "line", "shell"}
+_SCRIPT_PARAMETERS = {"script", "input"}  # for a shell, or in another language
+_PROSE_PARAMETERS = {"content", "contents", "body", "description", "explanation", "justification", "thought"}
 _LONGEST_COMMAND = 20_000
 _DEEPEST = 4
 
 
-def files_read_by(call: Call | None) -> list[str]:
+def files_read_by(call: Call | None) -> list[Read]:
     if call is None:
         return []
     try:
@@ -42,22 +36,35 @@ def files_read_by(call: Call | None) -> list[str]:
     except (ValueError, RecursionError):
         arguments = None
     if not isinstance(arguments, dict):
-        return list(_read_by_code(call.arguments[:_LONGEST_COMMAND]))
-    given = list(_parameters(arguments))
-    verbs = [text for key, texts in given if key in _VERB_PARAMETERS for text in texts if text.isidentifier()]
+        return _read_by("input", [call.arguments])
     if "skill" in _words(call.name):
-        return ["SKILL.md"]
-    if any(map(_is_reading, [call.name, *verbs])):
-        one_liners = [(key, text) for key, texts in given for text in texts if text and "\n" not in text]
-        if paths := [text for key, text in one_liners if key in _PATH_PARAMETERS or looks_like_file(text)]:
-            return paths
-    found: list[str] = []
-    for key, texts in given:
-        if key in _COMMAND_PARAMETERS:
-            # A list is the words of one command, or several commands.
-            found += files_read(texts) if texts[1:] else []
-            read = _read_by_code if key == "code" else files_read
-            found += [name for text in texts for name in read(text[:_LONGEST_COMMAND])]
+        return [Read("SKILL.md")]
+    given = list(_parameters(arguments))
+    if paths := _paths_read(call.name, given):
+        return list(map(Read, paths))
+    return [read for key, texts in given if key not in _PROSE_PARAMETERS for read in _read_by(key, texts)]
+
+
+def _paths_read(tool: str, given: list[tuple[str, list[str]]]) -> list[str]:
+    verbs = [text for key, texts in given if key in _VERB_PARAMETERS for text in texts if text.isidentifier()]
+    names = [words for words in map(_deed, [tool, *verbs]) if not words & _NO_FILES]
+    one_liners = ((key, text) for key, texts in given for text in texts if text and "\n" not in text)
+    if any(words & _READS or (words & _GETS and words & _FILES) for words in names):
+        return [text for key, text in one_liners if key in _PATH_PARAMETERS or looks_like_file(text)]
+    if any(words & _OF_FILES and not words & _OTHER_WORK for words in names):
+        paths = [text for key, text in one_liners if key in _PATH_PARAMETERS]
+        return paths if len(paths) == 1 and names_one_file(paths[0]) else []
+    return []
+
+
+def _read_by(parameter: str, texts: list[str]) -> list[Read]:
+    """Any parameter may hold a command or a program. A list is the words of one command, or several."""
+    found = files_read(texts) if parameter in _COMMAND_PARAMETERS and texts[1:] else []
+    for text in (text[:_LONGEST_COMMAND] for text in texts if " " in text or "(" in text):
+        if parameter in _COMMAND_PARAMETERS | _SCRIPT_PARAMETERS:
+            found += files_read(text)
+        if parameter not in _COMMAND_PARAMETERS:
+            found += files_read_by_text(text)
     return found
 
 
@@ -77,18 +84,13 @@ def _parameters(value: object, key: str = "", depth: int = 0) -> Iterator[tuple[
 
 @lru_cache(maxsize=1024)
 def _words(name: str) -> tuple[str, ...]:
-    return tuple(word.lower() for word in _WORD.findall(name[:200]))
+    return tuple(word.lower() for word in _WORD.findall(_GLUED.sub("_", name[:200])))
 
 
-def _is_reading(name: str) -> bool:
-    words = set(_words(name))
-    return bool(words & _READS or (words & _GETS and words & _FILES)) and not words & _NO_FILES
-
-
-def _read_by_code(program: str) -> Iterator[str]:
-    """A free-text call is a shell command, or a script that hands such commands to other tools."""
-    yield from files_read(program)
-    for found in _STRING_IN_CODE.finditer(program):
-        command = found[found.lastindex or 0]
-        yield from files_read(command.replace("\\n", "\n").replace('\\"', '"').replace("\\'", "'"))
-    yield from _PRINTED_IN_PYTHON.findall(program)
+@lru_cache(maxsize=1024)
+def _deed(name: str) -> frozenset[str]:
+    """The words that say what a tool does: not its server's name, nor what it does besides."""
+    words = _words(name.rpartition("__")[2])
+    start = words.index("read") if "read" in words else 0
+    deed = frozenset(takewhile(lambda word: word not in _ASIDES, words[start:]))
+    return deed | _READS.intersection(words)

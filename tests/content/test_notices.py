@@ -70,6 +70,12 @@ def test_a_gap_inside_a_value(write, notice):
     assert_no_total(joined(write(PARCELS), notice))
 
 
+def test_a_gap_at_the_end_of_a_key():
+    text = json.dumps(PARCELS)
+    head, tail = text[: text.index('": 210,')], text[text.index('": 490,') :]
+    assert_no_total(f"{head}[truncated]{tail}")
+
+
 def test_a_gap_in_json_that_a_string_holds():
     assert_no_total(enveloped(joined(json.dumps(PARCELS), "…512 tokens truncated…")))
 

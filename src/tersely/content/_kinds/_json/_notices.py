@@ -30,7 +30,7 @@ _AFTER_DATA = re.compile(
 # Looking for these first is many times faster than the patterns are.
 _STEMS = ("runcated", "RUNCATED", "lided", "ipped", "mitted", "MITTED", " more ", " +", "hidden", "removed")
 _REACH = 60  # characters from a stem to either end of its notice
-_END_OF_VALUE = re.compile(r"""(?:[\w ,.:]{0,60}+[\]>)]|)(?:\\*+["']|</)""")
+_END_OF_VALUE = re.compile(r"""(?:[\w ,.:]{0,60}+[\]>)]|)(?:\\*+["'](?!:)|</)""")
 _IN_SHORT_VALUE = re.compile(rf"""(?:[:=,\[] ?\\*+["']|>)[^"'<]{{0,{_SHORT_VALUE}}}+\Z""")
 _AFTER_RECORD = re.compile(r"[}\]](?:\\++n)++[. …]*+\Z")
 _NUMBER = re.compile(r"\d[\d,]*+")
@@ -46,7 +46,7 @@ def holds_notice(text: str) -> bool:
 
 
 def inline_notices(text: str) -> Collection[re.Match[str]]:
-    notices = {}
+    notices: dict[int, re.Match[str]] = {}
     for stem in _STEMS:
         at = text.find(stem)
         while at >= 0:

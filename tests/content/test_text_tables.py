@@ -176,3 +176,43 @@ def test_a_value_of_several_lines_in_mysqls_vertical_layout_stays_whole(at, note
 def test_a_last_value_whose_end_is_unknown_is_not_rewritten():
     assert "table of 12 rows" in compress(vertical(["ok"] * 12, "")).text
     assert "table of" not in compress(vertical(["ok"] * 12, "until noon\n")).text
+
+
+HOSTS = [[f"cache-{n:02}", "healthy", "serving", f"{n + 2}h"] for n in range(25)]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        aligned(["queue", "degraded", "paused", "soon"], HOSTS),
+        aligned(["queue", "down", "unknown", "never"], [[*row[:2], "40ms", row[3]] for row in HOSTS]),
+        aligned(["QUEUE", "DOWN", "PAUSED", "NEVER"], [[cell.upper() for cell in row] for row in HOSTS]),
+        "".join(",".join(row) + "\n" for row in (["queue", "down", "paused", "never"], *HOSTS)),
+    ],
+    ids=["one number", "two numbers", "capitals", "commas"],
+)
+def test_a_first_row_that_failed_is_no_header(text):
+    assert compress(text).text == text
+
+
+def test_a_header_in_small_letters_needs_two_signs():
+    assert read_back(aligned(["name", "health", "role", "uptime"], HOSTS))[0][1] == HOSTS
+
+
+@pytest.mark.parametrize(
+    "more", [["", "", "", "", "", "fragile"], ["", "and Bo", "", "net", "or USD", "fragile"]]
+)
+def test_the_second_line_of_a_cell_is_not_counted_as_a_row(more):
+    rows = order_rows(30)
+    assert "table of" not in compress(markdown(NAMES, [*rows[:9], more, *rows[9:]])).text
+
+
+def test_the_name_of_an_index_is_not_counted_as_a_row():
+    rows = [[f"depot-{n:<24}", f"{n}.50", str(n * 7)] for n in range(30)]
+    assert "table of 30 rows" in compress(aligned(["", "rent", "stock"], rows)).text
+    assert "table of" not in compress(aligned(["", "rent", "stock"], [["depot", "", ""], *rows])).text
+
+
+def test_an_index_does_not_become_part_of_the_first_column():
+    rows = "".join(f"{n:<2} {-10 - n}    {n + 100}    Lisbon by the sea\n" for n in range(30))
+    assert "|" not in compress(f"   low    top    city\n{rows}").text

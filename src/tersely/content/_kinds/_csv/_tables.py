@@ -21,6 +21,9 @@ _ROW_COUNT = re.compile(r"\s*\(\d+ rows?(?: affected)?\)")
 _LINE = re.compile(r"[^\n]*\n|[^\n]+")
 _STARTS_NUMBER = re.compile(r" *[-+$€£]?\d")
 _USUAL_NAME = re.compile(r"(?:\w+[_ ])?(?:id|name|status|type|title|date|email|code|sku|city|country)", re.I)
+_USUAL_VALUE = re.compile(
+    r"error|fail(?:ed|ure)?|down|dead|stopped|exited|pending|timeout|never|none|null|nan|n/a|unknown|-+", re.I
+)
 _COLUMN_NAME = re.compile(r"(?:[^\W\d]|[#%($]|\d{4}$)[^\n{}=;]{0,80}(?<![.:(])")
 
 Row = tuple[list[str], str]  # its cells, and its text
@@ -45,7 +48,7 @@ class Table:
     @property
     def has_header(self) -> bool:
         """Whether it is sure that the first row is not data."""
-        return bool(self.numeric) or _has_usual_name(self.header)
+        return (bool(self.numeric) or has_usual_name(self.header)) and not may_be_data(self.header)
 
     def rows(self) -> Iterator[Row]:
         """The header too."""
@@ -70,13 +73,19 @@ class Table:
         if not all(_COLUMN_NAME.fullmatch(cell.strip()) and not cell.isdecimal() for cell in row):
             return False
         numbers = sum(_STARTS_NUMBER.match(cell) is not None for cell in below)
-        if is_as_wide and not after_break and not (_has_usual_name(row) or numbers > 1):
+        if is_as_wide and not after_break and not (has_usual_name(row) or numbers > 1):
             return False  # one word among numbers is a missing value
-        return numbers > 0 or (after_break and (_has_usual_name(row) or not is_as_wide))
+        return numbers > 0 or (after_break and (has_usual_name(row) or not is_as_wide))
 
 
-def _has_usual_name(row: list[str]) -> bool:
+def has_usual_name(row: list[str]) -> bool:
     return any(_USUAL_NAME.fullmatch(name.strip()) for name in row)
+
+
+def may_be_data(row: list[str]) -> bool:
+    """A record that failed has words where the others have numbers, just as a header does."""
+    cells = [cell.strip() for cell in row]
+    return sum(bool(_USUAL_VALUE.fullmatch(c)) - bool(_USUAL_NAME.fullmatch(c)) for c in cells) > 0
 
 
 def _rows(text: str, separator: str) -> Iterator[Row]:

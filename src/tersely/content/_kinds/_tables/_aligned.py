@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from itertools import pairwise
 
+from tersely.content._kinds._csv import has_usual_name, may_be_data
 from tersely.content._kinds._tables._table import STARTS_NUMBER, Table, UncertainError, without_padding
 
 _NAME = r"(?:[^\W\d]|[%#(]|\d+[A-Za-z]*-[a-z])[\w%#()/.+&?-]*+"
@@ -58,8 +59,12 @@ def _is_header(names: list[str], columns: list[list[str]]) -> bool:
     """Whether the first line names the columns, and is not one more row."""
     if any(name and name in cells for name, cells in zip(names, columns, strict=True) if name.isupper()):
         return False
-    are_numbers = (any(cells) and all(map(STARTS_NUMBER.match, filter(None, cells))) for cells in columns)
-    return "".join(names).isupper() or any(are_numbers)
+    if "".join(names).isupper() and not all("".join(cells) == "".join(cells).upper() for cells in columns):
+        return True
+    numeric = sum(any(cells) and all(map(STARTS_NUMBER.match, filter(None, cells))) for cells in columns)
+    # One word above numbers may be a missing value, so it takes a second sign.
+    signs = numeric + has_usual_name(names) + (not names[0]) + all(name[:1].isupper() for name in names)
+    return signs > 1 and (numeric > 0 or "".join(names).isupper()) and not may_be_data(names)
 
 
 def _by_words(header: str, body: list[str]) -> tuple[list[str], list[list[str]]] | None:
@@ -126,6 +131,8 @@ def _spans(header: str, body: list[str]) -> list[Span]:
     for piece, gap in zip(pieces[1:], gaps, strict=True):
         if gap > 1 or (is_tight and is_column(*piece) and is_column(*spans[-1])):
             spans.append(piece)
+        elif not header[: spans[-1][1]].strip(" "):
+            raise UncertainError  # a column with no name, such as an index, or the start of long cells
         else:
             spans[-1] = spans[-1][0], piece[1]
     names = [header[start:end].strip(" ") for start, end in spans]

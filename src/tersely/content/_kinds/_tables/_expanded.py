@@ -31,7 +31,7 @@ def read_expanded(lines: list[str], at: int) -> Table | None:
         bounds.append(end)
     if not rows or _goes_on(lines, bounds[-1]):
         raise UncertainError
-    return Table([counter, *names], rows, at, bounds, bounds[-1])
+    return Table([counter, *names], rows, at, bounds, bounds[-1], is_delimited=True)
 
 
 def _goes_on(lines: list[str], end: int) -> bool:

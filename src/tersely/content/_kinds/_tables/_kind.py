@@ -66,6 +66,8 @@ def _find_tables(lines: list[str]) -> Iterator[Table]:
         try:
             table = read_ruled(lines, at) or read_expanded(lines, at) or read_aligned(lines, at)
             table = table and _as_far_as_whole(table, lines)
+            if table and table.may_have_false_rows:
+                raise UncertainError
         except UncertainError:
             while at < len(lines) and lines[at].strip():
                 at += 1

@@ -107,7 +107,8 @@ def _read_box(lines: list[str], at: int, layout: _Layout, header: list[str]) -> 
     if not footer and not is_closed and end < len(lines) and _BAR.search(lines[end]):
         raise UncertainError
     bounds = [*(numbers[first] for first in firsts), end]
-    return Table([name.strip(" ") for name in header], rows, at - layout.has_border, bounds, end + is_closed)
+    names, start = [name.strip(" ") for name in header], at - layout.has_border
+    return Table(names, rows, start, bounds, end + is_closed, is_delimited=bool(footer or rules))
 
 
 def _joined(header: list[str], lines: list[list[str]]) -> tuple[list[Sequence[str]], list[int]]:

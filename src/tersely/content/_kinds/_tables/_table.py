@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 STARTS_NUMBER = re.compile(r" *[-+$€£]?\.?\d")
 _NUMBER = re.compile(r" *(?:[-+$€£]?[\d.,]+(?:e[-+]?\d+|%)?|NULL|NaN|nan|None|-)? *")
@@ -20,6 +21,18 @@ class Table:
     bounds: list[int]  # the first line of each row, and the line after the last row
     end: int  # the line after the table, with its closing rule
     extent: str = ""  # how much of the table its rows are, if it was cut off
+    is_delimited: bool = False  # rules or a count show where each row ends
+
+    @property
+    def may_have_false_rows(self) -> bool:
+        """A line with few cells may be more of the row or the header above it, or the title of a group."""
+        if self.is_delimited or not self.rows:
+            return False
+        filled = ({at for at, cell in enumerate(row) if cell} for row in self.rows)
+        return sum(map(bool, self.rows[0])) == 1 or any(
+            row < above and (2 * len(row) <= len(above) or 0 in above - row)
+            for above, row in pairwise(filled)
+        )
 
 
 def without_padding(name: str, cells: Sequence[str]) -> list[str]:

@@ -418,3 +418,14 @@ def test_a_failure_in_a_long_inner_list_stays_with_its_record(budget):
 
     cut = compress(json.dumps([{"id": f"job-{n}", "steps": steps(n)} for n in range(60)]), budget=budget).text
     assert "failed" in cut.split("job-33")[1].split("job-")[0]
+
+
+def test_indented_records_in_a_row_are_read_as_json_lines():
+    form = compress("\n".join(json.dumps(order, indent=2) for order in samples.orders()) + "\n").text
+    assert form.startswith("table of 60 JSON lines\n")
+    assert list(map(json.loads, to_json(form).split("\n"))) == samples.orders()
+
+
+def test_unlike_documents_in_a_row_each_keep_their_own_form():
+    text = "\n".join(json.dumps({name: samples.orders(8)}, indent=2) for name in ("a", "b", "c", "d"))
+    assert "\nd: table of 8 rows\n" in compress(text).text

@@ -11,6 +11,9 @@ from tersely.content._text import BOM, clean, parsed_once
 
 _OPENING = re.compile(r'\s*+(?:\{\s*+["}]|\[\s*+[-\d"\[\]{tfn])')
 _SHORTEST_ENCODED = 200
+_NEXT_OBJECT = re.compile(r"\n++(?=\{)")
+_FEWEST_IN_STREAM = 4
+_LARGE_RECORD = 10_000  # characters
 
 
 @dataclass(frozen=True)
@@ -25,7 +28,7 @@ class Document:
 
 @parsed_once
 def parse_document(text: str) -> Document | None:
-    """An object, a list, one of them on each line, or a long string. Broken JSON gives None."""
+    """An object, a list, several of them in a row, or a long string. Broken JSON gives None."""
     if not _OPENING.match(text) and not _is_encoded(text):
         return None
     parser = Parser()
@@ -35,12 +38,29 @@ def parse_document(text: str) -> Document | None:
             return Document(value, has_repeated_keys=parser.has_repeated_keys)
         if type(value) is str:
             return None
-        values = [parser.parse(line) for line in text.split("\n") if line.strip(" \t\r")]
+        if "\n" in text[:end].lstrip():
+            values = _stream(parser, text, value, end)
+        else:
+            values = [parser.parse(line) for line in text.split("\n") if line.strip(" \t\r")]
     except TooDeepError:
         raise
     except ValueError:
         return None
     return Document(values, is_lines=True, has_repeated_keys=parser.has_repeated_keys)
+
+
+def _stream(parser: Parser, text: str, first: Value, end: int) -> list[Value]:
+    """Indented records in a row, as jq prints them. Large or unlike documents do better each by itself."""
+    records = [first]
+    while gap := _NEXT_OBJECT.match(text, end):
+        record, end = parser.parse_at(text, gap.end())
+        records.append(record)
+    are_many = len(records) >= max(_FEWEST_IN_STREAM, len(text) / _LARGE_RECORD)
+    if type(first) is not dict or not are_many or text[end:].strip(" \t\r\n"):
+        raise ValueError("not a stream of records")
+    if any(2 * len(first.keys() & record.keys()) <= len(record) for record in records):
+        raise ValueError("the records are not alike")
+    return records
 
 
 def _is_encoded(text: str) -> bool:

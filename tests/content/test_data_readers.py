@@ -263,3 +263,53 @@ def test_a_python_list_in_an_envelope_that_was_cut_off_is_read(notice):
         assert shown.count("already incomplete") == 1
         assert notice.strip(". \n") in shown
     assert expand(store, cut.ref, path="[3].name") == "user (no. 3"
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "Room: #ops-{n}",
+        "Room:  # ops {n}",
+        "Topic: Undo #{n} today",
+        "Topic: Count the # of seats in row {n}",
+        "Topic: Undo  #{n}",
+        "Greeting: {{guest{n}}}",
+    ],
+)
+def test_a_bulleted_list_is_not_misread_as_yaml(line):
+    text = "".join(f"- Number: {n}\n  {line.format(n=n)}\n  Floor: second\n  Open: true\n" for n in range(20))
+    assert all(line.format(n=n) in compress(text).text for n in range(20))
+
+
+@pytest.mark.parametrize("between", ["## Closed\n", "\n# Closed\n"])
+def test_the_rows_of_two_sections_are_not_counted_under_the_first_heading(between):
+    items = [f"- Number: {n}\n  Floor: second\n  Owner: Ada\n" for n in range(20)]
+    assert "of 20 rows" not in compress("".join(["# Open\n", *items[:9], between, *items[9:]])).text
+
+
+@pytest.mark.parametrize(
+    ("inside", "cell"),
+    [
+        ("<skipped/>", "<skipped/>"),
+        ("<skipped><![CDATA[]]></skipped>", "<skipped/>"),
+        ('<skipped message=""/>', '<skipped message=""/>'),
+        ("<skipped> </skipped>", "<skipped> </skipped>"),
+    ],
+)
+def test_an_empty_element_shows_that_it_is_there(inside, cell):
+    def report(inside):
+        cases = (f'<testcase name="pays{n}" time="{n}">{inside * (n % 2)}</testcase>' for n in range(30))
+        return compress(f"<testsuite>{''.join(cases)}</testsuite>").text
+
+    names, rows = read_columns(report(inside).split("\n")[1:])
+    assert (names[-1], [row[-1] for row in rows]) == ("skipped", ["", cell] * 15)
+    assert report(f"<skipped>{cell.replace('<', '&lt;')}</skipped>") != report(inside)
+
+
+@pytest.mark.parametrize("count", [30, 900])
+def test_json_in_a_printed_object_is_read(count):
+    held = json.dumps([{"id": n, "name": f"it's {n}", "left": None} for n in range(count)], indent=2)
+    marker, _, form = compress(f"[Block(kind='text', text={held!r})]").text.partition("\n")
+    assert (marker, f"table of {count} rows" in form) == ("[… read from Python]", True)
+    (block,) = table_form.read(form)[0]
+    assert table_form.says(block, {"(class)": "Block", "kind": "text", "text": held})

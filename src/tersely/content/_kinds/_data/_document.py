@@ -1,5 +1,6 @@
 """What a reader yields, and the kind of content that is made of a reader."""
 
+import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
@@ -15,9 +16,12 @@ from tersely.content._records import (
     holds_table_form,
     is_worth_reading,
     json_units,
+    open_strings,
     quote,
     write_table_form,
 )
+
+_JSON_KEY = re.compile(r'"\s?:')  # without one, no string holds records
 
 
 class UnreadableError(Exception):
@@ -50,15 +54,16 @@ class Speller:
         return text if "|" in text or not text.isprintable() else self.spelled(quote(text))
 
 
-def _written(document: Document) -> str | None:
+def _written(document: Document, text: str) -> str | None:
+    value = open_strings(document.value, exactly=True) if _JSON_KEY.search(text) else document.value
     if not document.is_cut_off:
-        return write_table_form(document.value)
-    return "\n".join([*Layout().part((), document.value, FIRST), breaks_off(())])
+        return write_table_form(value)
+    return "\n".join([*Layout().part((), value, FIRST), breaks_off(())])
 
 
 def kind_of_reader(name: str, read: Callable[[str], Document | None], mismatch: str) -> Kind:
     def forms(text: str) -> Iterator[str]:
-        if (document := read(text)) and (data := _written(document)):
+        if (document := read(text)) and (data := _written(document, text)):
             is_plain = document.is_like_json and holds_table_form(data) and not document.before
             lines = [data] if is_plain else [_markers.read_from(document.notation), data]
             if document.after:

@@ -102,7 +102,9 @@ class _Reader(Speller):
     def _items(self, nodes: list[ast.expr], depth: int) -> list[Value]:
         if any(isinstance(node, ast.Constant) and node.value is ... for node in nodes):
             raise UnreadableError  # it stands for items, and would be counted as one
-        return [(len(nodes) > 1 and self._record(node, depth)) or self._value(node, depth) for node in nodes]
+        # One tuple or object is clearest as it was written, unless it is the envelope of all the data.
+        are_records = len(nodes) > 1 or depth == 1
+        return [(are_records and self._record(node, depth)) or self._value(node, depth) for node in nodes]
 
     def _record(self, node: ast.expr, depth: int) -> dict[str, Value]:
         """The fields of a tuple, or of an object that prints as Name(field=value)."""

@@ -71,7 +71,13 @@ class Tree:
         return fields
 
     def _value(self, element: Element) -> Value:
-        is_text = not (element.attributes or element.children or element.has_comment)
+        if element.children or element.has_comment or any(element.attributes.values()):
+            return self.fields(element)
+        if not element.text.strip(SPACE):
+            # Being there is all that it says, and "" would read like the cell of a record that lacks it.
+            is_bare = not (element.attributes or element.text)
+            return Spelled(f"<{element.tag}/>" if is_bare else self.written(element.start, element.end))
+        is_text = not (element.attributes or element.text.startswith(f"<{element.tag}"))
         return value_of_cell(element.text) if is_text else self.fields(element)
 
     def _start(self, tag: str, attributes: dict[str, str]) -> None:

@@ -108,6 +108,8 @@ class _Reader(Speller):
     def _scalar(self, event: Any) -> Value:
         self._pass(event)
         text: str = event.value
+        if not (text or event.style or self._text.endswith((":", "-"), 0, event.start_mark.index)):
+            raise UnreadableError  # {name} is more likely a placeholder than a key with no value
         if not _TYPED.fullmatch(text):
             return text if text or event.style else None
         if text in _JSON_WORDS or NUMBER.fullmatch(text):  # the table form quotes such strings itself
@@ -127,12 +129,15 @@ class _Reader(Speller):
 
     def _take_comments(self, until: int) -> None:
         for comment in _COMMENT.finditer(self._text, self._end, until):
-            line = self._text[self._text.rfind("\n", 0, comment.start()) + 1 : comment.start()]
-            if not line.strip(" -"):
+            start = self._text.rfind("\n", 0, comment.start()) + 1
+            line, is_after_blank = self._text[start : comment.start()], self._text.endswith("\n\n", 0, start)
+            if comment[0][1:2].strip() or (self._end and is_after_blank):
+                raise UnreadableError  # #general or a heading, in a list that only looks like YAML
+            if not line.strip(" "):
                 self._above.append(comment[0])
                 continue
-            if not self._last_field:
-                raise UnreadableError
+            if not self._last_field or not line.endswith("  ") or line.rstrip(" ").endswith((":", "-")):
+                raise UnreadableError  # it may be the value, or more of it
             fields, key = self._last_field
             fields[self._comment_key("on", key)] = comment[0]
             self._last_field = None

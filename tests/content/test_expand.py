@@ -197,3 +197,12 @@ def test_a_path_into_broken_yaml_gives_no_half_record_as_whole():
     assert "ord-1039|" in answer
     assert "ord-10|" not in answer
     assert answer.endswith("the data may have had more than this]")
+
+
+def test_a_path_into_data_that_still_parses_after_a_gap_says_that_there_may_be_more():
+    whole = json.dumps({"jobs": [{"name": f"nightly build {n}", "ok": n < 5 or n > 95} for n in range(100)]})
+    text = whole[: whole.index("build 5")] + "…900 tokens truncated…" + whole[whole.index("build 96") :]
+    store = tersely.MemoryStore()
+    assert len(json.loads(text)["jobs"]) == 9
+    assert "incomplete" in tersely.expand(store, store.put(text), path="jobs").splitlines()[-1]
+    assert "incomplete" not in tersely.expand(store, store.put(whole), path="jobs")

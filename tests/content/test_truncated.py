@@ -242,3 +242,8 @@ def test_a_notice_in_brackets_where_a_value_was_due():
     text = samples.json_text()
     head, tail = text[: text.index('"ord-1020"')], text[text.index("1050") :]
     assert "\norders: table of the first 20 rows\n" in compress(head + NOTICES[-1] + tail).text
+
+
+def test_white_space_does_not_decide_whether_a_key_is_a_notice():
+    rows = [{"id": n, "kind": "page", **({"(body omitted)": False} if n == 7 else {})} for n in range(20)]
+    assert compress(json.dumps(rows)).text == compress(json.dumps(rows, separators=(",", ":"))).text

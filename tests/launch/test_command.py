@@ -126,6 +126,18 @@ def test_if_we_cannot_start_the_agent_does_not(start, words, options, variables,
     assert "Traceback" not in err
 
 
+def test_a_deleted_folder_is_named(start):
+    in_deleted = ["/bin/sh", "-c", '/bin/mkdir gone && cd gone && /bin/rmdir ../gone && exec "$@"', "sh"]
+    status, out, err = finish(start(REPORT, prefix=in_deleted))
+    assert (status, out, err) == (1, "", "Error: The working folder no longer exists. Change to another.\n")
+
+
+def test_settings_of_the_wrong_type_are_left_for_the_agent_to_refuse(start, tmp_path):
+    (tmp_path / ".claude").mkdir()
+    (tmp_path / ".claude" / "settings.json").write_text('{"hooks": {"PostToolUse": true}}')
+    assert finish(start("sys.exit(7)"))[0] == 7
+
+
 def test_an_agent_that_cannot_use_a_proxy_runs_alone(start):
     status, out, err = finish(start(REPORT, CLAUDE_CODE_USE_BEDROCK="1"))
     assert (status, json.loads(out)) == (0, {"arguments": [], "url": PROVIDER})

@@ -10,6 +10,7 @@ from tersely._errors import InputError
 from tersely.content._kinds import (
     MIXED,
     CutOff,
+    holds_notice,
     in_short,
     parse_document,
     read_complete_part,
@@ -67,7 +68,7 @@ def _written(value: Value) -> tuple[str, bool]:
 class _Reader:
     def __init__(self) -> None:
         self.is_incomplete = False
-        self.read_broken_text = False  # in another notation, where nothing shows what was left open
+        self.read_broken_text = False  # it parses, so nothing shows what was left open
         self._notice = ""  # what follows a broken string also follows the JSON in it
         self._cuts: dict[int, tuple[Value, CutOff]] = {}  # by the identity of what was never closed
 
@@ -109,6 +110,8 @@ class _Reader:
 
     def _whole_document(self, text: str) -> Value:
         if document := parse_document(text):
+            if holds_notice(text):
+                self.is_incomplete = self.read_broken_text = True
             return self.document_in(document.value) if type(document.value) is str else document.value
         cut = read_complete_part(text, is_known_to_be_cut=self.is_incomplete)
         return self._joined(cut) if cut else None

@@ -8,7 +8,7 @@ NEAR = 300  # characters: the longest line of a notice
 _FEWEST_ABRIDGED = 3  # a harness cuts once, so a notice that recurs is about the values that hold it
 _SHORT_VALUE = 40  # characters
 
-_GONE = r"(?:truncated|elided|clipped|snipped|(?<!if )(?<!be )(?<!when )omitted)\b(?!\W{1,3}(?:true|false))"
+_GONE = r"(?:truncated|elided|clipped|snipped|(?<!if )(?<!be )(?<!when )omitted)\b(?!\W{1,8}(?:true|false))"
 _UNITS = r"(?:char|character|byte|line|token|row|item|result|record)s?\b"
 _AMOUNT = rf"\+[\d,]++ {_UNITS}|\d[\d,]{{0,20}}+ (?:more {_UNITS}|{_UNITS} (?:hidden|skipped|removed))"
 _DOTS = r"\.\.\.|…|\\u2026"

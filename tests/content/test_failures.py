@@ -281,3 +281,13 @@ def test_lines_that_only_explain_a_finding_are_not_counted_as_findings():
         for n in range(1, 41)
     )
     assert "all 40 findings by file: src/b.cc (20), src/a.cc (20)" in cut(text, 300)
+
+
+def test_values_at_the_margin_belong_to_the_indented_test_above():
+    text = "".join(f"  Passed Shop.Cart.Case{n} [1 ms]\n" for n in range(100)) + "".join(
+        f"  Failed Shop.Order.{name} [2 ms]\n  Error Message:\n   Values differ\nExpected: {n}\nActual:   {n + 50}\n"
+        f"  Stack Trace:\n     at Shop.Order.{name}() in /src/Order.cs:line {n}\n"
+        for n, name in enumerate(["Total", "Tax", "Fee", "Sum"])
+    )
+    shown = cut(text, 300)
+    assert re.findall(r"Expected: (\d+)\nActual: +(\d+)", shown) == [(str(n), str(n + 50)) for n in range(4)]

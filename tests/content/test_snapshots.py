@@ -151,3 +151,8 @@ def test_a_head_of_plain_cells_names_the_columns():
     shown = compress(text, budget=200, query="job42").text
     assert 'cell "State"' in shown
     assert re.search(r"omitted rows by State: done \(\d+\), failed \(1\)", shown)
+
+
+def test_a_ref_does_not_run_into_what_follows_it():
+    text = "- main [ref=e1]:\n" + "".join(f'  - button "Go {n}" [ref=e{n}]\n' for n in range(2, 40))
+    assert "e140" not in compress(text + "  - cell [ref=e14]0\n").text

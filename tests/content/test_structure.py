@@ -331,3 +331,33 @@ def test_a_count_of_omitted_rows_stands_under_their_own_marker():
     )
     assert found
     assert all(what.endswith("rows") and int(gone) <= int(counted) for gone, what, counted in found)
+
+
+def test_the_record_that_differs_comes_before_those_that_are_alike():
+    def unit(n, state="running", more=""):
+        fields = "".join(f"{key}: {n}\n" for key in ("Slot", "Port", "Uptime", "Memory", "Threads"))
+        return f"Name: worker{n}\n{fields}State: {state}\n{more}\n"
+
+    odd = unit(4, "waiting", "Reason: evicted\nLast seen: yesterday\n")
+    shown = compress("".join(odd if n == 4 else unit(n) for n in range(7)), budget=110).text
+    assert re.search(r"Name: worker4\n(?:(?!Name).*\n)*State: waiting\nReason: evicted", shown)
+
+
+def test_each_of_a_few_troubles_is_named_among_routine_lines():
+    text = "".join(f"Merging part{n}.c\n" + f"Conflict in part{n}.c\n" * (n % 20 == 7) for n in range(120))
+    assert len(re.findall(r"Conflict in part\d+", compress(text, budget=200).text)) == 6
+
+
+def test_the_one_hit_in_other_words_stays():
+    text = "".join(
+        f"pkg{n // 30}/main.go:{n + 1}:2: {'unreachable code' if n == 58 else f'f{n} copies a lock'}\n"
+        for n in range(120)
+    )
+    assert "59:2: unreachable code" in compress(text, budget=150).text
+
+
+def test_names_in_another_state_stay_under_their_own_heading():
+    text = "Staged:\n" + "".join(f"\tmodified:   services/billing/step_{n}.py\n" for n in range(120))
+    text += "\nUnmerged:\n" + "".join(f"\tboth modified:   services/billing/rate_{n}.py\n" for n in range(5))
+    unmerged = compress(text, budget=250).text.partition("Unmerged:")[2]
+    assert re.findall(r"rate_(\d)", unmerged) == list("01234")

@@ -8,11 +8,12 @@ from tersely.content._engine import USEFUL, Goal, Kind, Unit, split_oversize
 from tersely.content._kinds._log import LOG
 from tersely.content._kinds._paths import NOISE
 from tersely.content._line_forms import PATH, file_groups, hit_forms, line_forms, path_of_hit, reads_as_hit
-from tersely.content._signals import are_findings
+from tersely.content._signals import are_findings, first_of_each
 from tersely.content._text import lines_of, more_than, sample_lines
 
 # A file's first hit is USEFUL and its later ones ever less, so one from every file comes before a second.
 _DEFINITION_BONUS = 0.3  # whoever searches for a name most often wants to know where it is defined
+_OTHER_WORDS_BONUS = USEFUL  # where most hits say the same, the first to say each thing
 _BUSY_FILE_BONUS = 0.01  # for each hit of a file, up to _BUSY_FILE: it breaks ties between files
 _BUSY_FILE = 10
 _CONTEXT_WORTH = 0.05  # shown only when every hit is, or when the query asks for it
@@ -93,6 +94,9 @@ def _split(text: str, goal: Goal) -> list[Unit]:
                 units.append(Unit(line, 0.0, (heading,)))
             else:
                 units.append(Unit(line, _worth(line, line[len(path) :], 1, 0) if line.strip("- ") else 0.0))
+    shown = [unit for unit in units if unit.worth > _CONTEXT_WORTH]
+    for at in first_of_each([unit.text for unit in shown]):
+        shown[at].worth += _OTHER_WORDS_BONUS
     _tie_context_to_hits(units)
     return split_oversize(units, goal)
 

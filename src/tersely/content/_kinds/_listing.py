@@ -24,6 +24,7 @@ from tersely.content._text import lines_of, more_than, sample_lines
 _DEPTH_PENALTY = 0.3  # for each level
 _FIRST_NAMES = 3  # of a folder, which show what it holds, as its subfolders do
 _LATER_NAME = 0.5  # times the worth of a first one
+_LONG_STATE = 0.1  # how fast the names in one state fade, so that a short list of another stays whole
 _GENERATED = 0.1  # times the worth of a name that somebody chose
 _NO_NAME = -3.0  # blank lines and our own headings are shown only with a name, whatever the query
 _REMARK = IMPORTANT  # an error or a total among the names
@@ -34,6 +35,7 @@ _TOTAL = r"total [\d.,]+[KMG]?$"
 _LISTED = re.compile(rf"{PATH}[:*]?$|[-dlbcps][-rwxsStT]{{9}}[.+@]? |{BRANCH}|{_TOTAL}")
 _SIZE = re.compile(r" *(\d{1,18}(?:\.\d{1,3})?)([KMGT]?)(?:\s|$)")
 _NAMELESS = re.compile(rf"{_TOTAL}|d.*\d \.\.?/?$")
+_STATE = re.compile(r"(?<![\w.])[^\W\d]+|\?")
 _IS_REMARK = re.compile(r"(?:find|ls|du|tree|wc): |\d+ director")
 _FOLDER = re.compile(r"\S*/\S+:")
 _FEWEST_FOLDERS = 3
@@ -111,14 +113,16 @@ def _largest(lines: list[str]) -> set[int]:
 
 def _rate(units: list[Unit]) -> None:
     """Tie each name to the heading or the branch above it, and give it its worth."""
-    in_folder: Counter[str] = Counter()
+    in_folder: Counter[tuple[str, str]] = Counter()
     branches: list[tuple[int, int]] = []  # the indent and index of each tree entry above this one
     notice = (0,) if units[0].worth == ESSENTIAL else ()
     heading: int | None = None
+    section = notice  # what a heading that we add stands under
     for at, unit in enumerate(units[len(notice) :], len(notice)):
         line = unit.text
         if line.endswith(":") or not line.strip():
-            unit.needs, heading = notice, at if line.strip() else None
+            unit.needs, heading = notice if unit.count else section, at if line.strip() else None
+            section = section if not unit.count else (at,) if line.strip() else notice
             unit.worth = unit.worth if line.strip() else _NO_NAME
             continue
         if heading is not None and not units[heading].count and not line.startswith(" "):
@@ -129,13 +133,16 @@ def _rate(units: list[Unit]) -> None:
         owner = branches[-1][1] if branches else heading
         unit.needs = notice if owner is None else (owner,)
         path = line.partition(" -> ")[0].rpartition(" ")[2].rpartition("\t")[2]
+        # A state before the name, as in `both modified:`, makes a list of its own.
+        state = "" if branch else "".join(_STATE.findall(line.partition(path)[0] if path else ""))
         if heading is not None:
             path = f"{units[heading].text.rstrip('/:')}/{path}"
         folder = str(owner) if branches else path.rstrip("/").rpartition("/")[0]
-        in_folder[folder] += 1
+        in_folder[folder, state] += 1
         worth = USEFUL / (1 + _DEPTH_PENALTY * (folder.count("/") + len(branches)))
         is_subfolder = "." not in path.rpartition("/")[2]  # as far as its name tells
-        worth *= 1 if is_subfolder or in_folder[folder] <= _FIRST_NAMES else _LATER_NAME
+        worth *= 1 if is_subfolder or in_folder[folder, state] <= _FIRST_NAMES else _LATER_NAME
+        worth *= in_folder[folder, state] ** -_LONG_STATE if state else 1
         worth *= _GENERATED if NOISE.search(path) else 1
         unit.worth = max(unit.worth, _REMARK if _IS_REMARK.match(line) else worth)
         if indent >= 0:

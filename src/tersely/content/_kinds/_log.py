@@ -10,6 +10,7 @@ from tersely.content._signals import (
     Rating,
     are_findings,
     is_noise,
+    says_passed,
     templates,
     without_spelled_colours,
     without_stamps,
@@ -19,7 +20,7 @@ from tersely.content._text import more_than, sample_lines
 _LOG_LINE = re.compile(
     r".{0,60}?\d\d:\d\d:\d\d|\W{0,3}\d{4}[-/]\d\d[-/]\d\d|.{0,100}?\b(?:TRACE|DEBUG|INFO|WARN|WARNING"
     r"|ERROR|FATAL)\b"
-    r"|.{0,200} (?:\.{3,}+ +\w+|PASSED|FAILED)|(?:ok|FAIL|PASS|=== RUN|--- \w+:|npm \w+|\s+at|\s*[✓✔✕✖×]) "
+    r"|.{0,200} (?:\.{3,}+ +\w+|PASSED|FAILED)|(?:ok|FAIL|=== RUN|--- \w+:|npm \w+|\s+at|\s*[✕✖×]) "
 )
 # It starts with a newline, which is far quicker to look for than the start of a line.
 _REPORT = re.compile(
@@ -50,7 +51,7 @@ def _detect(text: str) -> bool:
 
 def _is_output(text: str, lines: list[str]) -> bool:
     """Whether it has the marks of a program reporting on its work. Rows of data may be as repetitive."""
-    if more_than(_LOG_SHARE, lines, _LOG_LINE.match):
+    if more_than(_LOG_SHARE, lines, lambda line: _LOG_LINE.match(line) or says_passed(line)):
         return True
     if last_frames(text[:_EDGE]) != text[:_EDGE]:
         return True

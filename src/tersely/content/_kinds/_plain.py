@@ -1,5 +1,7 @@
 """Text of no certain kind: whole lines, each under the heading or line that it belongs to."""
 
+from collections import Counter
+
 from tersely.content._engine import IMPORTANT, Goal, Kind, Outline, Unit, line_units, split_oversize
 from tersely.content._kinds._log import LOG
 from tersely.content._line_forms import line_forms
@@ -8,7 +10,8 @@ from tersely.content._signals import NEVER_ALONE, Rating, is_noise
 # Nothing says that this is a log, so runs of lines from the start read better than scattered ones.
 _FIRST_LINE, _LATEST_LINE = 0.5, 0.2
 _LAST_LINE = 0.9  # totals and verdicts come last
-_ODD_LINE, _LINES_PER_PATTERN = 0.8, 10  # but one disabled service among a hundred is the news
+_ODD_LINE, _LINES_PER_PATTERN = 0.7, 3  # but one disabled service among a hundred is the news
+_RAREST_LINE = 0.15  # the most that it gains for being rare
 _RECORD_SHARE = 2.0  # characters for each token of the budget; a larger record is cut like any section
 
 
@@ -18,9 +21,10 @@ def _split(text: str, goal: Goal) -> list[Unit]:
     odd = _odd_lines(units, outline)
     for position, unit in enumerate(units):
         if position in odd:
-            unit.worth = max(unit.worth, _ODD_LINE)
+            unit.worth = max(unit.worth, _ODD_LINE + _RAREST_LINE / odd[position])
         elif NEVER_ALONE < unit.worth < IMPORTANT:
-            unit.worth = _FIRST_LINE - (_FIRST_LINE - _LATEST_LINE) * position / len(units)
+            by_place = _FIRST_LINE - (_FIRST_LINE - _LATEST_LINE) * position / len(units)
+            unit.worth = max(by_place, unit.worth if odd else 0.0)
         if (owner := outline.owners[position]) >= 0:
             unit.passage = units[owner].passage = owner
     if last := next((unit for unit in reversed(units) if unit.worth >= 0), None):
@@ -29,11 +33,11 @@ def _split(text: str, goal: Goal) -> list[Unit]:
     return split_oversize(units, goal)
 
 
-def _odd_lines(units: list[Unit], outline: Outline) -> set[int]:
-    """In a text that says the same few things over and over, the first line to say each."""
-    firsts = {at for at, unit in enumerate(units) if unit.pattern == at and unit.worth > NEVER_ALONE}
-    firsts -= outline.headings.keys()
-    return firsts if len(firsts) * _LINES_PER_PATTERN <= len(units) else set()
+def _odd_lines(units: list[Unit], outline: Outline) -> dict[int, int]:
+    """In a text that says the same few things over and over, the first line to say each, and how many do."""
+    sizes = Counter(unit.pattern for unit in units if unit.worth > NEVER_ALONE)
+    firsts = {at: size for at, size in sizes.items() if at not in outline.headings}
+    return firsts if len(firsts) * _LINES_PER_PATTERN <= sizes.total() else {}
 
 
 def _keep_records_whole(units: list[Unit], outline: Outline, budget: int) -> None:

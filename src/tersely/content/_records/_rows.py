@@ -185,9 +185,10 @@ def _column_priorities(columns: list[Column], rows: list[int], costs: list[int],
     named = query.relevance([Unit(column.name) for column in columns])
     shown = [[column.cells[row] for row in rows if row in column.cells] for column in columns]
     holds_match = query.relevance([Unit("|".join(cells)) for cells in shown])
+    has_output = any(map(holds_output, columns))  # printed lines are not asked for by an id, or by their time
     ids = {
         id(column): _OTHER_IDENTIFIER if rank else _BEST_IDENTIFIER
-        for rank, column in enumerate(identifying(columns)[:_IDENTIFIERS])
+        for rank, column in enumerate([] if has_output else identifying(columns)[:_IDENTIFIERS])
     }
     return [
         ids.get(id(column), 0.0)

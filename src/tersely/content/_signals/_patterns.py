@@ -15,6 +15,7 @@ _WORD = re.compile(r"[^\W\d_]{2,}")
 _DIGITS_AS_ZERO = str.maketrans("123456789", "000000000")
 _CHARACTERS_READ = 300
 _FEWEST_VARIANTS = 7  # a word with fewer is a state, and divides its lines
+_LINES_PER_TEMPLATE = 5
 _MERGED_WORDS = range(2, 30)
 _MAX_MERGED_TEMPLATES = 5000
 
@@ -30,6 +31,13 @@ def templates_of(shapes: Sequence[str]) -> list[Template]:
 
 def templates(lines: Sequence[str]) -> list[Template]:
     return templates_of(shapes_of(lines))
+
+
+def first_of_each(lines: Sequence[str]) -> list[int]:
+    """If the lines say the same few things over and over, the first to say each."""
+    found = templates(lines)
+    firsts = {template: at for at, template in reversed(list(enumerate(found)))}
+    return list(firsts.values()) if len(firsts) * _LINES_PER_TEMPLATE <= len(lines) else []
 
 
 def merge_variants(found: Sequence[Template]) -> dict[Template, Template]:

@@ -103,7 +103,9 @@ def _rate_group(output: Output, group: list[int], worth: float) -> None:
     is_open = signal is Signal.EXCEPTION or not output.is_timed(
         example
     )  # entries differ in their times alone
-    has_variants = is_open and len(group) <= (_MOST_VARIANTS if signal in FAILURES else _FEW)
+    has_variants = is_open and len(group) <= (
+        _MOST_VARIANTS if signal in (*FAILURES, Signal.TROUBLE) else _FEW
+    )
     variants = {output.lines[example]}
     for at in group:
         unit = output.units[at]

@@ -138,6 +138,10 @@ def sounds_like_trouble(text: str) -> bool:
     return _TROUBLE.search(_NO_TROUBLE.sub("", lowered)) is not None if _SUSPECT.search(lowered) else False
 
 
+def says_passed(line: str) -> bool:
+    return _PASSED.match(line) is not None
+
+
 def verdict_of(line: str) -> str:
     """What sets a test that did not run, or was meant to fail, apart from one that passed."""
     line = line[:_CHARACTERS_READ]

@@ -80,7 +80,7 @@ def _ends_in_pass(output: Output, report: _Report, name: str) -> bool:
 def _report(output: Output, head: int) -> _Report:
     is_framed = _DECORATION.match(output.lines[head]) is not None
     indent, loose, evidence = output.indent(head), 0, 0
-    end = stack = head + 1
+    end, stack = head + 1, _start_of_frames(output, head)
     while end < len(output.lines) and loose < _LONGEST_LOOSE_REPORT:
         signal, line = output.said[end], output.lines[end]
         if (
@@ -90,8 +90,6 @@ def _report(output: Output, head: int) -> _Report:
             or line.startswith("##[")
         ):
             break
-        if signal is Signal.EXCEPTION and end >= stack:
-            stack = _start_of_frames(output, end)
         if line and output.indent(end) <= indent and end >= stack:
             is_heading = end in output.outline.headings and _DECORATION.match(line)
             if (is_heading and output.outline.sections[end] < head) or output.indent(end) < indent - 1 > 0:
@@ -106,14 +104,14 @@ def _report(output: Output, head: int) -> _Report:
     return _Report(head, end, evidence)
 
 
-def _start_of_frames(output: Output, exception: int) -> int:
-    """All from an exception to its stack is its message, however that is indented."""
-    for at, signal in enumerate(output.said[exception : exception + _LONGEST_LOOSE_REPORT], exception):
-        if signal in TESTS or signal is Signal.SUMMARY or (signal is Signal.EXCEPTION and at > exception):
+def _start_of_frames(output: Output, head: int) -> int:
+    """All from a test's name to its stack is its message, however that is indented."""
+    for at, signal in enumerate(output.said[head + 1 : head + _LONGEST_LOOSE_REPORT], head + 1):
+        if signal in TESTS or signal is Signal.SUMMARY:
             break
         if signal is Signal.FRAME:
-            return at if output.indent(at) >= output.indent(exception) > 0 else exception
-    return exception
+            return at if output.indent(at) > output.indent(head) > 0 else head
+    return head
 
 
 def _adopt(output: Output, head: int, end: int) -> None:

@@ -56,7 +56,7 @@ def _stands_for_others(output: Output, at: int) -> bool:
         return True
     is_part = signal in (Signal.FRAME, Signal.EXCERPT, *TESTS) or line.startswith(("Traceback (", "E  "))
     is_continued = line[:1].isspace() and not output.is_timed(at)
-    is_heading = at in output.outline.headings or at in output.steps.starts
+    is_heading = (at in output.outline.headings and signal is not Signal.TROUBLE) or at in output.steps.starts
     is_entry = bool(output.templates[at]) or output.is_timed(at)
     return is_entry and not (is_part or is_continued or is_heading or at in output.settled)
 

@@ -51,6 +51,8 @@ def _lead(node: Node) -> str:
 
 def _shown(node: Node) -> str:
     start, end = node.attributes
+    if node.text[end : end + 1].isalnum():
+        return node.text  # without its bracket, a ref would run on
     return node.text[:start] + _REF.sub(r"\1", node.text[start:end]) + node.text[end:]
 
 

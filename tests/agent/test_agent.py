@@ -411,3 +411,19 @@ def untyped(lock: threading.Thread): ...
 def test_wrong_configuration_raises_at_once(gpt, options, cause):
     with pytest.raises(tersely.ConfigError, match=cause):
         Agent(**{"model": gpt} | options)
+
+
+def test_a_call_that_the_token_limit_cut_short_is_not_run(model, server):
+    written = []
+
+    def write(path: str, text: str = "") -> str:
+        """Write a file."""
+        written.append((path, text))
+        return "Written."
+
+    calls = [("write", {"path": "a.txt", "text": "whole"}), ("write", {"path": "b.txt"})]
+    turns = [Turn(calls=calls, truncated=True), "Done."]
+    server.script = lambda body: turns.pop(0)
+    result = Agent(model=model, tools=[write]).run("Write both.")
+    assert written == [("a.txt", "whole")]
+    assert "reached its token limit" in results(result.messages)[1]

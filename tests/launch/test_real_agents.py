@@ -194,6 +194,15 @@ def test_claude_code_is_shown_a_cut_of_what_it_would_have_truncated(agent, machi
 
 
 @only("claude")
+def test_claude_code_is_shown_a_cut_of_a_long_output_that_bash_did_not_save(agent, machine):
+    run = machine.run(launched(agent), script(agent, "sh build.sh 1200"))
+    assert_cut_and_expanded(agent, run)
+    command = re.search(r"also shown by: (.*?)(?:\\n|\")", json.dumps(turns(agent, run)[-1]))[1]
+    shown = subprocess.check_output(f"{command} --grep module_123.c", shell=True, env=machine.env, text=True)
+    assert HIDDEN in shown
+
+
+@only("claude")
 def test_claude_code_may_keep_its_environment_from_mcp_servers(agent, machine):
     machine.env["CLAUDE_CODE_MCP_ALLOWLIST_ENV"] = "1"
     assert_cut_and_expanded(agent, machine.run(launched(agent), script(agent, "sh build.sh")))

@@ -132,7 +132,7 @@ class Agent:
             if not calls:
                 break
 
-            answers = yield from self._answer(calls)
+            answers = yield from self._answer(calls, is_cut_off=finish_reason == "length")
             messages += result_messages(self._model.provider, calls, answers)
             for call, (text, _) in zip(calls, answers, strict=True):
                 if is_expand_call(call):
@@ -190,12 +190,14 @@ class Agent:
             raise ConfigError(f"before_llm_call must return a list or None, not {type(returned).__name__}.")
         return mend(Transcript(messages), list(given if returned is None else returned))
 
-    def _answer(self, calls: Sequence[Call]) -> Work[list[tuple[str, bool]]]:
+    def _answer(self, calls: Sequence[Call], *, is_cut_off: bool) -> Work[list[tuple[str, bool]]]:
         """Run the calls side by side. Return each one's text, and whether it failed."""
         values: dict[int, Any] = {}
         tasks: dict[int, Task] = {}
         for i, call in enumerate(calls):
             try:
+                if is_cut_off and i == len(calls) - 1:  # its arguments may parse, and yet be incomplete
+                    raise InputError("The reply reached its token limit, so this call was not run.")
                 tool, arguments = self._parse(call)
             except InputError as error:
                 values[i] = error

@@ -135,7 +135,8 @@ def _on_recordings(study: Study) -> Iterator[str]:
     if study.overstated:
         yield (
             f"In {counted(study.overstated, 'conversation')} the usage is well below the transcript's size. "
-            "If the agent dropped old results by itself, the saving is overstated."
+            "If the agent dropped old results by itself, or already ran under tersely, "
+            "the further saving is overstated."
         )
     if any(each.transcript.answers and not each.request.toolbox.offered for each in uncounted):
         yield "Not counted: unrecorded tool definitions, which would lower each share saved."

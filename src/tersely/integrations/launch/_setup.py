@@ -38,6 +38,10 @@ class Setup(NamedTuple):
         """Fit for an argument: where it may hold a password, only a reference to the variable."""
         return {VARIABLE: f"${{{VARIABLE}}}"} if "://" in self.location else self.as_variable()
 
+    def store_options(self) -> list[str]:
+        """For another command, as a model may be shown them. A URL may hold a password, so it is left out."""
+        return [f"--namespace={self.namespace}", *[f"--store={self.location}"] * ("://" not in self.location)]
+
     def own_store(self) -> Store:
         return _own_store(self.location, self.namespace)
 

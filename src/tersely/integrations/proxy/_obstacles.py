@@ -12,7 +12,8 @@ _OUR_NAMES = (EXPAND_TOOL_NAME, "mcp__tersely")  # Codex names only the server o
 class Obstacle(Enum):
     NOT_OFFERED = (
         f"A long result was not cut, since its request does not offer {EXPAND_TOOL_NAME}, with which the "
-        "model gets back what was cut. Nothing is lost. Check that the client has `tersely mcp` as a server."
+        "model gets back what was cut. Nothing is lost. Check that the client has `tersely mcp` as a server, "
+        "or runs under `tersely launch`, and that the agent or subagent may use that tool."
     )
     DEFERRED = (
         f"A long result was not cut, since the client knows {EXPAND_TOOL_NAME} but has not loaded it. "

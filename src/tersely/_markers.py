@@ -52,7 +52,9 @@ def divided(what: str, by: str, amounts: Sequence[str]) -> str:
 EVERY_ROW_HAS = f"{START}every row also has "
 EVERY_RECEIVED_ROW_HAS = f"{START}every received row also has "
 _AS_ABOVE = " lines as above, "
-_STATED_ONCE = re.compile(r"\[… (?:the next \d+ l|(?:entries|commits) that show no |every .* with a ref )")
+_STATED_ONCE = re.compile(
+    r"\[… (?:(?:in )?the next \d+ [lc]|(?:entries|commits) that show no |every .* with a ref )"
+)
 
 
 def repeated(times: int) -> str:
@@ -78,18 +80,22 @@ def shared_file(locations: int, path: str) -> str:
     return _marker(f"the next {locations} locations are in {path}")
 
 
-def shared_author(author: str) -> str:
-    return _marker(f'commits that show no author have "{author}"')
+def shared_author(author: str, commits: int) -> str:
+    """With no `commits`, it holds to the end."""
+    which = f"in the next {commits} commits, those" if commits else "commits"
+    return _marker(f'{which} that show no author have "{author}"')
 
 
 def shared_start(lines: int, start: str) -> str:
     return _marker(f'the next {lines} lines each start with "{start}"')
 
 
-def shared_mode(mode: str, date: str) -> str:
+def shared_mode(mode: str, date: str, lines: int) -> str:
+    """With no `lines`, it holds to the end."""
+    entries = f"in the next {lines} lines, entries" if lines else "entries"
     if mode and date:
-        return _marker(f'entries that show no mode have "{mode}"; those with no date, "{date}"')
-    return _marker(f'entries that show no {"mode" if mode else "date"} have "{mode or date}"')
+        return _marker(f'{entries} that show no mode have "{mode}"; those with no date, "{date}"')
+    return _marker(f'{entries} that show no {"mode" if mode else "date"} have "{mode or date}"')
 
 
 def as_above(lines: int, times: int, first: str, last: str) -> str:

@@ -271,7 +271,6 @@ def test_a_python_list_in_an_envelope_that_was_cut_off_is_read(notice):
         "Room: #ops-{n}",
         "Room:  # ops {n}",
         "Topic: Undo #{n} today",
-        "Topic: Count the # of seats in row {n}",
         "Topic: Undo  #{n}",
         "Greeting: {{guest{n}}}",
     ],
@@ -279,6 +278,20 @@ def test_a_python_list_in_an_envelope_that_was_cut_off_is_read(notice):
 def test_a_bulleted_list_is_not_misread_as_yaml(line):
     text = "".join(f"- Number: {n}\n  {line.format(n=n)}\n  Floor: second\n  Open: true\n" for n in range(20))
     assert all(line.format(n=n) in compress(text).text for n in range(20))
+
+
+@pytest.mark.parametrize(
+    ("written", "cell"),
+    [
+        ("4 # at most", "4 # at most"),
+        ("Count the # of seats", "Count the # of seats"),
+        ("'4 # at most'", '"4 # at most"'),
+        ("'four' # at most", "four|# at most"),
+    ],
+)
+def test_a_hash_after_one_space_stays_beside_its_value(written, cell):
+    text = "".join(f"- room: r{n}\n  floor: two\n  seats: {written if n == 3 else n}\n" for n in range(20))
+    assert f"r3|{cell}" in compress(text).text.split("\n")
 
 
 @pytest.mark.parametrize("between", ["## Closed\n", "\n# Closed\n"])

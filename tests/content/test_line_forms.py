@@ -188,6 +188,11 @@ def test_each_item_that_failed_stays_even_if_all_did():
     assert compress(text, kind="log").text == text
 
 
+def test_a_counter_may_change_its_name():
+    frames = [f"{n * 1024:,} {n}% ({'found' if n < 60 else 'left'}={100 - n})" for n in range(101)]
+    assert compress("\r".join(frames) + "\n").text.splitlines() == [frames[59], frames[100]]
+
+
 def test_the_frames_around_a_message_still_go():
     frames = [f"{n:3}%|{'█' * (n // 20):5}| [{n / 7:.1f}rows/s, gap={n % 3 / 5e4:g}]" for n in range(101)]
     frames[40] += "row 40 has no key"
@@ -207,17 +212,28 @@ def test_a_name_that_starts_with_a_number_keeps_its_indent():
     assert compress(text, kind="listing").text == text
 
 
-@pytest.mark.parametrize("after", ["   40 a.py\n", "8.0K\t./build\n", "12kB cache\n", "---\nnotes.txt\n"])
-def test_no_mode_or_date_is_stated_for_the_lines_of_another_command(after):
-    assert "[… entries" in compress(samples.long_listing(1) + "Done, with 0 errors\n").text
-    assert "[… entries" not in compress(samples.long_listing(1) + after).text
+@pytest.mark.parametrize("after", ["40 a.py", "8.0K\t./build", "12kB cache", "notes.txt", "ok", "/srv/shop"])
+@pytest.mark.parametrize("times", [1, 2])
+def test_no_mode_or_date_is_stated_for_the_lines_of_another_command(after, times):
+    entries = [f"-rw-r--r-- 1 kim staff {n}00 Mar 1 10:00 part{n}.py" for n in range(1, 13)]
+    shown = compress("\n".join([*entries, after] * times)).text.split("\n")
+    assert shown == times * [
+        '[… in the next 12 lines, entries that show no mode have "-rw-r--r-- 1 kim staff"; '
+        'those with no date, "Mar 1 10:00"]',
+        *(f"{n}00 part{n}.py" for n in range(1, 12)),
+        entries[-1],
+        after,
+    ]
 
 
 def test_no_author_is_stated_for_commits_that_never_showed_one():
     commit = "commit {0}abcdef\nAuthor: Ada Example <ada@example.com>\nDate: today\n\n    Tidy part {0}\n\n"
     text = "".join(map(commit.format, range(8)))
     assert "[… commits" in compress(text).text
-    assert "[… commits" not in compress(text + "9f8e7d6 Add the cart\n").text
+    text += "9f8e7d6 Add the cart\n" + commit.format(9)
+    shown = compress(text).text
+    assert shown.startswith("[… in the next 8 commits, those that show no author have")
+    assert read_back(shown) == text
 
 
 @pytest.mark.parametrize("budget", [None, 110])
@@ -228,9 +244,17 @@ def test_a_line_that_names_no_file_stands_under_no_heading(stray, budget):
 
     text = f"{hits('cart')}{hits('tax')}== next ==\n{stray}\n{hits('mail')}"
     above, found, _ = compress(text, query="refund cart", budget=budget).text.partition(stray)
-    assert found and "cart.py:1:" in above
-    assert not any(map(is_heading, above.split("\n")))
-    assert "\nsrc/shop/mail.py:\n" in compress(text).text
+    named = [line for line in above.split("\n") if line.startswith("src/")]
+    assert found and not is_heading(named[-1])
+    assert not (budget and any(map(is_heading, named)))
+    whole = compress(text).text
+    assert list(filter(is_heading, whole.split("\n"))) == ["src/shop/cart.py:", "src/shop/mail.py:"]
+    assert hits("tax") in whole
+
+
+def test_the_label_of_a_message_does_not_end_a_heading():
+    text = "".join(f"src/shop/cart.py:{n}:total += {n}\n" for n in range(9)) + "run.sh: next\n7:refund()\n"
+    assert compress(text).text == text
 
 
 @pytest.mark.parametrize(

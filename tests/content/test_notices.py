@@ -55,25 +55,72 @@ def joined(text, notice):
     return text[: text.index("pkg-030") + 4] + notice + text[text.index("pkg-070") + 4 :]
 
 
-def assert_no_total(text):
+def assert_no_total(text, marks=1):
     whole, cut = (Draft(text, for_model=True).within(budget).text for budget in (None, 200))
     assert count_tokens(whole) < count_tokens(text)
     for shown in (whole, cut):
-        assert shown.count(MARK) == 1
+        assert shown.count(MARK) == marks
         assert not TOTAL.search(shown)
     assert Draft(whole, for_model=True).within().text == whole
 
 
 @pytest.mark.parametrize("write", [json.dumps, json_lines, repr, in_yaml, csv, xml])
-@pytest.mark.parametrize("notice", ["…512 tokens truncated…", "...[SECTION OMITTED]...", "(2400 more bytes)"])
+@pytest.mark.parametrize("notice", ["…512 tokens truncated…", "...[omitted 9 kB]...", "(2400 more bytes)"])
 def test_a_gap_inside_a_value(write, notice):
     assert_no_total(joined(write(PARCELS), notice))
+
+
+@pytest.mark.parametrize("write", [json.dumps, json_lines, repr, in_yaml, csv, xml])
+@pytest.mark.parametrize("notice", ["...[SECTION OMITTED]...", "(clipped)"])
+def test_a_doubtful_gap_is_neither_stated_nor_denied(write, notice):
+    assert_no_total(joined(write(PARCELS), notice), marks=0)
+
+
+@pytest.mark.parametrize("write", [json.dumps, json_lines, repr, in_yaml, csv, xml, in_markdown, in_columns])
+@pytest.mark.parametrize("at", [7, 99])
+@pytest.mark.parametrize("words", ["Label (address is clipped) on top", "Name was... truncated by us"])
+def test_a_sentence_in_a_value_is_no_notice(write, at, words):
+    records = [parcel | {"state": words if n == at else "on its way"} for n, parcel in enumerate(PARCELS)]
+    records = [{"site": "Porto north gate", **record} for record in records]
+    shown = compress(write(records)).text
+    assert TOTAL.search(shown) and "received" not in shown
+
+
+def test_an_amount_inside_a_sentence_is_doubtful():
+    records = [*PARCELS[:9], PARCELS[9] | {"state": "It said (40 lines omitted) and hung"}, *PARCELS[10:]]
+    assert_no_total(json.dumps(records), marks=0)
+
+
+@pytest.mark.parametrize("write", [json.dumps, json_lines, repr])
+@pytest.mark.parametrize("line", ["... (log truncated)", "<steps omitted here>", "[40 lines omitted]"])
+def test_a_notice_that_a_value_quotes_leaves_the_total(write, line):
+    notes = (f"It printed:\n{line}\nand stopped" if n == 7 else f"door {n}" for n in range(100))
+    shown = compress(
+        write([parcel | {"note": note} for parcel, note in zip(PARCELS, notes, strict=True)])
+    ).text
+    assert TOTAL.search(shown) and "received" not in shown
+
+
+@pytest.mark.parametrize("layout", ["{0}\n\n{1}", "{1}\n{0}\n"])
+@pytest.mark.parametrize(
+    "line", ["Showing 30 of 30 parcels", "Showing 1 to 30 of 30", "Showing all 30 of 30"]
+)
+def test_all_of_them_is_no_notice(layout, line):
+    assert "table of 30 rows" in compress(layout.format(line, in_columns(PARCELS[:30]))).text
+
+
+@pytest.mark.parametrize(
+    "line", ["4f2a9c1 Mend truncated labels", "Cleanup: 12 records removed", "0 rows omitted"]
+)
+def test_the_words_of_another_command_do_not_make_rows_incomplete(line):
+    shown = compress(f"{in_markdown(PARCELS[:30])}{line}\n").text
+    assert "table of 30 " in shown and MARK not in shown
 
 
 def test_a_gap_at_the_end_of_a_key():
     text = json.dumps(PARCELS)
     head, tail = text[: text.index('": 210,')], text[text.index('": 490,') :]
-    assert_no_total(f"{head}[truncated]{tail}")
+    assert_no_total(f"{head}[truncated]{tail}", marks=0)
 
 
 def test_a_gap_in_json_that_a_string_holds():

@@ -46,16 +46,24 @@ def test_a_table_reads_back_and_is_smaller(draw):
     assert count_tokens(compress(text).text) < 0.95 * count_tokens(text)
 
 
-@settings(max_examples=150, derandomize=True, deadline=None, database=None)
-@given(st.sampled_from(DRAWINGS), st.permutations(range(6)), st.data())
-def test_odd_cells_and_any_order_of_columns_read_back(draw, order, data):
-    table = [NAMES, *([*row[:4], "euro cents with tax", row[5]] for row in order_rows(20))]
-    names, *rows = ([row[at] for at in order] for row in table)
-    varying = [at for at in range(1, 6) if names[at] != "CURRENCY"]
-    changes = st.tuples(st.integers(0, 19), st.sampled_from(varying), st.sampled_from(ODD_CELLS))
-    for row, column, cell in data.draw(st.lists(changes, max_size=6)):
-        rows[row][column] = cell
-    assert read_back(draw(names, rows))[0] == (names, rows)
+def test_odd_cells_and_any_order_of_columns_read_back():
+    are_left = []
+
+    @settings(max_examples=150, derandomize=True, deadline=None, database=None)
+    @given(st.sampled_from(DRAWINGS), st.permutations(range(6)), st.data())
+    def check(draw, order, data):
+        table = [NAMES, *([*row[:4], "euro cents with tax", row[5]] for row in order_rows(20))]
+        names, *rows = ([row[at] for at in order] for row in table)
+        varying = [at for at in range(1, 6) if names[at] != "CURRENCY"]
+        changes = st.tuples(st.integers(0, 19), st.sampled_from(varying), st.sampled_from(ODD_CELLS))
+        for row, column, cell in data.draw(st.lists(changes, max_size=6)):
+            rows[row][column] = cell
+        text = draw(names, rows)
+        are_left.append(compress(text).text == text)  # as a doubtful table is
+        assert are_left[-1] or read_back(text)[0] == (names, rows)
+
+    check()
+    assert sum(are_left) < 0.1 * len(are_left)
 
 
 def test_a_value_that_pushes_its_row_out_of_line_stays_in_its_column():
@@ -200,11 +208,23 @@ def test_a_header_in_small_letters_needs_two_signs():
 
 
 @pytest.mark.parametrize(
-    "more", [["", "", "", "", "", "fragile"], ["", "and Bo", "", "net", "or USD", "fragile"]]
+    "more",
+    [
+        ["", "", "", "", "", "fragile"],
+        ["", "and Bo", "", "net", "or USD", "fragile"],
+        ["ord-2000", "", "", "", "", ""],
+        ["(rush)", "", "", "", "", "box 9"],
+    ],
 )
 def test_the_second_line_of_a_cell_is_not_counted_as_a_row(more):
     rows = order_rows(30)
     assert "table of" not in compress(markdown(NAMES, [*rows[:9], more, *rows[9:]])).text
+
+
+def test_a_row_with_its_own_identifier_may_be_mostly_blank():
+    rows = order_rows(30)
+    rows[9][2:] = [""] * 4
+    assert read_back(markdown(NAMES, rows))[0] == (NAMES, rows)
 
 
 def test_the_name_of_an_index_is_not_counted_as_a_row():

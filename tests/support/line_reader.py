@@ -4,11 +4,12 @@ import re
 
 _STARTS = re.compile(r'\[… the next (\d+) lines each start with "(.*)"\]')
 _LOCATIONS = re.compile(r"\[… the next (\d+) locations are in (.*)\]")
-_AUTHOR = re.compile(r'\[… commits that show no author have "(.*)"\]')
+_AUTHOR = re.compile(r'\[… (?:in the next (\d+) commits, those|commits) that show no author have "(.*)"\]')
 _SAME_LINE = re.compile(r"\[… same line (\d+) more times?\]")
 _AS_ABOVE = re.compile(r'\[… same (\d+) lines as above, (?:(\d+) times over, )?from "(.*)" to "(.*)"\]')
 _DEFAULTS = re.compile(
-    r'\[… entries that show no (?:mode have "(.*?)"(?:; those with no date, "(.*)")?|date have "(.*)")\]'
+    r"\[… (?:in the next (\d+) lines, )?entries that show no "
+    r'(?:mode have "(.*?)"(?:; those with no date, "(.*)")?|date have "(.*)")\]'
 )
 _MODE = r"[-dl][-rwx]{9} \d+ \S+ \S+ "
 _DATE = r"[A-Z][a-z]{2} \d+ [\d:]{4,5} "
@@ -42,11 +43,11 @@ def _fits(quote, line):
 
 
 def _entries(lines):
-    mode = date = None
-    for line in lines:
+    mode, date, last = None, None, -1
+    for at, line in enumerate(lines):
         if stated := _DEFAULTS.fullmatch(line):
-            mode, date = stated[1], stated[2] or stated[3]
-        elif (mode or date) and (entry := re.fullmatch(rf"\s*({_MODE})?(\d+K?\s)({_DATE})?(.+)", line)):
+            mode, date, last = stated[2], stated[3] or stated[4], at + int(stated[1] or len(lines))
+        elif at <= last and (entry := re.fullmatch(rf"\s*({_MODE})?(\d+K?\s)({_DATE})?(.+)", line)):
             yield f"{entry[1] or f'{mode} '}{entry[2]}{entry[3] or f'{date} '}{entry[4]}"
         else:
             yield line
@@ -80,22 +81,29 @@ def _files(lines):
             yield path + line
         else:
             is_near = is_near and re.match(r"\s|\d+( |$)|--$|$", line)
-            path = None if _STARTS.fullmatch(line) else path
+            is_ended = _STARTS.fullmatch(line) or re.match(r"[^\s:]+\.[^\s:]+(:(?! \S)|-\d|\(\d)", line)
+            path = None if is_ended else path
             yield line
 
 
 def _fields(lines):
-    left, path, author = 0, None, None
+    left, path, author, commits = 0, None, None, 0
     for at, line in enumerate(lines):
         if stated := _LOCATIONS.fullmatch(line):
             left, path = int(stated[1]), stated[2]
         elif stated := _AUTHOR.fullmatch(line):
-            author = stated[1]
+            author, commits = stated[2], int(stated[1] or len(lines))
         elif left and line.startswith("--> "):
             left -= 1
             yield f"--> {path}:{line[4:]}"
         else:
-            if author and line.startswith("Date:") and lines[at - 1].startswith(("commit ", "Merge: ")):
+            commits -= line.startswith("commit ")
+            if (
+                author
+                and commits >= 0
+                and line.startswith("Date:")
+                and lines[at - 1].startswith(("commit ", "Merge: "))
+            ):
                 yield author
             yield line
 

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from itertools import pairwise
 
 from tersely import _markers
 from tersely.content._line_forms._bound import Bound
@@ -26,27 +27,37 @@ def entry_of(line: str) -> re.Match[str] | None:
 
 
 def short_entries(lines: list[str]) -> list[str]:
-    """The same lines, after at most one heading, which stands before the first entry."""
+    """The same lines. A heading holds to the end, or up to one that would be misread as a short entry."""
     found = {at: entry for at, entry in enumerate(map(_ENTRY.fullmatch, lines)) if entry}
     entries = {at: entry for at, entry in found.items() if not isinstance(lines[at], Bound)}
     if len(entries) < _FEWEST_ENTRIES:
         return lines
-    first = min(entries)
+    strays = [at for at in range(min(entries), len(lines)) if _LIKE_SHORT_ENTRY.match(lines[at])]
+    shown: list[str] = []
+    for start, end in pairwise([0, *strays, len(lines)]):
+        own = {at - start: entries[at] for at in range(start, end) if at in entries}
+        shown += _shortened(lines[start:end], own, is_last=end == len(lines))
+    return shown
+
+
+def _shortened(lines: list[str], entries: dict[int, re.Match[str]], *, is_last: bool) -> list[str]:
+    if not entries:
+        return lines
+    first, last = min(entries), max(entries)
     modes = [" ".join(entry["mode"].split()) for entry in entries.values()]
     dates = [" ".join(entry["date"].split()) for entry in entries.values()]
     mode, date = _most_common(modes), _most_common(dates)
-    # What would be misread as a short entry, or as an entry's own date, rules the defaults out.
-    if any(_LIKE_SHORT_ENTRY.match(lines[at]) for at in range(first, len(lines))):
-        mode = date = ""
     if any(_STARTS_WITH_DATE.match(entry["name"]) for entry in entries.values()):
-        date = ""
-    shown = list(lines)
+        date = ""  # the name would be misread as the entry's own date
     for (at, entry), own_mode, own_date in zip(entries.items(), modes, dates, strict=True):
-        fields = [own_mode * (own_mode != mode), entry["size"], own_date * (own_date != date), entry["name"]]
-        shown[at] = Bound(" ".join(filter(None, fields)))
+        if is_last or at < last:  # a whole entry shows where the heading ends, without counting
+            own_mode, own_date = own_mode * (own_mode != mode), own_date * (own_date != date)
+        lines[at] = Bound(" ".join(filter(None, [own_mode, entry["size"], own_date, entry["name"]])))
     if mode or date:
-        shown.insert(first, Bound(_markers.shared_mode(mode, date)))
-    return shown
+        extent = 0 if is_last else last + 1 - first
+        counted = (_markers.shared_mode(mode, date, extent), *lines[first : first + extent])
+        lines[first : first + extent] = map(Bound, counted)
+    return lines
 
 
 def _most_common(values: list[str]) -> str:

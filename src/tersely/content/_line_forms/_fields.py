@@ -35,10 +35,13 @@ def state_arrow_files_once(lines: list[str]) -> list[str]:
 
 def state_author_once(lines: list[str]) -> list[str]:
     commits = [at for at, line in enumerate(lines) if _COMMIT.match(line)]
+    # A commit in another form shows no author either, so the heading must end above it.
+    below = range(commits[0], len(lines)) if commits else ()
+    others = (at for at in below if _ANY_COMMIT.match(lines[at]) and not _COMMIT.match(lines[at]))
+    end = next(others, len(lines))
+    commits = [at for at in commits if at < end]
     if not commits or commits[-1] + 3 >= len(lines):
         return lines
-    if sum(1 for line in lines[commits[0] :] if _ANY_COMMIT.match(line)) > len(commits):
-        return lines  # the others show no author either
     places = [at + 1 + lines[at + 1].startswith("Merge: ") for at in commits]
     if not all(_AUTHOR.fullmatch(lines[at]) and lines[at + 1].startswith("Date:") for at in places):
         return lines
@@ -47,5 +50,5 @@ def state_author_once(lines: list[str]) -> list[str]:
         return lines
     stated = {at for at in places if lines[at] == author}
     shown = [line for at, line in enumerate(lines) if at not in stated]
-    shown.insert(commits[0], Bound(_markers.shared_author(author)))
+    shown.insert(commits[0], Bound(_markers.shared_author(author, len(commits) if end < len(lines) else 0)))
     return shown

@@ -17,8 +17,10 @@ _HIT_NUMBER = re.compile(r":(\d{1,9}):")
 _CONTEXT_NUMBER = re.compile(r"-(\d{1,9})-")
 # How the rest of a file's line starts, and so what no other line under the heading may look like.
 _REST = re.compile(rf"\d+[:-]|:|{_POSITION}")
-# A numbered line that names no file, and is no time or date. Any heading above would claim it, however far.
+# A numbered line that names no file, and is no time or date. A heading claims it, however far above,
+# unless a hit with its own name stands between them.
 _STRAY = re.compile(rf"(?!\d\d:\d\d:\d\d|\d{{4}}-\d\d-\d\d)(?:\d+[:-]| *\d+[\t→]|{_POSITION})")
+_AFTER_NAME = re.compile(rf":(?! \S|$)|-\d|{_POSITION}")  # unlike the label of a message
 # What stands between two messages on one file: quoted code, an explanation, grep's separator.
 _BETWEEN = re.compile(r"[ \t]|\d+(?: |$)|(?:--)?$")
 _LOCATED = re.compile(rf":\d+:(?! in \S+$)|{_POSITION}")  # not a traceback's frame, which is read whole
@@ -49,15 +51,18 @@ def reads_as_hit(line: str) -> bool:
 def file_groups(lines: list[str]) -> Iterator[Group]:
     """All the lines, in order. Those on no file come in groups with an empty path.
 
-    Above a stray line each group is one line, so that none gets a heading.
+    Above a stray line each group is one line, since a cut may take whatever would end a heading.
     """
     paths = _paths(lines)
-    loose = (at for at in reversed(range(len(lines))) if not paths[at] and not isinstance(lines[at], Bound))
-    last_stray = next((at for at in loose if _STRAY.match(lines[at])), 0)
+    strays = (at for at in reversed(range(len(lines))) if not paths[at] and _is_stray(lines[at]))
+    return _groups(lines, paths, next(strays, 0))
+
+
+def _groups(lines: list[str], paths: list[str], first: int = 0) -> Iterator[Group]:
     start = 0
     while start < len(lines):
         path, end = paths[start], start + 1
-        for at in range(start + 1, len(lines)) if start >= last_stray else ():
+        for at in range(start + 1, len(lines)) if start >= first else ():
             if paths[at] == path:
                 end = at + 1
             elif paths[at] or not _is_between(lines[at]):
@@ -68,20 +73,24 @@ def file_groups(lines: list[str]) -> Iterator[Group]:
 
 
 def state_files_once(lines: list[str], least_saving: int, *, located_only: bool = False) -> list[str]:
-    groups = list(file_groups(lines))
-    shown: list[str] = []
-    end = 0
-    for path, own, rests in groups:
-        end += len(own)
+    shown: list[list[str]] = []
+    end, is_above_stray = len(lines), False
+    for path, own, rests in reversed(list(_groups(lines, _paths(lines)))):
         hits = [line for line, rest in zip(own, rests, strict=True) if rest is not None]
         if located_only:
             hits = [line for line in hits if _LOCATED.match(line, len(path))]
-        if (len(hits) - 1) * len(path) < least_saving or not path or _is_followed_by_rest(lines, end):
-            shown += own
+        is_above_stray |= any(rest is None and _is_stray(line) for line, rest in zip(own, rests, strict=True))
+        is_worth_stating = path and (len(hits) - 1) * len(path) >= least_saving
+        if is_above_stray and path and _AFTER_NAME.match(own[0], len(path)):
+            shown.append([Bound(own[0]), *own[1:]])
+            is_above_stray = False  # these hits keep their name, and so end the heading above them
+        elif is_above_stray or not is_worth_stating or _is_followed_by_rest(lines, end):
+            shown.append(own)
         else:
-            shown.append(Bound(f"{path}:"))
-            shown += (Bound(line if rest is None else rest) for line, rest in zip(own, rests, strict=True))
-    return shown
+            under = (line if rest is None else rest for line, rest in zip(own, rests, strict=True))
+            shown.append(list(map(Bound, (f"{path}:", *under))))
+        end -= len(own)
+    return [line for group in reversed(shown) for line in group]
 
 
 def _paths(lines: list[str]) -> list[str]:
@@ -105,6 +114,10 @@ def _paths(lines: list[str]) -> list[str]:
 def _rest(line: str, path: str) -> str:
     has_number = _HIT_NUMBER.match(line, len(path)) or _CONTEXT_NUMBER.match(line, len(path))
     return line[len(path) + bool(has_number) :]
+
+
+def _is_stray(line: str) -> bool:
+    return not isinstance(line, Bound) and _STRAY.match(line) is not None
 
 
 def _is_between(line: str) -> bool:

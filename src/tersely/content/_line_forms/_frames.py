@@ -7,7 +7,7 @@ and only if it says nothing of its own.
 import re
 from collections import Counter
 from collections.abc import Iterator
-from itertools import groupby, pairwise
+from itertools import groupby, pairwise, zip_longest
 
 from tersely.content._line_forms._starts import TROUBLE
 
@@ -25,7 +25,7 @@ _DRAWING = re.compile(r"[\s|/\\#=>.*\u2500-\u25ff\u2800-\u28ff-]+")
 _TERM = re.compile(
     r"[\d?][\d.]*+(?:e[-+]?\d++)?(?: ?(?:[kKMGT]?i?B|[kKMGThm]|bytes|[muµ]?s)(?![A-Za-z]))?(?:/[a-z]++)?"
     r"|\w*+/s\b|(?i:eta)\b"
-    r"|(\w++(?:[-./\\@]++\w++)*+|!|[^\x00-\x7f\s\u2500-\u25ff\u2800-\u28ff])"
+    r"|(\w++(?:[-./\\@]++\w++)*+(?:=(?=\d))?|!|[^\x00-\x7f\s\u2500-\u25ff\u2800-\u28ff])"
 )
 _FILE = re.compile(r"[/\\]|\.[a-z]\w{0,3}$")
 _TROUBLE = re.compile(TROUBLE)
@@ -62,9 +62,15 @@ def _telling(display: list[str]) -> Iterator[str]:
         # Words that come and go are messages, even if most frames have them.
         usual = min(said[said.index(counts.most_common(1)[0][0]) : -1], key=lambda w: (len(w), -counts[w]))
         for (frame, later), (words, later_words) in zip(pairwise(display), pairwise(said), strict=True):
-            if not (words == later_words == usual or later.startswith(frame.rstrip(" "))):
+            is_routine = words == later_words and (words == usual or _renames_counters(words, usual))
+            if not (is_routine or later.startswith(frame.rstrip(" "))):
                 yield frame
     yield from display[-1:]
+
+
+def _renames_counters(words: tuple[str, ...], usual: tuple[str, ...]) -> bool:
+    """A counter, as in `left=7`, may take another name in a later phase."""
+    return all(a == b or a[-1:] == b[-1:] == "=" for a, b in zip_longest(words, usual, fillvalue=" "))
 
 
 def _without_items(frames: list[list[str]]) -> list[tuple[str, ...]]:

@@ -19,7 +19,7 @@ from tersely.content._engine import (
     line_units,
 )
 from tersely.content._kinds._csv._tables import SAMPLE_ROWS, Row, Table, find_tables
-from tersely.content._kinds._json import as_received, holds_notice, starts_with_notice, units_as_received
+from tersely.content._kinds._json import Gap, as_received, gap_before, gap_in, units_as_received
 from tersely.content._records import (
     MOST_STATES,
     States,
@@ -109,11 +109,11 @@ def _state_constants_once(text: str) -> Iterator[str]:
             for table, constants in tables
         )
         form = join_like(text, [line for part in parts for line in part])
-        yield as_received(form, text) if _may_have_had_more(text) else form
+        yield as_received(form, text, _gap(text))
 
 
-def _may_have_had_more(text: str) -> bool:
-    return holds_notice(text) or starts_with_notice("\n".join(find_tables(text)[-1].footer))
+def _gap(text: str) -> Gap:
+    return max(gap_in(text), gap_before("\n".join(find_tables(text)[-1].footer)))
 
 
 def _split(text: str, goal: Goal) -> list[Unit]:
@@ -131,9 +131,7 @@ def _split(text: str, goal: Goal) -> list[Unit]:
             more[0].worth = 0.0
         append_units(units, more, needs=tuple(title))
         units += (Unit(line, ESSENTIAL * bool(line), count=int(bool(line))) for line in table.footer)
-    if not units:
-        return line_units(text)
-    return units_as_received(units) if _may_have_had_more(text) else units
+    return units_as_received(units, _gap(text)) if units else line_units(text)
 
 
 def _table_units(table: Table, constants: Constants, goal: Goal) -> list[Unit]:

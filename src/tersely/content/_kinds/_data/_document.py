@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from tersely import _markers
 from tersely.content._engine import ESSENTIAL, IMPORTANT, Goal, Kind, Unit, append_units
-from tersely.content._kinds._json import as_received, breaks_off, holds_notice, units_as_received
+from tersely.content._kinds._json import as_received, breaks_off, gap_in, units_as_received
 from tersely.content._kinds._plain import TEXT
 from tersely.content._records import (
     FIRST,
@@ -74,8 +74,8 @@ def kind_of_reader(name: str, read: Callable[[str], Document | None], mismatch: 
                     else [_markers.end_of_data(), document.after]
                 )
             form = "\n".join(lines)
-            if not document.is_cut_off and holds_notice(text):
-                form = as_received(form, text.removeprefix(document.before))
+            if not document.is_cut_off:
+                form = as_received(form, text.removeprefix(document.before), gap_in(text))
             if is_worth_reading(form := document.before + form, text):
                 yield form
 
@@ -94,8 +94,8 @@ def kind_of_reader(name: str, read: Callable[[str], Document | None], mismatch: 
                 f"of {len(document.value)} ", f"of {FIRST.format(len(document.value))} ", 1
             )
             data.append(Unit(breaks_off(()), ESSENTIAL + 1, count=0))
-        elif holds_notice(text):
-            data = units_as_received(data)
+        else:
+            data = units_as_received(data, gap_in(text))
         append_units(units, data, needs=needs)
         append_units(units, _surroundings(document.after, goal))
         return units

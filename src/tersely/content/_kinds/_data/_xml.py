@@ -8,7 +8,7 @@ from tersely.content._engine import IMPORTANT, Goal, Grain, Kind, Unit, append_u
 from tersely.content._kinds._data._document import UnreadableError
 from tersely.content._kinds._data._junit import TEST_CASE, case_units, has_failed
 from tersely.content._kinds._data._xml_tree import INNER_XML, SPACE, Element, Tree
-from tersely.content._kinds._json import as_received, holds_notice, units_as_received
+from tersely.content._kinds._json import as_received, gap_in, units_as_received
 from tersely.content._kinds._plain import TEXT
 from tersely.content._records import (
     Column,
@@ -99,8 +99,7 @@ def _forms(text: str) -> Iterator[str]:
             position = run[-1].end
     parts.append(tree.written(position, None))
     form = "\n".join(part.lstrip("\n") for part in parts if part)
-    if holds_notice(text):
-        form = as_received(form, text)
+    form = as_received(form, text, gap_in(text))
     if is_worth_reading(form, text):
         yield form
 
@@ -192,8 +191,7 @@ class _Splitter:
 def _split(text: str, goal: Goal) -> list[Unit]:
     if not (document := read_xml(text)):
         return TEXT.split(text, goal)
-    units = _Splitter(document, goal).add_document()
-    return units_as_received(units) if holds_notice(text) else units
+    return units_as_received(_Splitter(document, goal).add_document(), gap_in(text))
 
 
 XML = Kind(

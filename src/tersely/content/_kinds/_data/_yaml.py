@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from tersely.content._kinds._data._document import Document, Speller, UnreadableError, kind_of_reader
-from tersely.content._kinds._json import has_inline_notice
+from tersely.content._kinds._json import gap_in, has_inline_notice
 from tersely.content._records import MAX_DEPTH, NUMBER, Number, Value
 from tersely.content._text import parsed_once
 
@@ -39,6 +39,7 @@ class _Reader(Speller):
         self._events: Iterator[Any] = yaml.parse(text.encode(), getattr(yaml, "CBaseLoader", yaml.BaseLoader))
         self._has_comments = "#" in text
         self._end = 0  # of the last scalar
+        self._plain = ""  # that scalar, if it is a value with no quotes
         self._last_field: tuple[dict[str, Value], str] | None = None
         self._above: list[str] = []  # comments that wait for their key
         self._before = ""
@@ -98,6 +99,7 @@ class _Reader(Speller):
         if not isinstance(event, self._yaml.ScalarEvent) or event.anchor or event.tag:
             raise UnreadableError
         self._pass(event)
+        self._plain = ""
         key: str = event.value
         if not _TYPED.fullmatch(key):
             return self.quoted(key) if key.startswith(('"', "(comment")) else key
@@ -110,6 +112,8 @@ class _Reader(Speller):
         text: str = event.value
         if not (text or event.style or self._text.endswith((":", "-"), 0, event.start_mark.index)):
             raise UnreadableError  # {name} is more likely a placeholder than a key with no value
+        if self._has_comments and " # " in f"{text} ":
+            return self.quoted(text)  # unlike a value with its comment
         if not _TYPED.fullmatch(text):
             return text if text or event.style else None
         if text in _JSON_WORDS or NUMBER.fullmatch(text):  # the table form quotes such strings itself
@@ -125,7 +129,7 @@ class _Reader(Speller):
                 self._before, self._above = "".join(f"{line}\n" for line in self._above), []
             if scalar.style in _BLOCK_STYLES and "#" in self._text[start : self._text.find("\n", start)]:
                 raise UnreadableError
-        self._end = scalar.end_mark.index
+        self._end, self._plain = scalar.end_mark.index, "" if scalar.style else scalar.value
 
     def _take_comments(self, until: int) -> None:
         for comment in _COMMENT.finditer(self._text, self._end, until):
@@ -136,10 +140,16 @@ class _Reader(Speller):
             if not line.strip(" "):
                 self._above.append(comment[0])
                 continue
-            if not self._last_field or not line.endswith("  ") or line.rstrip(" ").endswith((":", "-")):
-                raise UnreadableError  # it may be the value, or more of it
+            if not self._last_field or line.rstrip(" ").endswith((":", "-")):
+                raise UnreadableError  # it may be the value
             fields, key = self._last_field
-            fields[self._comment_key("on", key)] = comment[0]
+            if self._plain and comment.start() == self._end + 1:
+                # In a list that only looks like YAML it is more of the value, so the two stay as written.
+                if "|" in (both := f"{self._plain} {comment[0]}".rstrip(" ")) or not both.isprintable():
+                    raise UnreadableError
+                fields[key] = self.spelled(both)
+            else:
+                fields[self._comment_key("on", key)] = comment[0]
             self._last_field = None
 
     def _comment_key(self, place: str, key: str) -> str:
@@ -157,7 +167,7 @@ def _are_records(items: list[Value]) -> bool:
 def read_yaml(text: str) -> Document | None:
     if not _START.match(text, 0, _SAMPLE) or not _RECORD.search(text, 0, _SAMPLE):
         return None
-    if has_inline_notice(text[-_SAMPLE:].rstrip().rpartition("\n")[2]):
+    if has_inline_notice(last := text[-_SAMPLE:].rstrip().rpartition("\n")[2]) and gap_in(last):
         return None  # the last record is broken, though it parses
     import yaml
 

@@ -4,7 +4,14 @@ from tersely.content._kinds._json._cut_off import CutOff, read_complete_part, re
 from tersely.content._kinds._json._document import parse_document, to_json
 from tersely.content._kinds._json._incomplete import BROKEN_JSON, INCOMPLETE_JSON, unescaped, write_cut_off
 from tersely.content._kinds._json._inner import in_short, shortest_form, strings_in_envelope
-from tersely.content._kinds._json._notices import has_inline_notice, holds_notice, starts_with_notice
+from tersely.content._kinds._json._notices import (
+    Gap,
+    gap_before,
+    gap_in,
+    has_inline_notice,
+    holds_notice,
+    starts_with_notice,
+)
 from tersely.content._kinds._json._pieces import breaks_off, start_of_last_record
 from tersely.content._kinds._json._received import as_received, units_as_received
 from tersely.content._kinds._json._valid import JSON
@@ -14,8 +21,11 @@ __all__ = [
     "INCOMPLETE_JSON",
     "JSON",
     "CutOff",
+    "Gap",
     "as_received",
     "breaks_off",
+    "gap_before",
+    "gap_in",
     "has_inline_notice",
     "holds_notice",
     "in_short",

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from tersely import _markers
 from tersely.content._kinds._json._inner import in_short
-from tersely.content._kinds._json._notices import has_inline_notice, holds_notice
+from tersely.content._kinds._json._notices import gap_in, has_inline_notice
 from tersely.content._kinds._json._received import as_received
 from tersely.content._records import STRING_BODY, Parser, may_hold_json, open_strings, quote, write_table_form
 
@@ -44,7 +44,7 @@ def forms_of_faulty(text: str) -> Iterator[str]:
         return
     value = open_strings(value, exactly=False) if may_hold_json(text) else value
     form = write_table_form(value, show_text=in_short)
-    if form and holds_notice(text):
-        form = as_received(form, text)
+    if form:
+        form = as_received(form, text, gap_in(text))
     if form and len(form) < _WORTH_A_MARKER * len(text):
         yield f"{_markers.not_valid(UNESCAPED_QUOTES if mended else NAN)}\n{form}"

@@ -11,6 +11,7 @@ from tersely.content._kinds._json._document import parse_document
 from tersely.content._kinds._json._evidence import start_of_notice
 from tersely.content._kinds._json._faulty import forms_of_faulty
 from tersely.content._kinds._json._inner import InnerText, in_short, own_lines, within_strings
+from tersely.content._kinds._json._notices import Gap
 from tersely.content._kinds._json._pieces import AsItCame, Break, Data, Opening, Piece, pieces_of
 from tersely.content._kinds._json._received import as_received, units_as_received
 from tersely.content._kinds._plain import TEXT
@@ -30,6 +31,7 @@ _TITLE = re.compile(r"((?:table|list|object) of )([0-9]+)( .+)")
 _MOSTLY = 0.8  # of an envelope is the text that it holds
 _FRAME = 200  # characters of an envelope's own fields and our marker
 _PARAGRAPHS = re.compile(r"\n\n+")
+_MARKED = Gap.POSSIBLE  # asks for no marker, since the break has its own
 _MAX_PARAGRAPHS = 3  # of a notice; more are other output
 
 
@@ -41,7 +43,7 @@ def write_pieces(pieces: Iterable[Piece], show_text: ShowText, *, opens_json: bo
             lines += layout.part(piece.path, value, piece.extent, as_lines=piece.is_lines)
         elif isinstance(piece, InnerText):
             form = piece.in_short() if show_text is in_short else show_text(piece.text)
-            lines.append(as_received(form or piece.text, piece.text, is_marked=True))
+            lines.append(as_received(form or piece.text, piece.text, _MARKED))
         else:
             lines.append(piece.text)
     return "\n".join(lines)
@@ -109,7 +111,7 @@ def _units_of(piece: Data | InnerText | AsItCame, goal: Goal) -> list[Unit]:
     if isinstance(piece, AsItCame):
         return _rest_units(piece.text, goal)
     if isinstance(piece, InnerText):
-        return units_as_received(piece.kind.split(piece.seen, goal), is_marked=True)
+        return units_as_received(piece.kind.split(piece.seen, goal), _MARKED)
     path, value = piece.path, piece.value
     units = json_units(value, within_strings(goal), as_lines=piece.is_lines, at=path)
     if len(units) == 1:  # so little was written in brackets, as if it were all

@@ -2,7 +2,8 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from enum import IntEnum
 
 NEAR = 300  # characters: the longest line of a notice
 _FEWEST_ABRIDGED = 3  # a harness cuts once, so a notice that recurs is about the values that hold it
@@ -16,33 +17,96 @@ _DOTS = r"\.\.\.|…|\\u2026"
 _INLINE = re.compile(
     rf"(?:{_DOTS}|\[|<|\()(?i:(?:[\w ,.]{{0,30}}?[ .])??{_GONE}|[ .]{{0,4}}(?:and )?(?:{_AMOUNT}))"
 )
+_ALL_SHOWN = r"(?:all |\w+s )?(?:1 ?(?:-|to) ?)?(?P<all>[\d,]++) of (?P=all)(?!,?\d)"
+_PART_SHOWN = rf"showing (?!{_ALL_SHOWN})[\w ,-]{{0,20}}?\d of \d"
 _SENTENCE = (
     rf"(?:output|response|results?|content|{_UNITS}) (?:\w++ ){{0,5}}?"
     rf"(?:{_GONE}|cut off|too l(?:ong|arge)|exceed)"
-    rf"|truncated (?:output|at|to|after|from|\d)|{_AMOUNT}|showing [\w -]{{0,20}}?\d of \d"
+    rf"|truncated (?:output|at|to|after|from|\d)|{_AMOUNT}|{_PART_SHOWN}"
 )
 # Indents, quotes and separators are the data's.
 _LINE = re.compile(rf"""\n(?![ \t]|- )(?:[^\n"'{{|,\t ]| (?! )){{0,80}}?(?<![a-z_])(?:{_SENTENCE})""", re.I)
-# Where data has just ended, a word will do, if other output hardly has it.
-_AFTER_DATA = re.compile(
-    r"truncat(?!e\b)|omitted|elided|clipped|[0-9] more |^\W{0,2}(?:\.\.\.|…)\W{0,2}$", re.I
+_AMOUNT_GONE = re.compile(
+    rf"(?<![\d,])[1-9][\d,.]*+ ?(?:more {_UNITS}|(?:\w++ ){{0,2}}?(?:{_GONE}|hidden))"
+    rf"|{_GONE}:? [1-9]|[\[(<.…] ?(?:and )?(?!\+?0)(?:{_AMOUNT})|{_PART_SHOWN}",
+    re.I,
 )
+_TALLY = re.compile(rf"\b0 \w|\d {_UNITS} (?:skipped|removed)", re.I)  # of a command's own work
+_CELLS = re.compile(r"\S  +\S|[|\t]|,(?! |\d{3}\b)")
+# Where data has just ended, a word will do, if other output hardly has it.
+_WORD = re.compile(r"truncat(?!e\b)|omitted|elided|clipped", re.I)
+_GOES_ON = re.compile(r"[0-9] more |^\W{0,2}(?:\.\.\.|…)\W{0,2}$")
 # Looking for these first is many times faster than the patterns are.
 _STEMS = ("runcated", "RUNCATED", "lided", "ipped", "mitted", "MITTED", " more ", " +", "hidden", "removed")
 _REACH = 60  # characters from a stem to either end of its notice
 _END_OF_VALUE = re.compile(r"""(?:[\w ,.:]{0,60}+[\]>)]|)(?:\\*+["'](?!:)|</)""")
 _IN_SHORT_VALUE = re.compile(rf"""(?:[:=,\[] ?\\*+["']|>)[^"'<]{{0,{_SHORT_VALUE}}}+\Z""")
 _AFTER_RECORD = re.compile(r"[}\]](?:\\++n)++[. …]*+\Z")
+_REST_OF_NOTICE = re.compile(r"[\w ,.:]{0,60}+[\]>)]|:? \d[\d,]*+|")
+_MORE_WORDS = re.compile(r"[,.:;]? [^\W\d_]")
+# Whatever cuts a text does not escape or indent the lines that it adds.
+_LINE_OF_VALUE = re.compile(r"(?:\\n|\n )[ .…]*+\Z")
 _NUMBER = re.compile(r"\d[\d,]*+")
 
 
+class Gap(IntEnum):
+    """Whether rows are missing from data that parses."""
+
+    NONE = 0
+    POSSIBLE = 1  # a value may use the same words, so neither a total nor a cut is stated
+    SURE = 2
+
+
+def gap_in(text: str) -> Gap:
+    """A notice is sure if it says how much went, or stands before or after all the data."""
+    return max((*_gaps_in_lines(text), *_gaps_in_values(text)), default=Gap.NONE)
+
+
+def gap_before(text: str) -> Gap:
+    """What the text that follows some data says of it."""
+    line = text.lstrip().partition("\n")[0]
+    return _gap_at(line) if len(line) <= NEAR else Gap.NONE
+
+
 def holds_notice(text: str) -> bool:
-    """Whether rows may be missing from data that parses. A value that is only abridged does not count."""
-    if _LINE.search("\n" + text):
-        return True
-    notices = (found for found in inline_notices(text) if not _abridges_value(text, found))
+    return gap_in(text) is Gap.SURE
+
+
+def _gap_at(line: str) -> Gap:
+    if _GOES_ON.search(line):
+        return Gap.SURE
+    return gap_in(line) or Gap(bool(_WORD.search(line)) or has_inline_notice(line))
+
+
+def _gaps_in_lines(text: str) -> Iterator[Gap]:
+    text = f"\n{text.strip()}\n"
+    for found in _LINE.finditer(text):
+        end = text.index("\n", found.end())
+        line = text[found.start() + 1 : end][:NEAR]
+        is_outside = not found.start() or end + 1 == len(text)
+        is_sure = _AMOUNT_GONE.search(line) or (is_outside and not _TALLY.search(line))
+        yield Gap.SURE if is_sure and not _CELLS.search(line) else Gap.POSSIBLE
+
+
+def _gaps_in_values(text: str) -> Iterator[Gap]:
+    notices = [found for found in inline_notices(text) if not _abridges_value(text, found)]
     wordings = Counter(_NUMBER.sub("", found[0]) for found in notices)
-    return any(times < _FEWEST_ABRIDGED for times in wordings.values())
+    last = len(text.rstrip().rstrip(".…")) if notices else 0
+    for found in notices:
+        if wordings[_NUMBER.sub("", found[0])] >= _FEWEST_ABRIDGED:
+            continue
+        start, rest = found.start(), _REST_OF_NOTICE.match(text, found.end())
+        end, before = rest.end() if rest else found.end(), text[max(0, start - _REACH) : start]
+        is_set_off = found[0][0] in ".…" or before.rstrip(" ").endswith(("...", "…", "\n"))
+        if _LINE_OF_VALUE.search(before) and not _AFTER_RECORD.search(before) and end < last:
+            continue
+        has_more_words = _MORE_WORDS.match(text, end)  # so it may be part of a sentence
+        if not start or (end >= last and is_set_off):
+            yield Gap.SURE
+        elif _AMOUNT_GONE.search(text, start, end):
+            yield Gap.POSSIBLE if has_more_words and before.endswith(" ") else Gap.SURE
+        elif not has_more_words:
+            yield Gap.POSSIBLE
 
 
 def inline_notices(text: str) -> Collection[re.Match[str]]:
@@ -67,13 +131,12 @@ def _abridges_value(text: str, notice: re.Match[str]) -> bool:
 
 def is_notice(line: str) -> bool:
     """For a line that stands where the next record was due."""
-    return _AFTER_DATA.search(line) is not None or has_inline_notice(line) or holds_notice(line)
+    return bool(_gap_at(line))
 
 
 def starts_with_notice(text: str) -> bool:
     """Whether the text that follows some data says that there was more of it."""
-    line = text.lstrip().partition("\n")[0]
-    return len(line) <= NEAR and is_notice(line)
+    return bool(gap_before(text))
 
 
 def has_inline_notice(text: str) -> bool:

@@ -4,31 +4,34 @@ import re
 
 from tersely import _markers
 from tersely.content._engine import Unit
+from tersely.content._kinds._json._notices import Gap
 
 _COUNT = r"[0-9]++ (?=(?:keyed |grouped )?rows|JSON lines|items)"
 _TOTAL = re.compile(rf"(?:table|list|object) of {_COUNT}")
 _CLAIM = re.compile(rf"table of (?:the first )?{_COUNT}|{re.escape(_markers.EVERY_ROW_HAS)}")
 
 
-def as_received(form: str, text: str, *, is_marked: bool = False) -> str:
-    """The `form` of `text` with no total. It `is_marked` if the caller says that it was incomplete."""
-    if not _CLAIM.search(form):
+def as_received(form: str, text: str, gap: Gap) -> str:
+    """The `form` of `text`, with no total if there may be a gap, and a marker if there surely is one."""
+    if not gap or not _CLAIM.search(form):
         return form
     if _TOTAL.search(text) or _markers.EVERY_ROW_HAS in text:
         return text  # its own words would be changed with ours
-    if is_marked or _markers.INCOMPLETE in form:
+    if gap < Gap.SURE or _markers.INCOMPLETE in form:
         return _reworded(form)
     return f"{_markers.may_be_more()}\n{_reworded(form)}"
 
 
-def units_as_received(units: list[Unit], *, is_marked: bool = False) -> list[Unit]:
-    is_marked = is_marked or any(_markers.INCOMPLETE in unit.text for unit in units if not unit.count)
+def units_as_received(units: list[Unit], gap: Gap) -> list[Unit]:
+    if not gap:
+        return units
+    is_marked = any(_markers.INCOMPLETE in unit.text for unit in units if not unit.count)
     for unit in units:
         is_title = not unit.count and _TOTAL.search(unit.text) and unit.text.endswith("s")
         is_claim = is_title or unit.text.startswith(_markers.EVERY_ROW_HAS)
         if is_claim:
             unit.text = _reworded(unit.text)
-        if (is_claim or unit.total) and not is_marked:
+        if (is_claim or unit.total) and gap is Gap.SURE and not is_marked:
             unit.caveat = _markers.may_be_more()
     return units
 

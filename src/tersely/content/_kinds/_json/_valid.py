@@ -7,7 +7,7 @@ from tersely._errors import InputError
 from tersely.content._engine import Goal, Kind, Unit
 from tersely.content._kinds._json._document import Document, parse_document
 from tersely.content._kinds._json._inner import InnerText, in_short, strings_in_envelope, within_strings
-from tersely.content._kinds._json._notices import holds_notice, inline_notices
+from tersely.content._kinds._json._notices import gap_in, inline_notices
 from tersely.content._kinds._json._received import as_received, units_as_received
 from tersely.content._kinds._plain import TEXT
 from tersely.content._records import (
@@ -63,8 +63,8 @@ def _forms(text: str, show_text: ShowText) -> Iterator[str]:
         if may_hold_json(text):
             value = open_strings(value, exactly=show_text is as_it_is)
         form = write_table_form(value, as_lines=document.is_lines, show_text=show_text)
-        if form and inline_notices(form) and holds_notice(text):  # the form is the shorter to search
-            form = as_received(form, document.minified())
+        if form and inline_notices(form) and (gap := gap_in(text)):  # the form is the shorter to search
+            form = as_received(form, document.minified(), gap)
     solid = len(text) - text.count(" ") - text.count("\n") - text.count("\t") - 5 * text.count("\\u")
     if not form or len(form) > _SURELY_SHORTER * solid:
         yield document.minified()
@@ -77,7 +77,7 @@ def _split(text: str, goal: Goal) -> list[Unit]:
     if not document:
         return TEXT.split(text, goal)
     units = json_units(document.value, within_strings(goal), as_lines=document.is_lines)
-    return units_as_received(units) if holds_notice(text) else units
+    return units_as_received(units, gap_in(text))
 
 
 JSON = Kind(

@@ -10,8 +10,9 @@ from tersely.content._kinds._html import HTML
 from tersely.content._kinds._json import (
     INCOMPLETE_JSON,
     JSON,
+    Gap,
     as_received,
-    holds_notice,
+    gap_in,
     parse_document,
     shortest_form,
     units_as_received,
@@ -89,8 +90,8 @@ class Unwrapper:
         parts = self.parts(text)
         for at, part in enumerate(parts):
             form = shortest_form(part.kind, part.text, for_model=for_model)
-            if form != part.text and _may_have_had_more(parts, at):
-                form = as_received(form, part.text)
+            if form != part.text:
+                form = as_received(form, part.text, _gap_beside(parts, at))
             if part.text.endswith("\n") and not form.endswith("\n"):
                 form += "\n"
             # A table that was inline JSON gets lines of its own.
@@ -109,9 +110,7 @@ class Unwrapper:
             # The line break that ends the part before starts no line in this one.
             skipped = not is_line_start and part.text.startswith("\n")
             body = part.text[1:] if skipped else part.text
-            more = part.kind.split(body, goal) if body else []
-            if _may_have_had_more(parts, at):
-                more = units_as_received(more)
+            more = units_as_received(part.kind.split(body, goal), _gap_beside(parts, at)) if body else []
             if part.is_wrapping and len(part.text) <= SMALLEST_PART:
                 for unit in more:
                     unit.worth = ESSENTIAL if len(parts) < _FEW_PARTS else IMPORTANT
@@ -123,14 +122,15 @@ class Unwrapper:
         return units
 
 
-def _may_have_had_more(parts: list[Part], at: int) -> bool:
-    """Whether a notice stands beside a part that has no closing bracket to show that it is whole."""
+def _gap_beside(parts: list[Part], at: int) -> Gap:
+    """What the wrapping says of a part that has no closing bracket to show that it is whole."""
     part = parts[at]
     if part.is_wrapping or part.kind is INCOMPLETE_JSON:
-        return False
+        return Gap.NONE
     if part.kind is JSON and (document := parse_document(part.text)) and not document.is_lines:
-        return False
-    return any(other.is_wrapping and holds_notice(other.text) for other in parts[max(0, at - 1) : at + 2])
+        return Gap.NONE
+    beside = parts[max(0, at - 1) : at + 2]
+    return max(gap_in(other.text) if other.is_wrapping else Gap.NONE for other in beside)
 
 
 def _is_worth_unwrapping(found: list[Part], text: str, whole: Callable[[], Part]) -> bool:

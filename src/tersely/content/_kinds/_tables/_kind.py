@@ -8,10 +8,11 @@ from itertools import pairwise
 from tersely.content._engine import ESSENTIAL, IMPORTANT, Goal, Grain, Kind, Unit, append_units
 from tersely.content._kinds._code import CODE
 from tersely.content._kinds._json import (
+    Gap,
     as_received,
+    gap_before,
+    gap_in,
     has_inline_notice,
-    holds_notice,
-    starts_with_notice,
     units_as_received,
 )
 from tersely.content._kinds._plain import TEXT
@@ -48,8 +49,10 @@ class _Page:
     tables: list[Table]
 
     @property
-    def may_have_had_more(self) -> bool:
-        return any(table.extent for table in self.tables) or holds_notice("\n".join(self.lines))
+    def gap(self) -> Gap:
+        if any(table.extent for table in self.tables):
+            return Gap.SURE
+        return max(gap_in("\n".join(self.lines)), *(_gap_below(table, self.lines) for table in self.tables))
 
     def parts(self) -> Iterator[tuple[int, list[str], Table | None]]:
         """Each table, with the lines before it and where they start. The last lines have no table."""
@@ -84,14 +87,17 @@ def _as_far_as_whole(table: Table, lines: list[str]) -> Table:
         raise UncertainError  # the dots stand for rows, as in a data frame
     # In several rows, such notices are about their cells.
     broken = [at for at in range(table.bounds[0], table.bounds[-1]) if has_inline_notice(lines[at])]
-    if len(broken) == 1 and table.end == table.bounds[-1]:
-        if broken[0] < table.bounds[-2]:
+    if len(broken) == 1 and table.end == table.bounds[-1] and (gap := gap_in(lines[broken[0]])):
+        if broken[0] < table.bounds[-2] or gap < Gap.SURE:
             raise UncertainError
         return replace(
             table, rows=table.rows[:-1], bounds=table.bounds[:-1], end=table.bounds[-2], extent=FIRST
         )
-    after = "\n".join(lines[table.end : table.end + _LINES_TO_NOTICE])
-    return replace(table, extent=FIRST) if starts_with_notice(after) else table
+    return replace(table, extent=FIRST) if _gap_below(table, lines) is Gap.SURE else table
+
+
+def _gap_below(table: Table, lines: list[str]) -> Gap:
+    return gap_before("\n".join(lines[table.end : table.end + _LINES_TO_NOTICE]))
 
 
 @parsed_once
@@ -116,7 +122,7 @@ def _forms(text: str) -> Iterator[str]:
             written = _written(table)
             lines += written if is_worth_reading("\n".join(written), "\n".join(drawn)) else drawn
     form = join_like(text, lines)
-    yield as_received(form, text) if page.may_have_had_more else form
+    yield as_received(form, text, page.gap)
 
 
 def _written(table: Table) -> list[str]:
@@ -150,7 +156,7 @@ def _split(text: str, goal: Goal) -> list[Unit]:
                 rows_title(len(table.rows), table.extent), columns_of(table.names, table.rows), goal
             )
         append_units(units, more, needs=tuple(title))
-    return units_as_received(units) if page.may_have_had_more else units
+    return units_as_received(units, page.gap)
 
 
 def _between(lines: list[str], goal: Goal) -> list[Unit]:

@@ -3,9 +3,10 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import pairwise, starmap
 
 STARTS_NUMBER = re.compile(r" *[-+$€£]?\.?\d")
+_DIGITS = re.compile(r"\d+")
 _NUMBER = re.compile(r" *(?:[-+$€£]?[\d.,]+(?:e[-+]?\d+|%)?|NULL|NaN|nan|None|-)? *")
 
 
@@ -28,11 +29,24 @@ class Table:
         """A line with few cells may be more of the row or the header above it, or the title of a group."""
         if self.is_delimited or not self.rows:
             return False
-        filled = ({at for at, cell in enumerate(row) if cell} for row in self.rows)
-        return sum(map(bool, self.rows[0])) == 1 or any(
-            row < above and (2 * len(row) <= len(above) or 0 in above - row)
-            for above, row in pairwise(filled)
-        )
+        return sum(map(bool, self.rows[0])) == 1 or any(starmap(_may_continue, pairwise(self.rows)))
+
+
+def _may_continue(above: Sequence[str], row: Sequence[str]) -> bool:
+    filled, filled_above = ({at for at, cell in enumerate(cells) if cell} for cells in (row, above))
+    if not filled < filled_above:
+        return False
+    if 0 in filled_above - filled:
+        return True
+    # A number or an identifier does not run on to a second line. Alone, one may be a list's next item.
+    if any(_is_like(above[at], row[at]) for at in filled) and (len(filled) > 1 or row[0].isdecimal()):
+        return False
+    return 2 * len(filled) <= len(filled_above)
+
+
+def _is_like(key: str, other: str) -> bool:
+    shape = _DIGITS.sub("0", key)
+    return "0" in shape and " " not in shape and shape == _DIGITS.sub("0", other)
 
 
 def without_padding(name: str, cells: Sequence[str]) -> list[str]:

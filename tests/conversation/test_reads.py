@@ -71,6 +71,12 @@ def test_source_configuration_templates_and_instructions_stay_whole(path, text, 
             {"code": "name = 'hosts.json'\nwith open(name) as f:\n  for row in f:\n    print(f'{row}')\n0"},
         ),
         ("notebook", {"cell": "Path('hosts.json').read_text()"}),
+        ("Python_REPL", {"query": "print(''.join(open('hosts.json').readlines()[:90]))"}),
+        ("spawn", {"command": "cat", "args": ["hosts.json"]}),
+        ("batch", {"commands": ["ls", "cat hosts.json"]}),
+        ("terminal", {"text": "cat HOSTS\n"}),
+        ("sandbox", {"script": "cd srv\ncat hosts.json NOTICE"}),
+        ("sandbox", {"code": "subprocess.run(['head', '-90', 'hosts.json'])"}),
         ("node", {"source": "const text = fs.readFileSync(\n  'hosts.json');\nconsole.log(text);\nend()"}),
     ],
 )
@@ -96,6 +102,16 @@ def test_a_read_is_known_by_its_call(tool, arguments):
         ("lint_file", {"path": "hosts.json"}),
         ("grep", {"pattern": "city", "path": "srv/hosts"}),
         ("search_products", {"query": "cat food"}),
+        ("search_docs", {"query": "tail Vue.js"}),
+        ("search_docs", {"input": "sort a table in Vue.js"}),
+        ("delegate", {"prompt": "First cat hosts.json"}),
+        ("grep", {"pattern": "print(open(", "path": "srv"}),
+        ("get_file_history", {"path": "hosts.json"}),
+        ("exec_sql", {"query": "select * from hosts where used < total"}),
+        ("shell", {"command": ["glab", "issue", "list", "--search", "type hints in Vue.js"]}),
+        ("python", {"code": "print(find('sort a table in Vue.js'))"}),
+        ("python", {"code": "with open('hosts.sql') as f: print(cursor.execute(f.read()).fetchall())"}),
+        ("python", {"code": "key = open('key.txt').read()\nreply = get(url, auth=key)\nprint(reply.text)"}),
         ("python", {"code": "with open('hosts.json') as f:\n  hosts = json.load(f)\nprint(f'{hosts}')"}),
         (
             "python",
@@ -156,10 +172,40 @@ def test_source_is_known_by_its_look_too():
         ("ruby -e 'puts File.read(\"a.json\")'", ["a.json"]),
         ("python render.py a.yml; kubectl apply -f a.yml -o yaml", []),
         ("psql -c 'select id, type from shop.orders'", []),
+        ("gh pr checks fix/cart -R shop/api; svn log -r HEAD a.py", []),
+        ("sudo aws logs tail /ecs/cart; npx wrangler tail cart", []),
+        ("uv run pytest -k cat tests/cart.py; yarn run type src/cart.ts", []),
+        ("alembic downgrade head --config db.ini", []),
+        ("sudo -E head /etc/hosts; docker exec -it web sort a.ini", ["/etc/hosts", "a.ini"]),
+        ("hg cat -r 3 a.json; some-new-runner head -50 b.json", ["a.json", "b.json"]),
+        ("fd -e ini -x cat {}; ls | xargs -n 1 sed -n 1,9p; ls | xargs sed -i s/a/b/", ["*.*", "*.*"]),
+        ("cat a.sql | spark submit; cat b.txt | redis-cli; ./judge < c.txt", []),
+        ("cat a.json | LC_ALL=C sort | perl -pe s/a/b/", ["a.json"]),
     ],
 )
 def test_which_files_a_command_prints(command, files):
     assert [read.path for read in files_read(command)] == files
+
+
+@pytest.mark.parametrize(
+    ("command", "is_read"),
+    [
+        ("grep -n port a.ini; make check", False),
+        ("make check && cat a.ini | rg -C 2 port", False),
+        ("sh -c 'grep port a.ini'; make check", False),
+        ("while read host; do ping $host; done < a.ini", False),
+        ("cd etc && grep port a.ini; echo; grep port b.ini", True),
+        ('while read line; do echo "$line"; done < a.ini', True),
+        ("grep -v '^#' a.ini; make check", True),
+        ("grep -A 90 port a.ini; make check", True),
+        ("grep '' a.ini; make check", True),
+        ("grep port a.ini; cat b.ini; make check", True),
+    ],
+)
+def test_a_few_hits_beside_other_output_keep_only_a_short_result_exact(command, is_read):
+    log = samples.log(900)
+    assert (sent("bash", {"command": command}, log) == log) is is_read
+    assert sent("bash", {"command": command}, SETTINGS) == SETTINGS
 
 
 def test_a_tools_line_numbers_lose_only_their_padding():

@@ -76,8 +76,10 @@ class Draft:
         self._given = Form(text, self._tokenizer.count(text))
         self._kind = kind
         self._for_model = for_model
-        self._files = [Read(file) if isinstance(file, str) else file for file in files]
-        self._allows = allowed_for(path for path, _ in self._files if not _lists_folder(text, path))
+        reads = (Read(file) if isinstance(file, str) else file for file in files)
+        # A long result is not made of the few hits that stand beside its other output.
+        self._files = [read for read in reads if not read.is_aside or self._given.tokens <= EARLIEST_CUT]
+        self._allows = allowed_for(read.path for read in self._files if not _lists_folder(text, read.path))
         self._is_binary = is_binary(text)
 
     def is_code(self) -> bool:

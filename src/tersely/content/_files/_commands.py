@@ -1,16 +1,16 @@
 """Which files a shell command prints the lines of.
 
-A read that is missed breaks the model's next edit, and a false one only costs a saving. So any program may
-run a command that it is given, and any filter keeps a file's lines, unless it is known to do otherwise.
+A read that is missed breaks the model's next edit, and a false one costs a saving. So a program that we do
+not know is judged by the shape of its command.
 """
 
 import re
 from collections.abc import Sequence
-from itertools import pairwise
+from itertools import dropwhile, pairwise
 
 from tersely.content._files._programs import files_printed, prints_its_input, strings_in
 from tersely.content._files._shell import Command, pipelines
-from tersely.content._files._uses import ANY_FILE, Read, may_be_path, names_one_file
+from tersely.content._files._uses import ANY_FILE, Read, looks_like_file, may_be_path, names_one_file
 
 
 def _set(words: str) -> frozenset[str]:
@@ -24,11 +24,19 @@ _SCRIPTED = _set("sed awk gawk mawk")  # their first argument is a program
 _SEARCHERS = _set("grep egrep fgrep rg ag ack findstr")
 _READERS = _PRINTERS | _WORDY | _SCRIPTED | _SEARCHERS
 _SHELLS = _set("sh bash zsh dash ksh fish pwsh powershell cmd ssh su")
+# These run a program: as the next word, after their options, or after those and a host or a container.
+_HAND_OVER = _set("-- -exec -execdir -x --exec --entrypoint /c -command do then else if elif while time")
+_RUNNERS = _SHELLS | _set("sudo doas env timeout nice nohup stdbuf command xargs parallel npx busybox wsl")
+_RUN_ELSEWHERE = _set("ssh exec run shell chroot")
+_AHEAD = _HAND_OVER | (_RUNNERS - _SHELLS - {"xargs", "parallel"})
+_FILTERS = _READERS | _set("tr tee perl ruby select-string sls")
 _REWRITERS = _SHELLS | _set(
     """jq yq gojq xq xmllint mlr convertfrom-json wc md5sum sha1sum sha256sum base64 xxd od hexdump xargs diff
-    patch python node psql mysql sqlite duckdb kubectl curl"""
+    patch python node duckdb mongosh kubectl curl"""
 )
+_CONSUMER = re.compile(r"^\.\.?/|\.(?:sh|py|js)$|sql|cli(?:ent)?$")  # a script, or a service's client
 _RUN_NOTHING = _set("echo printf for which man curl wget ls tee")
+_SAY_LITTLE = _set("cd pushd popd echo printf export set source . true test [ [[ pwd wc read for done fi")
 _TAKE_A_VALUE = {
     **dict.fromkeys(("head", "tail"), _set("-n -c --lines --bytes")),
     **dict.fromkeys(_SCRIPTED, _set("-e -f -F -v")),
@@ -47,12 +55,14 @@ _NUMBERS_LINES = {
     **dict.fromkeys(_SEARCHERS, r"-[a-zA-Z]*n|--line-number"),
 }
 _NO_LINES = re.compile(r"-[a-zA-Z]*[clLoqH][a-zA-Z]*$|--(?:count|files|only|quiet|json|with-filename)")
+_MANY_LINES = re.compile(r" (?:-[a-zA-Z]*(?:v|[ABC] ?\d\d)|--invert|--[\w-]*context[= ]\d\d|[.^$]?\*? )")
 _NO_FILE_NAMES = re.compile(r"-[a-zA-Z]*h[a-zA-Z]*$|--no-filename")
 _RECURSES = re.compile(r"-[a-zA-Z]*[rR]|--recursive")
 _LINE_BY_LINE = re.compile(r"-[alw]*[np][alw]*e?$")  # how perl and ruby act as sed
 _MIGHT_READ = _READERS | {"show", "cat-file", "perl", "ruby"}
 _WORD = re.compile(r"[\w-]+")
 _SUBSTITUTION = re.compile(r"\$\(([^()]*+)\)|`([^`]*+)`")
+_NEXT_IN_LIST = re.compile(r"""(["']), ?\1""")
 _ASSIGNMENT = re.compile(r"\w+=")
 _COUNT = re.compile(r"(?:[-+]?\d+\w?|[+;]|\\;)$")
 _DEEPEST = 4  # commands within commands
@@ -69,8 +79,8 @@ def files_read_by_text(text: str, depth: int = 0) -> list[Read]:
     """For what may be a line for a shell, a program that prints files or runs commands, or neither."""
     found = [Read(path) for path in files_printed(text)]
     if _might_read(text.replace("\\n", " ")):
-        lines = [text, *(string for string in strings_in(text) if " " in string)]
-        found += [read for line in lines for read in _read_by_line(line, depth) if may_be_path(read.path)]
+        lines = [text, *(string for string in strings_in(_NEXT_IN_LIST.sub(" ", text)) if " " in string)]
+        found += [read for line in lines for read in _read_by_line(line, depth, may_be_prose=True)]
     return found
 
 
@@ -78,23 +88,37 @@ def _might_read(line: str) -> bool:
     return not _MIGHT_READ.isdisjoint(_WORD.findall(line.lower()))
 
 
-def _read_by_line(line: str, depth: int) -> list[Read]:
+def _read_by_line(line: str, depth: int, *, may_be_prose: bool = False) -> list[Read]:
     if depth > _DEEPEST or not ("<" in line or "(" in line or _might_read(line)):
         return []
     found: list[Read] = []
+    prints_more = False
     for pipeline in pipelines(line):
-        shown: list[Read] = []
-        numbered = 0  # so many of them have passed through a command that numbers lines
-        for command in pipeline:
-            if shown and _rewrites(command.words):
-                shown, numbered = [], 0
-            elif shown and command.words and _numbers(_name(command.words[0]), command.words[1:]):
-                numbered = len(shown)
-            # A filter's words are more likely the values of options that we do not know.
-            is_first = command is pipeline[0]
-            shown += [read for read in _printed_by(command, depth) if is_first or may_be_path(read.path)]
-        found += [Read(read.path, True) for read in shown[:numbered]] + shown[numbered:]
-    return found
+        shown = _shown_by(pipeline, depth)
+        is_sure = any if pipeline[0].words[0] == "cat" else all  # the others are words of prose too
+        if shown and may_be_prose and not is_sure(may_be_path(read.path) for read in shown):
+            continue
+        found += shown
+        prints_more |= not all(read.is_hits for read in shown) if shown else _says_much(pipeline[0].words)
+    return [read._replace(is_aside=True) if prints_more and read.is_hits else read for read in found]
+
+
+def _shown_by(pipeline: list[Command], depth: int) -> list[Read]:
+    shown = _printed_by(pipeline[0], depth)
+    for command in pipeline[1:]:
+        words = _own_words(command.words)
+        if shown and words:
+            program, arguments = _name(words[0]), words[1:]
+            if not _keeps_lines(words):
+                shown = []
+            elif _numbers(program, arguments):
+                shown = [read._replace(is_numbered=True) for read in shown]
+            # A loop's input is no more its output than a search's is.
+            if program == "done" or _picks_hits(program, arguments):
+                shown = [read._replace(is_hits=True) for read in shown]
+        # A filter's words are more likely the values of options that we do not know.
+        shown += [read for read in _printed_by(command, depth) if may_be_path(read.path)]
+    return shown
 
 
 def _name(program: str) -> str:
@@ -102,9 +126,44 @@ def _name(program: str) -> str:
     return name.rstrip("0123456789.") if name.startswith(("python", "sqlite")) else name
 
 
-def _rewrites(words: list[str]) -> bool:
-    known = (name for name in map(_name, words) if name in _REWRITERS or name in _READERS)
-    return next(known, "") in _REWRITERS and not any(map(prints_its_input, words))
+def _plain(words: list[str]) -> list[str]:
+    """Those that are not options, values of options, settings or counts."""
+    return [
+        word
+        for before, word in pairwise(["", *words])
+        if "-" not in (before[:1], word[:1]) and not _ASSIGNMENT.match(word) and not _COUNT.match(word)
+    ]
+
+
+def _own_words(words: list[str]) -> list[str]:
+    """Without the settings, keywords and runners ahead of the program."""
+    return list(dropwhile(lambda word: word in _AHEAD or _ASSIGNMENT.match(word), words))
+
+
+def _is_run(before: list[str]) -> bool:
+    """Whether the word after these is a program, and not a subcommand or an option's value."""
+    if not before or before[-1].lower() in _HAND_OVER:
+        return True
+    for at in reversed(range(len(before))):
+        if (name := _name(before[at])) in _RUNNERS or name in _RUN_ELSEWHERE:
+            plain = _plain(between := before[at + 1 :])
+            return not plain or (name in _RUN_ELSEWHERE and plain == between[-1:])
+    return False
+
+
+def _says_much(words: list[str]) -> bool:
+    return any(_name(word) not in _SAY_LITTLE for word in _own_words(words)[:1])
+
+
+def _keeps_lines(words: list[str]) -> bool:
+    """A program that takes nothing but options is a filter. One with a subcommand does work of its own."""
+    if _name(words[0]) in _FILTERS or any(map(prints_its_input, words)):
+        return True
+    return not (_name(words[0]) in _REWRITERS or _CONSUMER.search(words[0]) or _plain(words[1:]))
+
+
+def _picks_hits(program: str, arguments: list[str]) -> bool:
+    return program in _SEARCHERS and not _MANY_LINES.search(" ".join(["", *arguments, "end"]))
 
 
 def _numbers(program: str, arguments: list[str]) -> bool:
@@ -131,17 +190,24 @@ def _printed_by(command: Command, depth: int) -> list[Read]:
         if name in ("perl", "ruby") and name not in before and any(map(_LINE_BY_LINE.match, words[at:])):
             name = "sed"
         if name in _READERS:
-            paths = _operands(name, words[at + 1 :])
-            if at > start and name not in _PRINTERS and name not in _SCRIPTED:
-                paths = list(filter(may_be_path, paths))
-            if not paths and "xargs" in before and name in _PRINTERS:
-                paths = [ANY_FILE]
-            if paths or at == start or name not in _WORDY:
-                is_numbered = _numbers(name, words[at + 1 :])
-                return found + [Read(path, is_numbered) for path in paths]
+            reads = _read_with(name, words[start:at], words[at + 1 :])
+            if reads or name not in _WORDY:
+                return found + reads
             break
         before.add(name)
     return found + [read for text in command.given for read in _run_by(before, text, depth + 1)]
+
+
+def _read_with(program: str, before: list[str], arguments: list[str]) -> list[Read]:
+    paths = _operands(program, arguments)
+    if not _is_run(before) or (program in ("type", "gc") and before[-1:] == ["run"]):
+        # Behind a runner that we do not know, only a plain use on a file tells it from a subcommand.
+        if program in _WORDY or before[-1].startswith("-") or any(word[:2] == "--" for word in arguments):
+            return []
+        paths = list(filter(may_be_path if program == "cat" else looks_like_file, paths))
+    elif not paths and "xargs" in before and program in _PRINTERS | _SCRIPTED:
+        paths = _operands(program, [*arguments, "{}"])
+    return [Read(path, _numbers(program, arguments), _picks_hits(program, arguments)) for path in paths]
 
 
 def _run_by(programs: set[str], text: str, depth: int) -> list[Read]:

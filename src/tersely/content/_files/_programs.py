@@ -17,6 +17,14 @@ _READS = re.compile(
 _PRINTS = re.compile(r"\b(?:print(?:f|ln)?|puts|echo|console|stdout|display)\b", re.IGNORECASE)
 # What these make of a text is no longer its lines.
 _DIGESTS = re.compile(r"(?:(?:\b|_)(?:loads?|load_all|parse|len|count|findall)|[rR]eader)\(")
+# Any other function that is given a text returns something else, as a database does for a query.
+_PASSES_ON = re.compile(
+    r"|p?print\w*|puts|echo|log|write\w*|display|show|text|str|string|repr|format|join|(?:de|in)dent|sub|replace"
+    r"|search|list|enumerate|zip|sorted|reversed|i?slice|next|iter|for|in|of|if|while|await",
+    re.IGNORECASE,
+)
+_BRACKET = re.compile(r"(?<!\w)(\w*+)\(|\(|\)")
+_WITH = re.compile(r"\bas \w++:")
 _WRITES = re.compile(r"""(?:, ?|mode ?= ?)["'][wax][bt+]?["']|(?<!stdout)\.write""")
 _NAME = re.compile(r"(?<![\w.])[A-Za-z_]\w*+(?![\"'])")
 _BOUND = re.compile(r"(?<![\w.])(\w++)\)?(?: *+\+?=(?!=)| (?:in|of) )|\bas (\w+)")
@@ -37,11 +45,12 @@ def files_printed(program: str) -> list[str]:
         return []
     holders: set[str] = set()  # the variables with a file's text
     opened: list[str] = []
-    statements = _STATEMENT.findall(program.strip())
+    statements = _STATEMENT.findall(_WITH.sub("\\g<0>\n", program).strip())
     for number, statement in enumerate(statements, 1):
         code = _STRING.sub(_without_words, statement)
-        reads = _READS.search(code)
-        has_text = bool(reads) or (bool(holders) and not holders.isdisjoint(_NAME.findall(code)))
+        kept = _without_arguments(code)
+        reads = _READS.search(kept)
+        has_text = bool(reads) or (bool(holders) and not holders.isdisjoint(_NAME.findall(kept)))
         has_text = has_text and not _DIGESTS.search(code) and not _WRITES.search(statement)
         bound = {one or other for one, other in _BOUND.findall(code)} if has_text or holders else set()
         if not has_text:
@@ -53,6 +62,21 @@ def files_printed(program: str) -> list[str]:
             return opened or list(filter(may_be_path, strings_in(program))) or [ANY_FILE]
         holders |= bound
     return []
+
+
+def _without_arguments(code: str) -> str:
+    """Leave out what is given to a function that does not pass it on."""
+    calls = [("", [""])]
+    at = 0
+    for bracket in _BRACKET.finditer(code):
+        calls[-1][1].append(code[at : bracket.start()])
+        at = bracket.end()
+        if bracket[0] != ")":
+            calls.append((bracket[1] or "", [bracket[0]]))
+        elif calls[1:]:
+            name, parts = calls.pop()
+            calls[-1][1].append("".join(parts if _PASSES_ON.fullmatch(name) else parts[:1]) + ")")
+    return "".join(part for _, parts in calls for part in parts) + code[at:]
 
 
 def _without_words(string: re.Match[str]) -> str:

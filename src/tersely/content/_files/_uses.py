@@ -48,6 +48,8 @@ class Read(NamedTuple):
 
     path: str
     is_numbered: bool | None = None  # by the call. None if it does not say.
+    is_hits: bool = False  # only the few lines that a search picks
+    is_aside: bool = False  # and the call prints something else too
 
 
 ANY_FILE = "*.*"  # a name that is worked out as the call runs

@@ -17,13 +17,27 @@ _FILES = {"file", "files", "source", "code", "blob", "content", "contents"}
 # A tool that is named so, and given one file, is taken to show it unless the name says what else it does.
 _OF_FILES = _FILES | {"print", "display", "head", "tail", "lines", "text", "grep", "search"}
 _OTHER_WORK = {"write", "create", "upload", "run", "execute", "test", "lint", "check", "analyze", "query"}
-_NO_FILES = {"list", "directory", "dir", "folder", "info", "metadata", "stats"}
+_NO_FILES = {"list", "directory", "dir", "folder", "info", "metadata", "stats", "history", "diagnostics"}
 _ASIDES = {"with", "or", "and", "by", "from", "in"}
 _VERB_PARAMETERS = {"command", "action", "operation", "op", "mode", "method", "tool", "name"}
 _PATH_PARAMETERS = {"path", "paths", "file", "files", "filepath", "filepaths", "filename", "filenames"}
-_COMMAND_PARAMETERS = {"command", "commands", "cmd", "args", "argv", "line", "shell"}
-_SCRIPT_PARAMETERS = {"script", "input"}  # for a shell, or in another language
-_PROSE_PARAMETERS = {"content", "contents", "body", "description", "explanation", "justification", "thought"}
+_COMMAND_PARAMETERS = {"command", "commands", "cmd", "args", "argv", "line", "shell", "run"}
+_CODE_PARAMETERS = {"script", "input", "code", "cell", "source", "program", "chars", "keys", "keystrokes"}
+# Such a tool may take its command or program under any name, even `query`.
+_SHELLS = {"bash", "sh", "shell", "terminal", "tmux", "powershell", "ssh", "command"}
+_INTERPRETERS = {
+    "python",
+    "ipython",
+    "repl",
+    "node",
+    "js",
+    "javascript",
+    "interpreter",
+    "eval",
+    "exec",
+    "console",
+}
+_PROSE_PARAMETERS = {"description", "explanation", "justification", "thought", "reason", "title", "summary"}
 _LONGEST_COMMAND = 20_000
 _DEEPEST = 4
 
@@ -36,13 +50,16 @@ def files_read_by(call: Call | None) -> list[Read]:
     except (ValueError, RecursionError):
         arguments = None
     if not isinstance(arguments, dict):
-        return _read_by("input", [call.arguments])
+        return _read_by_code(call.name, "input", call.arguments[:_LONGEST_COMMAND])
     if "skill" in _words(call.name):
         return [Read("SKILL.md")]
     given = list(_parameters(arguments))
     if paths := _paths_read(call.name, given):
         return list(map(Read, paths))
-    return [read for key, texts in given if key not in _PROSE_PARAMETERS for read in _read_by(key, texts)]
+    found = _read_by_command(given)
+    for key, texts in given:
+        found += [read for text in texts for read in _read_by_code(call.name, key, text[:_LONGEST_COMMAND])]
+    return found
 
 
 def _paths_read(tool: str, given: list[tuple[str, list[str]]]) -> list[str]:
@@ -57,15 +74,21 @@ def _paths_read(tool: str, given: list[tuple[str, list[str]]]) -> list[str]:
     return []
 
 
-def _read_by(parameter: str, texts: list[str]) -> list[Read]:
-    """Any parameter may hold a command or a program. A list is the words of one command, or several."""
-    found = files_read(texts) if parameter in _COMMAND_PARAMETERS and texts[1:] else []
-    for text in (text[:_LONGEST_COMMAND] for text in texts if " " in text or "(" in text):
-        if parameter in _COMMAND_PARAMETERS | _SCRIPT_PARAMETERS:
-            found += files_read(text)
-        if parameter not in _COMMAND_PARAMETERS:
-            found += files_read_by_text(text)
-    return found
+def _read_by_command(given: list[tuple[str, list[str]]]) -> list[Read]:
+    """Several strings are the words of one command, or several commands."""
+    texts = [text[:_LONGEST_COMMAND] for key, texts in given if key in _COMMAND_PARAMETERS for text in texts]
+    are_words = texts[1:] and " " not in texts[0] and all(key != "commands" for key, _ in given)
+    return files_read(texts if are_words else "\n".join(texts))
+
+
+def _read_by_code(tool: str, parameter: str, text: str) -> list[Read]:
+    if parameter in _COMMAND_PARAMETERS:
+        return files_read_by_text(text) if _INTERPRETERS & _deed(tool) else []
+    if parameter in _PROSE_PARAMETERS or not (" " in text or "(" in text):
+        return []
+    if _SHELLS & _deed(tool):
+        return files_read(text) or files_read_by_text(text)
+    return files_read_by_text(text) if parameter in _CODE_PARAMETERS or _INTERPRETERS & _deed(tool) else []
 
 
 def _parameters(value: object, key: str = "", depth: int = 0) -> Iterator[tuple[str, list[str]]]:

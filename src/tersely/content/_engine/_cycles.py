@@ -10,6 +10,7 @@ _ODD_WORTH = 1.3 * IMPORTANT
 _FEWEST_RECORDS = 8
 _RECORD_UNITS = range(2, 13)
 _MOST_STATES = 6
+_MOST_FIELDS = 24  # each may take a walk over all the units
 _REGULAR_SHARE = 0.8
 
 
@@ -20,7 +21,8 @@ def keep_odd_states(units: Sequence[Unit], texts: Sequence[str]) -> None:
     places: dict[str, list[int]] = defaultdict(list)
     for at, text in enumerate(texts):
         places[text].append(at)
-    for same in (same for same in places.values() if len(same) >= _FEWEST_RECORDS):
+    recurring = [same for same in places.values() if len(same) >= _FEWEST_RECORDS]
+    for same in sorted(recurring, key=len)[-_MOST_FIELDS:]:
         step = Counter(later - at for at, later in pairwise(same)).most_common(1)[0][0]
         in_step = [(at, later) for at, later in pairwise(same) if (later - at) % step == 0]
         if step not in _RECORD_UNITS or len(in_step) < _REGULAR_SHARE * len(same):

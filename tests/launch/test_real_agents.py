@@ -15,13 +15,15 @@ from support.providers import Turn
 pytestmark = [pytest.mark.slow]
 TERSELY = [sys.executable, "-m", "tersely"]
 ERROR = "error: undefined reference to frobnicate"
+# OpenCode may lose what it has not read when a command ends, so this writes once and then waits.
 BUILD = f"""
-for i in $(seq 1 ${{1:-400}}); do
+log=$(for i in $(seq 1 ${{1:-400}}); do
   printf "12:00:0$((i / 50 % 10)) INFO "
   echo "compiling module_$i.c with $((i * 37 % 101)) symbols into unit $((i * 7919 % 10007))"
   [ $i = 200 ] && echo "{ERROR}"
-done
-echo "build finished"
+done)
+printf '%s\\nbuild finished\\n' "$log"
+sleep 0.3
 exit ${{2:-0}}
 """
 HIDDEN = "compiling module_123.c with 6 symbols into unit 3358"

@@ -9,7 +9,7 @@ from support import samples
 from support.column_form import with_constants
 
 from tersely import compress
-from tersely.content import shrink
+from tersely.content import Read, shrink
 
 
 @pytest.mark.parametrize("separator", ",;\t")
@@ -98,7 +98,7 @@ def test_the_one_success_among_failures_stays(name):
 
 def test_a_csv_file_is_cut_by_its_own_lines():
     text = samples.csv_text(200)
-    cut = shrink(text, query="ord-1117", budget=150, files=["orders.csv"]).text
+    cut = shrink(text, query="ord-1117", budget=150, files=[Read("orders.csv")]).text
     shown = [line for line in cut.split("\n") if not line.startswith("[… ")]
     assert set(shown) <= set(text.split("\n"))
     assert shown[0] == "id,depot,total,currency"

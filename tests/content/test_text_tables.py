@@ -9,7 +9,7 @@ from support.column_form import read_columns
 from support.samples.records import DRAWINGS, NAMES, aligned, markdown, order_rows, psql, psql_expanded
 
 from tersely import compress, count_tokens
-from tersely.content import shrink
+from tersely.content import Read, shrink
 
 every_drawing = pytest.mark.parametrize("draw", DRAWINGS)
 ODD_CELLS = [
@@ -133,7 +133,7 @@ columns: RECORD|ID|BUYER|STATUS|TOTAL|NOTE
 @every_drawing
 def test_a_file_is_cut_by_its_own_rows_under_its_header(draw):
     text = draw(NAMES, order_rows(600))
-    cut = shrink(text, query="ord-1417", budget=300, files=["orders.txt"]).text
+    cut = shrink(text, query="ord-1417", budget=300, files=[Read("orders.txt")]).text
     assert {line for line in cut.split("\n") if not line.startswith("[… ")} <= set(text.split("\n"))
     assert all(word in cut for word in ("BUYER", "ord-1417", "buyer2919@"))
 

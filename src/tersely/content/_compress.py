@@ -36,7 +36,7 @@ def shrink(
     kind: str | None = None,
     store: Store | None = None,
     encoding: str = DEFAULT_ENCODING,
-    files: Sequence[str | Read] = (),
+    files: Sequence[Read] = (),
     recovery: Callable[[str], str] = _markers.full_text,
 ) -> Compressed:
     """compress(), for a text that may be a read of `files`, with `recovery` to word where its original is."""

@@ -67,7 +67,7 @@ class Draft:
         kind: Kind | None = None,
         encoding: str = DEFAULT_ENCODING,
         for_model: bool = False,
-        files: Sequence[str | Read] = (),
+        files: Sequence[Read] = (),
     ) -> None:
         self._tokenizer = Tokenizer(encoding)
         require_text(text)
@@ -76,9 +76,8 @@ class Draft:
         self._given = Form(text, self._tokenizer.count(text))
         self._kind = kind
         self._for_model = for_model
-        reads = (Read(file) if isinstance(file, str) else file for file in files)
         # A long result is not made of the few hits that stand beside its other output.
-        self._files = [read for read in reads if not read.is_aside or self._given.tokens <= EARLIEST_CUT]
+        self._files = [read for read in files if not read.is_aside or self._given.tokens <= EARLIEST_CUT]
         self._allows = allowed_for(read.path for read in self._files if not _lists_folder(text, read.path))
         self._is_binary = is_binary(text)
 

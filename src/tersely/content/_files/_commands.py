@@ -207,7 +207,8 @@ def _read_with(program: str, before: list[str], arguments: list[str]) -> list[Re
         paths = list(filter(may_be_path if program == "cat" else looks_like_file, paths))
     elif not paths and "xargs" in before and program in _PRINTERS | _SCRIPTED:
         paths = _operands(program, [*arguments, "{}"])
-    return [Read(path, _numbers(program, arguments), _picks_hits(program, arguments)) for path in paths]
+    is_numbered, is_hits = _numbers(program, arguments), _picks_hits(program, arguments)
+    return [Read(path, is_numbered, is_hits) for path in paths]
 
 
 def _run_by(programs: set[str], text: str, depth: int) -> list[Read]:

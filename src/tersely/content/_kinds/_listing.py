@@ -120,10 +120,12 @@ def _rate(units: list[Unit]) -> None:
     section = notice  # what a heading that we add stands under
     for at, unit in enumerate(units[len(notice) :], len(notice)):
         line = unit.text
-        if line.endswith(":") or not line.strip():
-            unit.needs, heading = notice if unit.count else section, at if line.strip() else None
-            section = section if not unit.count else (at,) if line.strip() else notice
-            unit.worth = unit.worth if line.strip() else _NO_NAME
+        if not line.strip():
+            unit.needs, unit.worth, heading, section = notice, _NO_NAME, None, notice
+            continue
+        if line.endswith(":"):
+            unit.needs, section = (notice, (at,)) if unit.count else (section, section)
+            heading = at
             continue
         if heading is not None and not units[heading].count and not line.startswith(" "):
             heading = None

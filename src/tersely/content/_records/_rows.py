@@ -185,14 +185,14 @@ def _column_priorities(columns: list[Column], rows: list[int], costs: list[int],
     named = query.relevance([Unit(column.name) for column in columns])
     shown = [[column.cells[row] for row in rows if row in column.cells] for column in columns]
     holds_match = query.relevance([Unit("|".join(cells)) for cells in shown])
-    has_output = any(map(holds_output, columns))  # printed lines are not asked for by an id, or by their time
+    is_printed = list(map(holds_output, columns))  # such lines are not asked for by an id, or by their time
     ids = {
         id(column): _OTHER_IDENTIFIER if rank else _BEST_IDENTIFIER
-        for rank, column in enumerate([] if has_output else identifying(columns)[:_IDENTIFIERS])
+        for rank, column in enumerate([] if any(is_printed) else identifying(columns)[:_IDENTIFIERS])
     }
     return [
         ids.get(id(column), 0.0)
-        + _PRINTED * holds_output(column)
+        + _PRINTED * is_printed[at]
         + _SPELLED_OUT * (column.name in query.values)
         + _NAME_MATCHES * named[at]
         + _CELL_MATCHES * holds_match[at]

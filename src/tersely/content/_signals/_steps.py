@@ -9,17 +9,15 @@ from itertools import islice, pairwise
 from tersely.content._signals import _weights as weight
 from tersely.content._signals._said import Signal
 
+_CLEANING_UP = "Running after_script|Uploading artifacts for|Cleaning up project"
 # What runners write themselves: GitHub Actions, Azure Pipelines, GitLab, Jenkins, and Docker's builders.
 _STEP = re.compile(
     r"##\[group\]Run |Post job cleanup\.|##\[section\]Starting: "
-    r"|(?:section_start:\S+\s*)?(?:Executing \"\w+\" stage"
-    r"|Running after_script|Uploading artifacts for|Cleaning up project)|\[Pipeline\] \{ \(|Step \d+/\d+ : "
+    rf"|(?:section_start:\S+\s*)?(?:Executing \"\w+\" stage|{_CLEANING_UP})"
+    r"|\[Pipeline\] \{ \(|Step \d+/\d+ : "
 )
 # These run, or are skipped, after a failure and before the runner says so.
-_AFTERMATH = re.compile(
-    r"Running after_script|Uploading artifacts for|Cleaning up project|\(Declarative: Post Actions\)"
-    r"|skipped due to earlier failure"
-)
+_AFTERMATH = re.compile(rf"{_CLEANING_UP}|\(Declarative: Post Actions\)|skipped due to earlier failure")
 _BOOKKEEPING = re.compile(r"\[Pipeline\] (?!\{ \()|section_end:")
 _STEP_FAILED = re.compile(r"##\[error\]")
 _END_OF_SCRIPT = "##[endgroup]"

@@ -43,12 +43,13 @@ def mend(before: Transcript, messages: Any) -> tuple[Any, list[Step]]:
 
 def mend_ahead(before: Transcript, messages: Any) -> tuple[Any, list[Step]]:
     """The same lines, written into `before`, for a stage that must see all that it passes on."""
+    if not _has_pointers(before):
+        return before.messages, []
     seen, lost = Seen(), defaultdict[_Place, list[Target]](list)
-    for _, text, call, pointers in (
-        _kept_pointers(before, Transcript(messages)) if _has_pointers(before) else ()
-    ):
+    for _, text, call, pointers in _kept_pointers(before, Transcript(messages)):
         for origin, target in pointers:
-            lost[origin] += [] if _holds(seen, target) else [target]
+            if not _holds(seen, target):
+                lost[origin].append(target)
         seen.show(text, call)
     return _with_lines(before, lost)
 
@@ -85,6 +86,8 @@ def _pointers_in(text: str) -> set[str]:
 
 
 def _with_lines(transcript: Transcript, lost: Mapping[_Place, list[Target]]) -> tuple[Any, list[Step]]:
+    if not any(lost.values()):
+        return transcript.messages, []
     edits, steps = [], []
     for n, answer in enumerate(transcript.answers):
         texts = [written_out(text, lost.get((n, i), ())) for i, text in enumerate(answer.result.texts)]

@@ -43,8 +43,8 @@ def forms_of_faulty(text: str) -> Iterator[str]:
     if parser.has_repeated_keys:
         return
     value = open_strings(value, exactly=False) if may_hold_json(text) else value
-    form = write_table_form(value, show_text=in_short)
-    if form:
-        form = as_received(form, text, gap_in(text))
-    if form and len(form) < _WORTH_A_MARKER * len(text):
+    if not (form := write_table_form(value, show_text=in_short)):
+        return
+    form = as_received(form, text, gap_in(text))
+    if len(form) < _WORTH_A_MARKER * len(text):
         yield f"{_markers.not_valid(UNESCAPED_QUOTES if mended else NAN)}\n{form}"

@@ -5,6 +5,8 @@ from collections import Counter
 from collections.abc import Collection, Iterator
 from enum import IntEnum
 
+from tersely.content._text import parsed_once
+
 NEAR = 300  # characters: the longest line of a notice
 _FEWEST_ABRIDGED = 3  # a harness cuts once, so a notice that recurs is about the values that hold it
 _SHORT_VALUE = 40  # characters
@@ -57,6 +59,7 @@ class Gap(IntEnum):
     SURE = 2
 
 
+@parsed_once
 def gap_in(text: str) -> Gap:
     """A notice is sure if it says how much went, or stands before or after all the data."""
     return max((*_gaps_in_lines(text), *_gaps_in_values(text)), default=Gap.NONE)

@@ -159,6 +159,13 @@ def test_a_state_is_the_same_however_old_it_is():
     assert f"by STATUS: Exited (0) ({149 - len(re.findall(r'[(]0[)] [0-9]', shown))})" in shown
 
 
+@pytest.mark.parametrize("as_csv", [True, False])
+def test_a_state_with_an_age_keeps_one_case_in_any_notation(as_csv):
+    states = {f"job{n}": "Paused 2 days ago" if n > 150 and n % 3 == 2 else "Up 3 hours" for n in range(300)}
+    rows = "id,status,size\n" + "".join(f"{job},{s},{n * 7}\n" for n, (job, s) in enumerate(states.items()))
+    assert "Paused 2 days ago" in compress(rows if as_csv else json.dumps(states), budget=110).text
+
+
 @pytest.mark.parametrize("query", [None, "what happened to the shop?"])
 def test_many_alike_failures_do_not_cost_the_one_message(query):
     entries = [

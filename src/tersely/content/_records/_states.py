@@ -42,6 +42,7 @@ class States:
 
         `counts_first` is for a query whose matches might otherwise leave no sign of the other states.
         """
+        candidates = {at: (path, _by_state(cells)) for at, (path, cells) in candidates.items()}
         ranks = {at: rank for at, candidate in candidates.items() if (rank := _rank(*candidate))}
         best = sorted(ranks, key=ranks.__getitem__, reverse=True)[:_MOST_COLUMNS]
         # Beside a column that is surely a state, a lopsided one is more likely a note or a count.
@@ -57,10 +58,8 @@ class States:
         candidates = {}
         for at, column in enumerate(columns):
             if column.path and (column.distinct <= MOST_STATES or names_a_state(column.path)):
-                counts = Counter({"": column.rows - len(column.cells)})
-                for cell, count in Counter(column.cells.values()).items():
-                    counts[_without_age(cell)] += count
-                candidates[at] = column.path, +counts
+                absent = Counter({"": column.rows - len(column.cells)})
+                candidates[at] = column.path, Counter(column.cells.values()) + absent
         return cls(candidates, counts_first=counts_first)
 
     def mark(self, row: Unit, cells: Sequence[str]) -> None:
@@ -69,6 +68,13 @@ class States:
             count_by([row], tally, [cell])
             if cell in unseen:
                 row.worth = max(row.worth, unseen.pop(cell))
+
+
+def _by_state(cells: Counter[str]) -> Counter[str]:
+    states = Counter[str]()
+    for cell, count in cells.items():
+        states[_without_age(cell)] += count
+    return states
 
 
 def _without_age(cell: str) -> str:

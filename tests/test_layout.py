@@ -36,9 +36,9 @@ def imports():
     ("imported", "importer", "allowed"),
     [
         ("tersely._errors.ConfigError", "tersely.cli._io", True),
-        ("tersely.content._engine.Unit", "tersely.content._kinds._log", True),
-        ("tersely.content._engine._units.Unit", "tersely.content._kinds._log", False),
-        ("tersely.content._engine.Unit", "tersely.prompts._heuristic", False),
+        ("tersely.content._cutting.units.Unit", "tersely.content._compress", True),
+        ("tersely.content._cutting.units._Unit", "tersely.content._compress", False),
+        ("tersely.content._cutting.units.Unit", "tersely.prompts._heuristic", False),
     ],
 )
 def test_the_rule(imported, importer, allowed):
@@ -52,5 +52,6 @@ def test_no_private_module_is_imported_from_outside():
 def test_a_package_is_asked_only_for_what_it_exports():
     for importer, name in imports():
         package, _, member = name.rpartition(".")
-        if ROOT.parent.joinpath(*package.split(".")).is_dir() and not member.startswith("_"):
+        folder = ROOT.parent.joinpath(*package.split("."))
+        if folder.is_dir() and not member.startswith("_") and not (folder / f"{member}.py").exists():
             assert member in import_module(package).__all__, f"{importer} imports {name}"

@@ -10,8 +10,8 @@ from support.table_form import exactly
 
 from tersely import compress, count_tokens, to_json
 from tersely.content import Draft
-from tersely.content._kinds import unescaped
-from tersely.content._records import table_heads
+from tersely.content._codecs.tables.heads import table_heads
+from tersely.content._kinds.json.incomplete import unescaped
 from tersely.content._source import Source
 
 ORDERS = samples.orders()

@@ -9,7 +9,7 @@ from support.table_form import exactly
 
 import tersely
 from tersely import ConfigError, InputError, UnknownRefError, count_tokens
-from tersely.content._expand import expand_for_model
+from tersely.content._expand.expand import expand_for_model
 
 
 def expand(text, **options):

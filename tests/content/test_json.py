@@ -10,8 +10,9 @@ from support.samples.envelopes import orders_with_items
 from support.table_form import exactly
 
 from tersely import InputError, compress, count_tokens, to_json
-from tersely.content._records import open_strings, write_table_form
-from tersely.content._records._values import Parser
+from tersely.content._codecs.tables.layout import write_table_form
+from tersely.content._records.embedded import open_strings
+from tersely.content._records.values import Parser
 
 quick = settings(max_examples=400, derandomize=True, deadline=None, database=None)
 

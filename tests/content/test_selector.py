@@ -3,7 +3,9 @@
 from inline_snapshot import snapshot
 
 from tersely._tokens import Tokenizer
-from tersely.content._engine import ROW, Tally, Unit, count_by, select
+from tersely.content._cutting.select import select
+from tersely.content._cutting.tally import count_by
+from tersely.content._cutting.units import ROW, Tally, Unit
 
 
 def cut(units, budget):

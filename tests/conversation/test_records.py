@@ -21,7 +21,7 @@ from tersely import (
     SQLiteStore,
     StableCompressor,
 )
-from tersely.content._kinds import KINDS
+from tersely.content._kinds.catalogue import KINDS
 from tersely.store import _base
 
 EXPAND = [ExpandTool(MemoryStore()).definition("openai")]

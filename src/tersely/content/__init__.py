@@ -1,21 +1,21 @@
 """Text in, text out: one module for each kind of content, and one selector for them all."""
 
+from tersely.content._code.compact import Compacted, compact_code
+from tersely.content._code.languages import language_of_file
 from tersely.content._compress import compress, shrink
+from tersely.content._cutting.kinds.prose import split_prose
+from tersely.content._cutting.ranking.query import Query
+from tersely.content._cutting.select import select
+from tersely.content._cutting.units import LINE, SENTENCE, Grain, Unit
 from tersely.content._draft import EARLIEST_CUT, Compressed, Draft
-from tersely.content._engine import LINE, SENTENCE, Grain, Query, Unit, select
-from tersely.content._expand import expand, expand_for_model
+from tersely.content._expand.expand import expand, expand_for_model
 from tersely.content._files import Read, files_read, files_read_by_text, looks_like_file, names_one_file
 from tersely.content._headings import reaches
-from tersely.content._kinds import (
-    Compacted,
-    compact_code,
-    language_of_file,
-    split_prose,
-    structured_spans,
-    to_json,
-)
+from tersely.content._kinds.json.document import to_json
 from tersely.content._line_numbers import line_number, renumbered, unnumbered
-from tersely.content._records import NUMBER, Number, Parser, dump
+from tersely.content._parsers.markdown import structured_spans
+from tersely.content._records.syntax import NUMBER
+from tersely.content._records.values import Number, Parser, dump
 from tersely.content._source import detect_kind, has_notation, is_source
 from tersely.content._text import MAX_INPUT_BYTES, is_binary, refuse_oversize
 

@@ -3,9 +3,11 @@
 from collections.abc import Iterator
 
 from tersely import _markers
-from tersely.content._engine import Outline
-from tersely.content._line_forms import is_heading, points_above
-from tersely.content._records import holds_table_form, table_heads
+from tersely.content._codecs.lines.encode import is_heading
+from tersely.content._codecs.lines.repeats import points_above
+from tersely.content._codecs.tables.heads import table_heads
+from tersely.content._cutting.outline import Outline
+from tersely.content._records.syntax import holds_table_form
 
 
 def reaches(lines: list[str], *, by_indent: bool) -> dict[int, int]:

@@ -8,11 +8,14 @@ from tersely import _markers
 from tersely._errors import InputError
 from tersely._report import Notice
 from tersely._tokens import Tokenizer
-from tersely.content._engine import Goal, Kind, Query, Unit
-from tersely.content._kinds import KINDS
+from tersely.content._cutting.kind import Goal, Kind
+from tersely.content._cutting.ranking.query import Query
+from tersely.content._cutting.units import Unit
+from tersely.content._kinds.catalogue import KINDS
 from tersely.content._line_numbers import has_other_numbers, unnumbered
-from tersely.content._records import holds_table_form
-from tersely.content._text import BOM, Text, clean, is_coloured
+from tersely.content._normalize.terminal import clean, is_coloured
+from tersely.content._records.syntax import holds_table_form
+from tersely.content._text import BOM, Text
 
 _SAMPLE_CHARACTERS = 20_000
 

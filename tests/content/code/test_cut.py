@@ -5,9 +5,10 @@ from inline_snapshot import snapshot
 
 from tersely import compress, count_tokens
 from tersely._tokens import Tokenizer
-from tersely.content._engine import Goal, Query
-from tersely.content._kinds import KINDS
-from tersely.content._kinds._code import CODE
+from tersely.content._cutting.kind import Goal
+from tersely.content._cutting.ranking.query import Query
+from tersely.content._kinds.catalogue import KINDS
+from tersely.content._kinds.code import CODE
 
 NAMES = ["load", "parse", "verify", "publish", "archive", "restore"]
 STEPS = ["fetch", "decode", "merge", "index", "flush", "audit"]

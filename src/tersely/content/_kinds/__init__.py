@@ -1,34 +1,33 @@
 """One module or folder for each kind of content, and the order in which they are tried."""
 
-from tersely.content._kinds._catalogue import KINDS
-from tersely.content._kinds._code import CODE, Compacted, compact_code, language_of_file
-from tersely.content._kinds._csv import CSV
-from tersely.content._kinds._data import PYTHON, XML, YAML, read_records
-from tersely.content._kinds._diff import DIFF
-from tersely.content._kinds._grep import GREP
-from tersely.content._kinds._html import HTML
-from tersely.content._kinds._json import (
-    BROKEN_JSON,
-    INCOMPLETE_JSON,
-    JSON,
-    CutOff,
-    holds_notice,
-    in_short,
-    parse_document,
-    read_complete_part,
-    start_of_last_record,
-    strings_in_envelope,
-    to_json,
-    unescaped,
-    write_cut_off,
-)
-from tersely.content._kinds._listing import LISTING
-from tersely.content._kinds._log import LOG
-from tersely.content._kinds._mixed import Unwrapper
-from tersely.content._kinds._plain import TEXT
-from tersely.content._kinds._prose import PROSE, split_prose, structured_spans
-from tersely.content._kinds._snapshot import SNAPSHOT
-from tersely.content._kinds._tables import TEXT_TABLE
+from tersely.content._code.compact import Compacted, compact_code
+from tersely.content._code.languages import language_of_file
+from tersely.content._cutting.kinds.prose import split_prose
+from tersely.content._kinds.catalogue import KINDS
+from tersely.content._kinds.code import CODE
+from tersely.content._kinds.csv.kind import CSV
+from tersely.content._kinds.data.any import read_records
+from tersely.content._kinds.data.python import PYTHON
+from tersely.content._kinds.data.xml import XML
+from tersely.content._kinds.data.yaml import YAML
+from tersely.content._kinds.diff import DIFF
+from tersely.content._kinds.grep import GREP
+from tersely.content._kinds.html.page import HTML
+from tersely.content._kinds.json.cut_off import CutOff, read_complete_part
+from tersely.content._kinds.json.document import parse_document, to_json
+from tersely.content._kinds.json.incomplete import BROKEN_JSON, INCOMPLETE_JSON, unescaped, write_cut_off
+from tersely.content._kinds.json.inner import in_short, strings_in_envelope
+from tersely.content._kinds.json.pieces import start_of_last_record
+from tersely.content._kinds.json.valid import JSON
+from tersely.content._kinds.listing import LISTING
+from tersely.content._kinds.log import LOG
+from tersely.content._kinds.mixed.join import Unwrapper
+from tersely.content._kinds.plain import TEXT
+from tersely.content._kinds.prose.sentences import PROSE
+from tersely.content._kinds.snapshot import SNAPSHOT
+from tersely.content._kinds.tables.kind import TEXT_TABLE
+from tersely.content._parsers.markdown import structured_spans
+from tersely.content._patterns.truncation import holds_notice
 
 __all__ = [
     "KINDS",

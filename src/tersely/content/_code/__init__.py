@@ -1,0 +1,1 @@
+"""Source code: recognising it, finding its definitions, and removing its comments."""

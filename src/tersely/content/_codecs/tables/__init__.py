@@ -1,0 +1,1 @@
+"""The table form, for records and other data."""

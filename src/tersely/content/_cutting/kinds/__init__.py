@@ -1,0 +1,1 @@
+"""Splits each kind of text into units."""

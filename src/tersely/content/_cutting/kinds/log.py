@@ -1,0 +1,45 @@
+"""Splits logs, CI and test output, and tracebacks."""
+
+import re
+from itertools import groupby
+
+from tersely import _markers
+from tersely.content._codecs.lines.repeats import is_worth_counting
+from tersely.content._cutting.kind import Goal
+from tersely.content._cutting.lines import line_units, split_oversize
+from tersely.content._cutting.signals.prefixes import without_spelled_colours
+from tersely.content._cutting.signals.worth import Rating
+from tersely.content._cutting.units import Unit
+from tersely.content._normalize.progress import last_frames
+from tersely.content._patterns.timestamps import without_stamps
+
+_CLOCK = re.compile(r"\d:\d\d")
+_COMMON = 4
+
+
+def split_log(text: str, goal: Goal) -> list[Unit]:
+    caveat = ""
+    if not goal.own_lines:
+        text = without_spelled_colours(text)
+        if not any(map(_CLOCK.search, goal.query.values)) and (bare := without_stamps(text)) is not text:
+            text, caveat = bare, _markers.timestamps_omitted()
+    each = line_units(text)
+    for unit in each if "\r" in text and not goal.own_lines else ():
+        unit.text = last_frames(unit.text)  # line by line, so that the numbers hold
+    units: list[Unit] = []
+    for line, group in groupby(each, key=lambda unit: unit.text):
+        run = list(group)
+        if len(run) > 1 and run[0].count == 1 and is_worth_counting(line, len(run)):
+            run[0].count, run[0].note = len(run), _markers.repeated(len(run) - 1)
+            del run[1:]
+        units += run
+    for unit in units if caveat else ():
+        unit.caveat = caveat
+    counted = set()
+    for example, lines in Rating(units, goal.budget).examples():
+        if lines >= _COMMON and lines > example.count and "\n" not in example.text:
+            example.note = "\n".join(filter(None, [example.note, _markers.similar(lines)]))
+            counted.add(example.pattern)
+    for at, unit in enumerate(units):
+        unit.is_counted = unit.pattern in counted and unit.pattern != at
+    return split_oversize(units, goal)

@@ -1,0 +1,1 @@
+"""Scores units by how well they answer a query."""

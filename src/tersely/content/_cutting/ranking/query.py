@@ -1,0 +1,58 @@
+"""A query, as the questions that may be put to it."""
+
+import re
+from collections.abc import Sequence
+from functools import cached_property
+
+from tersely.content._cutting.ranking.bm25 import matching, relevance
+from tersely.content._cutting.ranking.terms import literals
+from tersely.content._cutting.units import Unit
+
+# What a query adds to a unit's worth.
+BEST_MATCH = 2.0
+NAMED_VALUE = 1.5  # a record that holds, as a whole value, something that the query spells out
+_NAMED_DEFINITION = 2.5  # outranks any mere mention of the name
+_MAYBE_NAMED_DEFINITION = 1.5  # for a name such as `get`, which may be just a word of the question
+
+_NAME = re.compile(r"([\w$]+)(\(|`)?")
+
+
+class Query:
+    def __init__(self, text: str | None = None) -> None:
+        self._text = text or ""
+
+    def __bool__(self) -> bool:
+        return bool(self._text)
+
+    def score(self, units: Sequence[Unit]) -> list[float]:
+        """Each unit's worth, plus up to BEST_MATCH for its relevance."""
+        return [u.worth + BEST_MATCH * r for u, r in zip(units, self.relevance(units), strict=True)]
+
+    def relevance(self, units: Sequence[Unit]) -> list[float]:
+        """From 0 (nothing to do with the query) to 1. All are 0 if no unit matches."""
+        return relevance(units, self._text)
+
+    def matching(self, units: Sequence[Unit]) -> set[int]:
+        """The indexes of the units that themselves hold a term of the query."""
+        return matching(units, self._text)
+
+    @cached_property
+    def values(self) -> frozenset[str]:
+        """What the query spells out, bare and as a quoted string."""
+        return frozenset(form for literal in literals(self._text) for form in (literal, f'"{literal}"'))
+
+    def worth_of_name(self, name: str) -> float:
+        """What a definition gains by having this name."""
+        return self._names.get(name, 0.0)
+
+    @cached_property
+    def _names(self) -> dict[str, float]:
+        words = _NAME.findall(self._text)
+        return {
+            word: _MAYBE_NAMED_DEFINITION if words[1:] and _is_plain(word) and not mark else _NAMED_DEFINITION
+            for word, mark in words
+        }
+
+
+def _is_plain(word: str) -> bool:
+    return word.isalpha() and word[1:] == word[1:].lower()

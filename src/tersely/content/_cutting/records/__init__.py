@@ -1,0 +1,1 @@
+"""Splits tables and other data into units."""

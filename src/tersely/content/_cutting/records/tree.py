@@ -1,0 +1,204 @@
+"""JSON under a budget: fields, items and records as units, in the table form."""
+
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator
+
+from tersely import _markers
+from tersely.content._cutting.kind import Goal
+from tersely.content._cutting.lines import MANY_UNITS, grouped, split_oversize
+from tersely.content._cutting.records.rows import TITLE_WORTH, record_units
+from tersely.content._cutting.records.scores import lists_with_failures
+from tersely.content._cutting.records.states import States
+from tersely.content._cutting.units import IMPORTANT, Grain, Unit, append_units
+from tersely.content._patterns.failures import sounds_like_trouble
+from tersely.content._records import syntax as syntax
+from tersely.content._records.columns import Column, as_records, identifying, leaf_columns
+from tersely.content._records.syntax import Path, labelled, write_cell, write_inner
+from tersely.content._records.values import Parser, Value
+
+_FIELD, _ITEM = Grain("field"), Grain("item")
+_SMALL = 160  # characters; a value this short is one unit
+_LONG = 4 * _SMALL  # a string this long is cut inside, as a text of its own
+_DEEPEST_HELD_JSON = 20
+_FEWEST_FOR_STATES = 20  # members; fewer are one record's own flags
+
+# The weights of what is not a row. A field that sounds like trouble gains IMPORTANT.
+_TOP_LEVEL_WORTH = 1.3  # totals, cursors and statuses live at the top
+_SECOND_LEVEL_WORTH = 0.7  # or one step down, in `meta` or `pagination`
+_NESTED_WORTH = 0.9  # divided by the depth: the deeper, the more a detail
+_FIELDS_TO_HALVE = (
+    50  # a large object is a lookup table, whose fields are no more telling than a list's items
+)
+_DOCUMENT_LABEL_WORTH = 0.6  # each document is named before any is read
+_FRAME_WORTH = 0.3  # says that there is a text, once the fields have their room
+_ITEM_WORTH, _EARLY_ITEM = 0.2, 0.1  # as for the rows of a table
+
+
+def json_units(value: Value, goal: Goal, *, as_lines: bool = False, at: Path = ()) -> list[Unit]:
+    splitter = _TreeSplitter(goal, syntax.JSON_LINES if as_lines else syntax.LIST_ROWS)
+    splitter.add(at, value, ())
+    return splitter.units
+
+
+class _TreeSplitter:
+    def __init__(self, goal: Goal, root_noun: str) -> None:
+        self.units: list[Unit] = []
+        self._goal = goal
+        self._root_noun = root_noun
+        self._passage = -1
+
+    def add(self, path: Path, value: Value, needs: tuple[int, ...]) -> None:
+        if _is_small(value, _SMALL) or not isinstance(value, dict | list | str):
+            self._add_field(path, value, needs)
+        elif isinstance(value, str):
+            self._add_string(path, value, needs)
+        elif records := as_records(value):
+            self._add_table(path, value, records, needs)
+        elif isinstance(value, dict) and all(_is_small(item, _SMALL) for item in value.values()):
+            fields = (self._field((*path, key), item, needs) for key, item in value.items())
+            for unit in grouped(self._with_states(fields, value.values()), len(value)):
+                self.units.append(unit)  # one at a time, since a field's worth depends on its place
+        elif isinstance(value, dict):
+            for key, item in value.items():
+                self.add((*path, key), item, needs)
+        else:
+            self._add_list(path, value, needs)
+
+    def _with_states(self, units: Iterable[Unit], values: Collection[Value]) -> Iterator[Unit]:
+        """Many members with few values, such as the health of each host, are cut as a column of states is."""
+        if len(values) < _FEWEST_FOR_STATES or any(isinstance(value, dict | list) for value in values):
+            yield from units
+            return
+        cells, states = list(map(write_cell, values)), None
+        for unit, cell in zip(units, cells, strict=True):
+            states = states or States(
+                {0: (("value",), Counter(cells))}, counts_first=bool(self._goal.query), noun=unit.grain.noun
+            )
+            states.mark(unit, [cell] * len(states.places))
+            yield unit
+
+    def _add_field(self, path: Path, value: Value, needs: tuple[int, ...]) -> None:
+        self.units.append(self._field(path, value, needs))
+
+    def _field(self, path: Path, value: Value, needs: tuple[int, ...]) -> Unit:
+        text = labelled(path, write_cell(value))
+        is_scalar = not isinstance(value, dict | list)
+        worth = _TOP_LEVEL_WORTH if len(path) <= 1 and is_scalar else _NESTED_WORTH / len(path or "1")
+        if len(path) == 2 and isinstance(path[1], str) and is_scalar:
+            worth = _SECOND_LEVEL_WORTH
+        worth /= 1 + len(self.units) / _FIELDS_TO_HALVE
+        if value and sounds_like_trouble(text):
+            worth += IMPORTANT
+        return Unit(text, worth, needs, grain=_FIELD, passage=self._passage)
+
+    def _add_string(self, path: Path, text: str, needs: tuple[int, ...]) -> None:
+        if text[0] in "[{":
+            try:
+                held = Parser().parse(text) if len(path) < _DEEPEST_HELD_JSON else None
+            except ValueError:
+                held = None
+            if held:
+                self._add_framed(
+                    labelled(path, syntax.HOLDS_JSON),
+                    json_units(held, self._goal),
+                    syntax.END_OF_JSON,
+                    needs,
+                )
+                return
+        if len(text) < min(_LONG, self._goal.budget) or type(text) is not str:
+            self._add_field(path, text, needs)
+            return
+        if "\0" in text:  # binary data keeps its escapes
+            append_units(self.units, split_oversize([self._field(path, text, ())], self._goal), needs=needs)
+            return
+        kind, text = self._goal.kinds.inner(text)
+        inner = kind.split(text, self._goal)
+        self._add_framed(labelled(path, syntax.TEXT_FENCE), inner, syntax.TEXT_FENCE, needs)
+
+    def _add_framed(self, opening: str, inner: list[Unit], closing: str, needs: tuple[int, ...]) -> None:
+        first = len(self.units)
+        frame = (first, first + len(inner) + 1)
+        self.units.append(Unit(opening, _FRAME_WORTH, needs + frame, count=0, passage=self._passage))
+        append_units(self.units, inner, needs=frame)
+        for unit in inner[:1]:
+            unit.lead = "\n"
+        self.units.append(Unit(closing, 0.0, frame, count=0))
+
+    def _add_list(self, path: Path, items: list[Value], needs: tuple[int, ...]) -> None:
+        if not all(_is_small(item, max(_SMALL, self._goal.budget)) for item in items):
+            for index, item in enumerate(items):
+                self.add((*path, index), item, needs)
+            return
+        title = (len(self.units),)
+        self.units.append(
+            Unit(
+                labelled(path, f"list of {_markers.counted(len(items), 'item')}"), TITLE_WORTH, needs, count=0
+            )
+        )
+        first = len(self.units)
+        step = 1 + len(items) // MANY_UNITS  # bounds the memory that a huge list takes
+        for start in range(0, len(items), step):
+            group = items[start : start + step]
+            text = "\n".join(map(write_inner, group))
+            worth = _ITEM_WORTH + _EARLY_ITEM / (1 + start) + IMPORTANT * sounds_like_trouble(text)
+            self.units.append(Unit(text, worth, title, count=len(group), grain=_ITEM, total=len(items)))
+        if step == 1:
+            self.units[first:] = self._with_states(self.units[first:], items)
+
+    def _add_table(self, path: Path, value: Value, records: list[Value], needs: tuple[int, ...]) -> None:
+        keys = list(value) if isinstance(value, dict) else []
+        noun = syntax.KEYED_ROWS if keys else syntax.LIST_ROWS if path else self._root_noun
+        columns = leaf_columns(records)
+        if not keys and len(columns) == 1 and not columns[0].path:
+            self._add_list(path, records, needs)
+            return
+        if columns and not self._are_documents(columns):
+            title = labelled(path, syntax.table_title(len(records), noun))
+            append_units(self.units, record_units(title, columns, self._goal, keys), needs=needs)
+            return
+        count = _markers.counted(len(records), "item")
+        self.units.append(
+            Unit(labelled(path, f"{'object' if keys else 'list'} of {count}"), TITLE_WORTH, needs, count=0)
+        )
+        label = next((column.path[0] for column in identifying(columns) if len(column.path) == 1), None)
+        for step, record in zip(keys or range(len(records)), records, strict=True):
+            self._add_document((*path, step), record, label, needs)
+
+    def _are_documents(self, columns: list[Column]) -> bool:
+        """Whether the records are mostly long values, which must be cut inside rather than dropped."""
+        if any(
+            len(cell) > self._goal.budget / 2 for column in columns for cell in lists_with_failures(column)
+        ):
+            return True  # its column would be left out, and the failure with it
+        sizes = [size for column in columns for size in map(len, column.cells.values())]
+        long = max(_LONG, self._goal.budget)
+        return sum(size for size in sizes if size > long) > sum(sizes) / 2
+
+    def _add_document(
+        self, path: Path, record: Value, label: str | int | None, needs: tuple[int, ...]
+    ) -> None:
+        if label is None or not isinstance(record, dict) or label not in record:
+            self.add(path, record, needs)
+            return
+        outer, self._passage = self._passage, len(self.units)
+        self._add_field((*path, label), record[label], needs)
+        self.units[-1].worth = _DOCUMENT_LABEL_WORTH
+        needs = (len(self.units) - 1,)
+        for key, item in record.items():
+            if key != label:
+                self.add((*path, key), item, needs)
+        self._passage = outer
+
+
+def _is_small(value: Value, limit: int) -> bool:
+    """Whether the value takes about `limit` characters or fewer. It stops looking as soon as it does not."""
+    pending = [value]
+    while pending and limit >= 0:
+        item = pending.pop()
+        if isinstance(item, dict | list):
+            limit -= 2 * len(item)
+            if limit >= 0:
+                pending += [*item, *item.values()] if isinstance(item, dict) else item
+        else:
+            limit -= len(item) if isinstance(item, str) else 4
+    return limit >= 0

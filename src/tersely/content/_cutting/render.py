@@ -1,0 +1,77 @@
+"""Writes the units that were chosen, and a marker for each gap."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from itertools import groupby
+from operator import attrgetter
+
+from tersely import _markers
+from tersely._markers import counted
+from tersely.content._cutting.units import LINE, Unit
+
+
+def render(units: Sequence[Unit], shown: Sequence[int], below: Mapping[int, list[str]] | None = None) -> str:
+    """Write the units at the ascending indexes `shown`, with a marker for each gap."""
+    pieces: list[str] = []
+    expected = 0
+    caveats = {""}
+    has_pieces = any(map(attrgetter("whole"), units))
+    waiting = sorted((below or {}).items(), reverse=True)
+    for at in (*shown, len(units)):
+        lead = units[at].lead if at < len(units) else ""
+        while at > expected:
+            while waiting and waiting[-1][0] < expected:
+                pieces += (f"\n{marker}" for marker in waiting.pop()[1])
+            # Counts of omitted rows stand under the marker of just those rows. Line ranges need no help.
+            end = waiting[-1][0] + 1 if waiting and not units[waiting[-1][0]].line else at
+            gone = units[expected : min(end, at)]
+            separator = "\n" * min(2, gone[0].lead.count("\n")) or gone[0].lead[:1]
+            pieces += (
+                separator if expected else "",
+                _gap_marker(list(_rejoined(gone)) if has_pieces else gone),
+            )
+            if at < len(units) and "\n" not in lead and any("\n" in unit.lead for unit in gone[1:]):
+                lead = "\n"
+            expected += len(gone)
+        while waiting and waiting[-1][0] < at:
+            pieces += (f"\n{marker}" for marker in waiting.pop()[1])
+        if at < len(units):
+            unit = units[at]
+            if unit.caveat not in caveats:
+                caveats.add(unit.caveat)
+                pieces += "\n" if pieces else "", unit.caveat
+                lead = lead if "\n" in lead else "\n"
+            pieces += lead, f"{unit.text}\n{unit.note}" if unit.note else unit.text
+        expected = at + 1
+    if pieces:
+        pieces[0] = pieces[0].rpartition("\n")[2]
+    return "".join(pieces)
+
+
+def _rejoined(gone: Sequence[Unit]) -> Iterator[Unit]:
+    """A unit that went in all its pieces is told of as itself, so a marker does not depend on the budget."""
+    for _, group in groupby(gone, key=lambda unit: id(unit.whole)):
+        same = list(group)
+        whole = same[0].whole
+        if whole and sum(len(piece.text) for piece in same) == len(whole.text):
+            same = [replace(whole, line=same[0].line)]  # a piece's number is kept up to date
+        yield from same
+
+
+def _gap_marker(units: Sequence[Unit]) -> str:
+    """Say what the omitted `units` were: their line range where they have one, else how many of what."""
+    first, last = units[0], units[-1]
+    if first.line and last.line and first.grain.noun == last.grain.noun == LINE.noun:
+        return _markers.omitted_lines(first.line, max(first.line, last.line + last.count - 1))
+    counts: dict[str, int] = {}
+    totals: dict[str, int] = {}
+    for unit in units:
+        if unit.count:
+            noun = unit.grain.noun
+            counts[noun] = counts.get(noun, 0) + unit.count
+            totals[noun] = unit.total if totals.get(noun, unit.total) == unit.total else 0
+    amounts = [
+        f"{count} of {counted(totals[noun], noun)}" if count <= totals[noun] else counted(count, noun)
+        for noun, count in counts.items()
+    ]
+    return _markers.omitted(", ".join(amounts) or counted(len(units), LINE.noun))

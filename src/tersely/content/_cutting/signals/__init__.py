@@ -1,0 +1,1 @@
+"""Scores the lines of a program's output."""

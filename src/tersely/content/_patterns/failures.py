@@ -1,0 +1,30 @@
+"""Words of failure, and exit codes."""
+
+import re
+
+CHARACTERS_READ = 500
+# A quick first look at the lower-cased line. Only lines that pass are read closely.
+MAY_SIGNAL = re.compile(
+    r"e(?:rr|x(?:ception|it|pect)|merg)|fa(?:il|tal|ult)|pa(?:nic|ss)|warn|c(?:rit|annot|orrupt|onflict)"
+    r"|s(?:ever|kip|ucce)|a(?:lert|ssert|bort)|n(?:ot |'t|o s|o test)|u(?:nable|ndefined|nhealthy)"
+    r"|denied|refused"
+    r"|time(?:d? out|out)|invalid|kill|m(?:is[sm]|emory)|problem|ran \d|[✗✘✕✖×●❌⨯✓✔√✅○↓]| [ewf][ /]|ok"
+    r"|ignored|lost|\*\*\*"
+)
+_TROUBLE = re.compile(
+    r"(?<![\w/.-])(?:errors?|fail(?:s|ed|ure|ures|ing)?|fatal|exceptions?"
+    r"|cannot|can't|could not|couldn't|unable to|did not|does not exist|mismatch(?:ed)?|unhealthy|conflict"
+    r"|denied|refused|timed out|invalid|not found|abort(?:ed|ing)?|killed|segmentation fault|panicked|no such"
+    r"|lost|no space|out of memory|corrupt(?:ed)?|unexpected(?:ly)?|assertion|no \w+ found)(?![\w/-]|\.\w)"
+)
+_NO_TROUBLE = re.compile(
+    r"\b(?:0|no|without) (?:errors?|fail\w*|problems?)|(?:errors?|fail\w{0,4}|lost)\W{1,3}(?:0|false|null)\b"
+)
+
+
+def sounds_like_trouble(text: str) -> bool:
+    lowered = text[:CHARACTERS_READ].lower()
+    return _TROUBLE.search(_NO_TROUBLE.sub("", lowered)) is not None if MAY_SIGNAL.search(lowered) else False
+
+
+TROUBLE = r"(?i:err|fail|fatal|panic|exception|denied|critical|warn)"

@@ -4,7 +4,8 @@ import re
 
 from tersely.content._codecs.lines.encode import line_forms
 from tersely.content._cutting.kind import Kind
-from tersely.content._cutting.kinds.diff import GENERATED_FILE, split_diff
+from tersely.content._cutting.kinds.diff import split_diff
+from tersely.content._patterns.locations import GENERATED_FILE
 
 _START = re.compile(
     r"^(?:diff --(?:git|cc) \S|--- [^\n]+\n\+\+\+ [^\n]+\n@@ -\d|diff [^\n]+\n(?:[a-z][^\n]*\n){0,3}@@ -\d"

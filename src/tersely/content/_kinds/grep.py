@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator
 
 from tersely.content._codecs.lines.encode import hit_forms, line_forms
-from tersely.content._codecs.lines.files import reads_as_hit
 from tersely.content._cutting.kind import Kind
-from tersely.content._cutting.kinds.grep import FILE_HEADING, is_from_compiler, split_hits
-from tersely.content._patterns.locations import path_of_hit
+from tersely.content._cutting.kinds.grep import split_hits
+from tersely.content._patterns.findings import is_from_compiler
+from tersely.content._patterns.locations import FILE_HEADING, path_of_hit, reads_as_hit
 from tersely.content._text import sample_lines
 
 _BULK_HITS = 400  # a search with more was too wide, and its hits will not be read one by one

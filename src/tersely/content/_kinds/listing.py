@@ -3,11 +3,10 @@
 import re
 
 from tersely.content._codecs.lines.encode import listing_forms
-from tersely.content._codecs.lines.folders import is_described_path, states_folder
-from tersely.content._codecs.lines.padding import BRANCH
+from tersely.content._codecs.lines.folders import states_folder
 from tersely.content._cutting.kind import Kind
-from tersely.content._cutting.kinds.listing import TOTAL_LINE, split_listing
-from tersely.content._patterns.locations import PATH
+from tersely.content._cutting.kinds.listing import split_listing
+from tersely.content._patterns.locations import BRANCH, PATH, TOTAL_LINE, is_described_path
 from tersely.content._text import more_than, sample_lines
 
 _LISTED = re.compile(rf"{PATH}[:*]?$|[-dlbcps][-rwxsStT]{{9}}[.+@]? |{BRANCH}|{TOTAL_LINE}")

@@ -5,11 +5,10 @@ import re
 from tersely.content._codecs.lines.encode import line_forms
 from tersely.content._cutting.kind import Kind
 from tersely.content._cutting.kinds.log import split_log
-from tersely.content._cutting.signals.findings import are_findings
-from tersely.content._cutting.signals.noise import is_noise
-from tersely.content._cutting.signals.patterns import templates
-from tersely.content._cutting.signals.said import says_passed
 from tersely.content._normalize.progress import last_frames
+from tersely.content._patterns.failures import says_passed
+from tersely.content._patterns.findings import are_findings
+from tersely.content._patterns.templates import is_noise, templates
 from tersely.content._text import more_than, sample_lines
 
 _LOG_LINE = re.compile(

@@ -2,6 +2,17 @@
 
 import re
 
+PASSED = re.compile(
+    r"\s*+(?:[✓✔√✅○↓] |ok(?: \d|\s+\S+\s+[\d(])|(?:\[gw\d+\] \[ *\d+%\] |--- )?(?:PASS|SKIP|XFAIL"
+    r"|XPASS)(?:P?ED)?:? "
+    r"|\[ +(?:OK|SKIPPED) +\]|\((?:pass|skip)\) |Passed \S+ \[|\?\s.*\[no test files\])"
+)
+
+
+def says_passed(line: str) -> bool:
+    return PASSED.match(line) is not None
+
+
 CHARACTERS_READ = 500
 # A quick first look at the lower-cased line. Only lines that pass are read closely.
 MAY_SIGNAL = re.compile(

@@ -13,3 +13,34 @@ _HIT = re.compile(
 def path_of_hit(line: str) -> str:
     hit = _HIT.match(line) if ":" in line else None
     return hit[1] or hit[2] if hit else ""
+
+
+# How the rest of a file's line starts, and so what no other line under the heading may look like.
+_REST = re.compile(rf"\d+[:-]|:|{POSITION}")
+
+
+def reads_as_hit(line: str) -> bool:
+    """Whether it would be taken for a line of the file that is stated above it."""
+    return _REST.match(line) is not None
+
+
+FOLDER_AND_NAME = (
+    r"(?P<folder>(?:[A-Za-z]:)?[\w./\\@+~$\[\]()=,%#-]{0,400}[/\\])(?=[^/\\])[\w.@+~$\[\]()=,%#-]{1,255}+/?"
+)
+# What `du`, `wc`, a checksum or `git status` puts before a path.
+DESCRIPTION = r"(?:\d[\d.,]{0,18}[KMGT]?|[0-9a-f]{32,128}|[ACDMRTU?!]{1,2}|[a-z][a-z ]{2,15}:)"
+DESCRIBED_PATH = re.compile(
+    rf"(?P<lead>[ \t]{{0,12}}+(?:{DESCRIPTION}[ \t]{{1,12}}+){{0,3}}){FOLDER_AND_NAME}"
+)
+
+
+def is_described_path(line: str) -> bool:
+    return DESCRIBED_PATH.fullmatch(line) is not None and not line.lstrip(" ").startswith(("//", "#"))
+
+
+BRANCH = r"[│├└|` \xa0]{0,400}[├└|`+][─-][─┬-] (?=\S)"
+
+TOTAL_LINE = r"total [\d.,]+[KMG]?$"
+
+FILE_HEADING = re.compile(rf"{PATH}:?")
+GENERATED_FILE = re.compile(r"[.-]lock\b|\.min\.\w+|\.(?:snap|orig|rej|bak)\b|go\.sum")

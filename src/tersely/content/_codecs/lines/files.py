@@ -5,13 +5,11 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from tersely.content._codecs.lines.bound import Bound
-from tersely.content._patterns.locations import PATH, POSITION, path_of_hit
+from tersely.content._patterns.locations import PATH, POSITION, path_of_hit, reads_as_hit
 
 _HEADING = re.compile(rf"(?:{PATH}|(?:[\w./-]{{1,200}} ){{1,4}}[\w./-]{{1,200}}\.\w+|\w{{1,40}}file):")
 _HIT_NUMBER = re.compile(r":(\d{1,9}):")
 _CONTEXT_NUMBER = re.compile(r"-(\d{1,9})-")
-# How the rest of a file's line starts, and so what no other line under the heading may look like.
-_REST = re.compile(rf"\d+[:-]|:|{POSITION}")
 # A numbered line that names no file, and is no time or date. A heading claims it, however far above,
 # unless a hit with its own name stands between them.
 _STRAY = re.compile(rf"(?!\d\d:\d\d:\d\d|\d{{4}}-\d\d-\d\d)(?:\d+[:-]| *\d+[\t→]|{POSITION})")
@@ -31,11 +29,6 @@ class Group(NamedTuple):
 
 def states_file(line: str) -> bool:
     return line.endswith(":") and _HEADING.fullmatch(line) is not None
-
-
-def reads_as_hit(line: str) -> bool:
-    """Whether it would be taken for a line of the file that is stated above it."""
-    return _REST.match(line) is not None
 
 
 def file_groups(lines: list[str]) -> Iterator[Group]:

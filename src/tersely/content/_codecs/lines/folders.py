@@ -7,15 +7,10 @@ from typing import NamedTuple
 
 from tersely._markers import START
 from tersely.content._codecs.lines.bound import Bound
+from tersely.content._patterns.locations import DESCRIBED_PATH, DESCRIPTION, FOLDER_AND_NAME
 
-_PATH = (
-    r"(?P<folder>(?:[A-Za-z]:)?[\w./\\@+~$\[\]()=,%#-]{0,400}[/\\])(?=[^/\\])[\w.@+~$\[\]()=,%#-]{1,255}+/?"
-)
-_BARE = re.compile(rf"(?P<lead>){_PATH}")
-# What `du`, `wc`, a checksum or `git status` puts before a path.
-_DESCRIPTION = r"(?:\d[\d.,]{0,18}[KMGT]?|[0-9a-f]{32,128}|[ACDMRTU?!]{1,2}|[a-z][a-z ]{2,15}:)"
-_DESCRIBED = re.compile(rf"(?P<lead>[ \t]{{0,12}}+(?:{_DESCRIPTION}[ \t]{{1,12}}+){{0,3}}){_PATH}")
-_ONE_NAME = re.compile(rf" (?!{_DESCRIPTION}$)\S+")
+_BARE = re.compile(rf"(?P<lead>){FOLDER_AND_NAME}")
+_ONE_NAME = re.compile(rf" (?!{DESCRIPTION}$)\S+")
 _AMOUNT = re.compile(r" *\d[\d.,]*+[BKMGT]?(?=\s)")
 # An indent, or the column of a lone letter (staged or not), means something. Our own indent would blur it.
 _PLACED = re.compile(r"[A-Z?!]? ")
@@ -37,13 +32,9 @@ def states_folder(line: str) -> bool:
     return line.endswith(("/:", "\\:")) and " " not in line
 
 
-def is_described_path(line: str) -> bool:
-    return _DESCRIBED.fullmatch(line) is not None and not line.lstrip(" ").startswith(("//", "#"))
-
-
 def under_folders(lines: list[str], *, described: bool = False) -> Iterator[Listed]:
     """Each line, in order. A path is never more than its heading and one piece."""
-    match = (_DESCRIBED if described else _BARE).fullmatch
+    match = (DESCRIBED_PATH if described else _BARE).fullmatch
     if described:
         lines = list(_unpadded_amounts(lines))
     entries = [None if isinstance(line, Bound) or _PLACED.match(line) else match(line) for line in lines]

@@ -3,6 +3,8 @@
 import re
 from itertools import pairwise
 
+from tersely.content._patterns.locations import BRANCH
+
 _FEWEST_LINES = 3
 _FEWEST_BRANCHES = 10
 _PADDED = re.compile(r"\n +[0-9]")
@@ -25,7 +27,6 @@ _AROUND_EXCERPT = re.compile(
 _POSITION_LINE = re.compile(r"^ +([0-9]{1,7}:[0-9]{1,5}) +(\w+) {2,}(?=\S)(.*)", re.M)
 _WIDE_GAP = re.compile(r"(?<! ) {3,}+(?=\S+$)")
 _CHANGED_FILE = re.compile(r"^( \S+(?: => \S+)?) +\| +(?=\d+(?: [-+]+)?$|Bin\b)", re.M)
-BRANCH = r"[│├└|` \xa0]{0,400}[├└|`+][─-][─┬-] (?=\S)"
 _BRANCHES = re.compile(f"^{BRANCH}", re.M)
 _OUT_OF_TREE = re.compile(r"\n |[├└]─|[|`+]-- ")  # it would keep a column that the branches give up
 

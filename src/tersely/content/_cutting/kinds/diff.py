@@ -6,6 +6,7 @@ from itertools import accumulate, groupby, islice
 from tersely.content._cutting.kind import Goal
 from tersely.content._cutting.lines import MANY_UNITS, split_oversize
 from tersely.content._cutting.units import ESSENTIAL, IMPORTANT, Grain, Unit
+from tersely.content._patterns.locations import GENERATED_FILE
 from tersely.content._text import lines_of
 
 # A file's name is ESSENTIAL, and a change is IMPORTANT times each of these that applies to it.
@@ -35,7 +36,6 @@ _GIT_HEADER = re.compile(
     re.M,
 )
 _FILE_CHANGE = ("new file", "deleted file", "rename ", "copy ", "Binary files", "old mode", "new mode")
-GENERATED_FILE = re.compile(r"[.-]lock\b|\.min\.\w+|\.(?:snap|orig|rej|bak)\b|go\.sum")
 _TEST = re.compile(r"(?:^|[/_. ])(?:tests?|specs?)[/_.]")
 _COMMENT = ("#", "//", "/*", "* ", '"""')
 _MESSAGE_INDENT = "    "

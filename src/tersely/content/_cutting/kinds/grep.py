@@ -3,16 +3,16 @@
 import re
 from collections import Counter
 
-from tersely.content._codecs.lines.files import file_groups, reads_as_hit
+from tersely.content._codecs.lines.files import file_groups
 from tersely.content._cutting.kind import Goal
 from tersely.content._cutting.kinds.listing import NOISE
 from tersely.content._cutting.kinds.log import split_log
 from tersely.content._cutting.lines import split_oversize
-from tersely.content._cutting.signals.findings import are_findings
-from tersely.content._cutting.signals.patterns import first_of_each
 from tersely.content._cutting.units import USEFUL, Unit
-from tersely.content._patterns.locations import PATH
-from tersely.content._text import lines_of, more_than, sample_lines
+from tersely.content._patterns.findings import is_from_compiler
+from tersely.content._patterns.locations import FILE_HEADING, reads_as_hit
+from tersely.content._patterns.templates import first_of_each
+from tersely.content._text import lines_of
 
 # A file's first hit is USEFUL and its later ones ever less, so one from every file comes before a second.
 _DEFINITION_BONUS = 0.3  # whoever searches for a name most often wants to know where it is defined
@@ -20,21 +20,10 @@ _OTHER_WORDS_BONUS = USEFUL  # where most hits say the same, the first to say ea
 _BUSY_FILE_BONUS = 0.01  # for each hit of a file, up to _BUSY_FILE: it breaks ties between files
 _BUSY_FILE = 10
 _CONTEXT_WORTH = 0.05  # shown only when every hit is, or when the query asks for it
-
-FILE_HEADING = re.compile(rf"{PATH}:?")
 _CONTEXT_LINE = re.compile(r"\d+-")
-_DIAGNOSTIC = re.compile(
-    r":\d+(?::\d+)?: (?:fatal error|error|warning|note): |:\d+:\d+: [A-Z]{1,5}\d{2,5} |\(\d+,\d+\): "
-)
 _DEFINITION = re.compile(
     r"[\d:]*\s*(?:export |pub |public |async )*(?:def|class|func|fn|function|interface|type|struct) "
 )
-
-
-def is_from_compiler(text: str) -> bool:
-    """Its messages look like hits, but errors must come first."""
-    sample = sample_lines(text)
-    return more_than(1 / 3, sample, _DIAGNOSTIC.search) or are_findings(sample)
 
 
 def split_hits(text: str, goal: Goal) -> list[Unit]:

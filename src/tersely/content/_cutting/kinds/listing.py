@@ -9,10 +9,10 @@ from itertools import groupby
 from tersely import _markers
 from tersely.content._codecs.lines.entries import entry_of
 from tersely.content._codecs.lines.folders import under_folders
-from tersely.content._codecs.lines.padding import BRANCH
 from tersely.content._cutting.kind import Goal
 from tersely.content._cutting.lines import grouped, split_oversize
 from tersely.content._cutting.units import ESSENTIAL, IMPORTANT, USEFUL, Unit
+from tersely.content._patterns.locations import BRANCH, TOTAL_LINE
 from tersely.content._text import lines_of, more_than, sample_lines
 
 # Files that nobody wrote.
@@ -28,8 +28,6 @@ _NO_NAME = -3.0  # blank lines and our own headings are shown only with a name, 
 _REMARK = IMPORTANT  # an error or a total among the names
 _LARGEST = 3  # entries. Whoever lists sizes wants these, so they are IMPORTANT.
 _ASKED_FOR = 0.7  # the relevance from which an entry of `ls -l` keeps its details
-
-TOTAL_LINE = r"total [\d.,]+[KMG]?$"
 _SIZE = re.compile(r" *(\d{1,18}(?:\.\d{1,3})?)([KMGT]?)(?:\s|$)")
 _NAMELESS = re.compile(rf"{TOTAL_LINE}|d.*\d \.\.?/?$")
 _STATE = re.compile(r"(?<![\w.])[^\W\d]+|\?")

@@ -3,15 +3,52 @@
 import re
 from bisect import bisect_left
 from collections import Counter
+from collections.abc import Sequence
 from itertools import groupby
 
 from tersely.content._cutting.signals import weights
-from tersely.content._cutting.signals.findings import Finding, file_named_by, find_findings, with_details
 from tersely.content._cutting.signals.output import Output
-from tersely.content._cutting.signals.patterns import templates
-from tersely.content._cutting.signals.said import TESTS, Signal
+from tersely.content._cutting.signals.said import FAILURES, TESTS, Signal
 from tersely.content._cutting.tally import count_by
 from tersely.content._cutting.units import Tally
+from tersely.content._patterns.findings import ASIDE, Finding, code_of, file_named_by, find_findings
+from tersely.content._patterns.templates import templates
+
+_WRAPPED_RULE = re.compile(r"(?:\S.* | )?\[([\w-]+)\]")
+_DETAIL = re.compile(r"\s|\d+ |(?:help|note|info)\b|\.\.\.")
+_LONGEST_FINDING = 40  # lines
+
+
+def with_details(findings: list[Finding], lines: Sequence[str], said: Sequence[Signal]) -> list[Finding]:
+    """Give each its code, and the excerpt and notes below it. A note that follows none is a finding."""
+    kept: list[Finding] = []
+    limits = [*(found.head for found in findings[1:]), len(lines)]
+    for found, limit in zip(findings, limits, strict=False):
+        found.end = _end(found, min(limit, found.head + _LONGEST_FINDING), lines, said)
+        follows = kept and kept[-1].end >= found.head - 1 and not ASIDE.match(kept[-1].message)
+        if follows and ASIDE.match(found.message):
+            kept[-1].end = found.end
+            continue
+        wrapped = _WRAPPED_RULE.fullmatch(lines[found.head + 1]) if found.head + 1 < found.end else None
+        found.code = code_of(found.message) or (wrapped[1] if wrapped else "")
+        kept.append(found)
+    return kept
+
+
+def _end(found: Finding, limit: int, lines: Sequence[str], said: Sequence[Signal]) -> int:
+    end = found.place + 1
+    indent = len(lines[found.head]) - len(lines[found.head].lstrip())
+    for at in range(end, limit):
+        if not (line := lines[at]):
+            continue
+        is_wrapped = at == found.head + 1 and _WRAPPED_RULE.fullmatch(line)
+        is_next_to = at == end and (is_wrapped or _DETAIL.match(line, indent))
+        is_quoted = Signal.EXCERPT in said[at : min(at + 2, limit)] and said[at] not in FAILURES
+        if said[at] in TESTS or said[at] is Signal.SUMMARY or not (is_next_to or is_quoted):
+            break
+        end = at + 1
+    return end
+
 
 _QUOTED = re.compile(r"""(?<!\w)(?:"[^"]*"|'[^']*'|`[^`]*`|[‘„“«][^’“”»]*[’“”»])""")
 _CARETS = re.compile(r"[\s|│]*+(?:[_~]*\^|[~-]{2})")

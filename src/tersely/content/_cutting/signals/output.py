@@ -4,10 +4,10 @@ import re
 from collections import Counter
 
 from tersely.content._cutting.outline import Outline
-from tersely.content._cutting.signals.patterns import shapes_of, templates_of
 from tersely.content._cutting.signals.said import Signal, signals
 from tersely.content._cutting.signals.steps import find_steps
 from tersely.content._cutting.units import Unit
+from tersely.content._patterns.templates import shapes_of, templates_of
 
 _WORDLESS = re.compile(r"(?:\[[A-Z]{4,7}\](?= [\W_]|$)|##\[endgroup\]|E(?= |$)| *\d+(?= \|))?[\W_]*+")
 _TIMED = re.compile(r".{0,60}?\d\d[:.]\d\d[:.]\d\d|\W?\d{6}")

@@ -5,11 +5,11 @@ from collections import Counter, defaultdict
 
 from tersely.content._cutting.signals import weights
 from tersely.content._cutting.signals.output import Output
-from tersely.content._cutting.signals.patterns import Template, merge_variants
 from tersely.content._cutting.signals.said import FAILURES, Signal, verdict_of
 from tersely.content._cutting.signals.states import divide, is_bad, is_odd, named_code, unnamed_statuses
 from tersely.content._cutting.tally import count_by
 from tersely.content._cutting.units import Tally
+from tersely.content._patterns.templates import Template, merge_variants
 
 _BY_SIGNAL = {
     Signal.EXCEPTION: weights.MESSAGE,

@@ -5,15 +5,9 @@ from collections.abc import Sequence
 from enum import IntEnum, auto
 
 from tersely.content._cutting.signals.frames import is_frame
-from tersely.content._patterns.failures import CHARACTERS_READ, MAY_SIGNAL, sounds_like_trouble
+from tersely.content._patterns.failures import CHARACTERS_READ, MAY_SIGNAL, PASSED, sounds_like_trouble
 
 _OPENING = re.compile(r"\s*+(?:E |__|--|==|\d+\) |\[ RUN|# Sub|rspec |Start +\d)")
-
-_PASSED = re.compile(
-    r"\s*+(?:[✓✔√✅○↓] |ok(?: \d|\s+\S+\s+[\d(])|(?:\[gw\d+\] \[ *\d+%\] |--- )?(?:PASS|SKIP|XFAIL"
-    r"|XPASS)(?:P?ED)?:? "
-    r"|\[ +(?:OK|SKIPPED) +\]|\((?:pass|skip)\) |Passed \S+ \[|\?\s.*\[no test files\])"
-)
 _PASSED_LAST = re.compile(
     r"(?:\.\.\.?[ *]*(?:ok|OK|[Pp]assed|[Ss]kipped|ignored|expected failure)\b.{0,100}"
     r"| (?:PASSED|SKIPPED|XFAIL|XPASS)(?: \(.*\))?(?: +\[ *\d+%\])?)$"
@@ -116,14 +110,10 @@ def signals(lines: Sequence[str], shapes: Sequence[str]) -> list[Signal]:
     return said
 
 
-def says_passed(line: str) -> bool:
-    return _PASSED.match(line) is not None
-
-
 def verdict_of(line: str) -> str:
     """What sets a test that did not run, or was meant to fail, apart from one that passed."""
     line = line[:CHARACTERS_READ]
-    start = _PASSED.match(line)
+    start = PASSED.match(line)
     said = found[0] if (found := start or _PASSED_LAST.search(line)) else ""
     other = _OTHER_VERDICT.search(said) or (start and _DIRECTIVE.search(line))
     return other[0].lower() if other else ""
@@ -134,7 +124,7 @@ def title_of_test(line: str) -> str:
     line = line[:CHARACTERS_READ]
     if found := _STARTED.match(line) or _FAILED.match(line) or _NUMBERED.match(line):
         return found[found.lastindex or 0]
-    return line[passed.end() :] if (passed := _PASSED.match(line)) else line
+    return line[passed.end() :] if (passed := PASSED.match(line)) else line
 
 
 _COUNTS = re.compile(r"0 (?:err|fail|prob)|(?:rrors?|ail\w{0,4}|ost)\W{1,3}0|xit|non-zero", re.I)
@@ -153,7 +143,7 @@ def _first_look(shape: str) -> Signal | None:
 
 
 def _signal(line: str) -> Signal:
-    if _PASSED.match(line):
+    if PASSED.match(line):
         return Signal.PASSED
     if _STARTED.match(line):
         return Signal.STARTED

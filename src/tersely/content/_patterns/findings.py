@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from tersely.content._cutting.signals.said import FAILURES, TESTS, Signal
+from tersely.content._text import more_than, sample_lines
 
 _FILE = r"(?P<file>(?:[A-Za-z]:)?[^\s:()\"'<>|]{1,250}\.[A-Za-z]\w{0,9}|[\w./-]{0,200}(?:file|/[\w-]+))"
 _PLACE = r"(?::\d+(?:[:.]\d+)?(?:-[\d:.]+)?|\(\d+(?:,\d+)*\)|:\[\d+,\d+\])"
@@ -27,14 +27,11 @@ _RULE = re.compile(
     r"|^[A-Z]: (?:\[\w+\] )?(\w+/\w+): "
     r"|[ \t]\[([\w@/.=+,#-]{2,80})\]$| \(([a-zA-Z][\w@/.-]{2,80})\)$|  ([a-z@][\w@/-]{2,80})$"
 )
-_WRAPPED_RULE = re.compile(r"(?:\S.* | )?\[([\w-]+)\]")
 _SEVERITY = re.compile(r"(?:fatal )?([^\W\d_]{1,20})(?:\[\w+\])?(?: ?: |：|  )")
-_ASIDE = re.compile(r"(?:note|help|info|hint|remark)\b", re.I)
+ASIDE = re.compile(r"(?:note|help|info|hint|remark)\b", re.I)
 _MILD = re.compile(r"\W*(?:warn|note|help|info|hint|remark|w: )", re.I)
-_DETAIL = re.compile(r"\s|\d+ |(?:help|note|info)\b|\.\.\.")
 
 _CHARACTERS_READ = 1000
-_LONGEST_FINDING = 40  # lines
 _LINES_PER_FINDING = 20
 _MARKED_SHARE = 0.8
 _SEVERITIES = 3
@@ -54,7 +51,7 @@ class Finding:
     @property
     def is_aside(self) -> bool:
         """Whether it only says more of another finding, as `required from here` does."""
-        return not self.is_marked and (self.is_indented or _ASIDE.match(self.message) is not None)
+        return not self.is_marked and (self.is_indented or ASIDE.match(self.message) is not None)
 
     @property
     def is_marked(self) -> bool:
@@ -102,32 +99,12 @@ def code_of(message: str) -> str:
     return found[found.lastindex or 0] if found else ""
 
 
-def with_details(findings: list[Finding], lines: Sequence[str], said: Sequence[Signal]) -> list[Finding]:
-    """Give each its code, and the excerpt and notes below it. A note that follows none is a finding."""
-    kept: list[Finding] = []
-    limits = [*(found.head for found in findings[1:]), len(lines)]
-    for found, limit in zip(findings, limits, strict=False):
-        found.end = _end(found, min(limit, found.head + _LONGEST_FINDING), lines, said)
-        follows = kept and kept[-1].end >= found.head - 1 and not _ASIDE.match(kept[-1].message)
-        if follows and _ASIDE.match(found.message):
-            kept[-1].end = found.end
-            continue
-        wrapped = _WRAPPED_RULE.fullmatch(lines[found.head + 1]) if found.head + 1 < found.end else None
-        found.code = code_of(found.message) or (wrapped[1] if wrapped else "")
-        kept.append(found)
-    return kept
+_DIAGNOSTIC = re.compile(
+    r":\d+(?::\d+)?: (?:fatal error|error|warning|note): |:\d+:\d+: [A-Z]{1,5}\d{2,5} |\(\d+,\d+\): "
+)
 
 
-def _end(found: Finding, limit: int, lines: Sequence[str], said: Sequence[Signal]) -> int:
-    end = found.place + 1
-    indent = len(lines[found.head]) - len(lines[found.head].lstrip())
-    for at in range(end, limit):
-        if not (line := lines[at]):
-            continue
-        is_wrapped = at == found.head + 1 and _WRAPPED_RULE.fullmatch(line)
-        is_next_to = at == end and (is_wrapped or _DETAIL.match(line, indent))
-        is_quoted = Signal.EXCERPT in said[at : min(at + 2, limit)] and said[at] not in FAILURES
-        if said[at] in TESTS or said[at] is Signal.SUMMARY or not (is_next_to or is_quoted):
-            break
-        end = at + 1
-    return end
+def is_from_compiler(text: str) -> bool:
+    """Its messages look like hits, but errors must come first."""
+    sample = sample_lines(text)
+    return more_than(1 / 3, sample, _DIAGNOSTIC.search) or are_findings(sample)

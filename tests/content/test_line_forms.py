@@ -11,7 +11,7 @@ from support.samples import lines as samples
 
 from tersely import compress
 from tersely.content._codecs.lines.encode import is_heading
-from tersely.content._codecs.lines.padding import unpadded
+from tersely.content._normalize.padding import unpadded
 
 FOLDERS = ["/srv/shop/app/", "/srv/shop/app/handlers/", "./docs/guides/advanced/", "C:\\shop\\app\\bin\\"]
 FILES = ["logs/service/app.log", "logs/service/app.log-2024-01-01", "src/my-app/cart.ts", "2024-01-01.log"]

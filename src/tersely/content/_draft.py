@@ -10,7 +10,6 @@ from tersely import _markers
 from tersely._errors import ConfigError, StoreError
 from tersely._report import Notice, Report, Step
 from tersely._tokens import DEFAULT_ENCODING, Tokenizer, require_text
-from tersely.content._codecs.lines.padding import unpadded
 from tersely.content._cutting.kind import Kind
 from tersely.content._cutting.ranking.query import Query
 from tersely.content._cutting.select import select
@@ -18,6 +17,7 @@ from tersely.content._files import Allows, Read, allowed_for, names_language, na
 from tersely.content._kinds.catalogue import KINDS
 from tersely.content._kinds.json.incomplete import unescaped
 from tersely.content._line_numbers import has_line_numbers, is_numbered_read
+from tersely.content._normalize.padding import unpadded
 from tersely.content._source import Form, Source, is_source
 from tersely.content._text import MAX_INPUT_BYTES, is_binary, refuse_oversize
 

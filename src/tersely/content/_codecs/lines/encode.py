@@ -8,11 +8,12 @@ from tersely.content._codecs.lines.entries import short_entries
 from tersely.content._codecs.lines.fields import state_arrow_files_once, state_author_once
 from tersely.content._codecs.lines.files import state_files_once, states_file
 from tersely.content._codecs.lines.folders import state_folders_once, states_folder
-from tersely.content._codecs.lines.padding import indented_tree, unpadded, unpadded_reports
 from tersely.content._codecs.lines.repeats import count_equal_lines, point_to_repeats
 from tersely.content._codecs.lines.starts import state_leading_folders_once, state_starts_once
+from tersely.content._codecs.snapshot import short_form
 from tersely.content._normalize.hunks import has_hunk
-from tersely.content._normalize.progress import last_frames
+from tersely.content._normalize.lines import normalize_lines
+from tersely.content._normalize.padding import indented_tree
 from tersely.content._text import join_like, lines_of
 
 _LEAST_SAVING_OF_A_FILE = 16  # characters. In a log, a location is more often copied than in a list of hits.
@@ -23,6 +24,17 @@ _LOCATION = re.compile(r"\.\w{1,8}(?::\d+:|\(\d+,\d+\): )")
 _PATH_LINES = re.compile(r"\n[^\s/\\]*+[/\\]\S*+\n[^\s/\\]*+[/\\]\S*+\n")
 _LONG_ENTRY = re.compile(r"\n[-dl][-r][-w][-xs][-r]")
 _BEFORE_REST = re.compile(r":\n(?=(\d+[:-]|:|\(\d)| \S)")
+
+
+def encode_lines(text: str, kind: str) -> list[str]:
+    """Return the lines of the smallest lossless form of `text`, or else its own lines."""
+    forms = {"grep": hit_forms, "listing": listing_forms, "snapshot": short_form}.get(kind, line_forms)
+    return min([text, *forms(text)], key=len).split("\n")
+
+
+def has_line_form(text: str) -> bool:
+    """Whether the text holds one of the line forms that carry no marker."""
+    return _has_headings(text)
 
 
 def is_heading(line: str) -> bool:
@@ -36,7 +48,7 @@ def line_forms(text: str) -> Iterator[str]:
         return
     if has_hunk(text) or "diff --git " in text or _has_headings(text):
         return  # a patch must still apply, and a line must not stand under two headings
-    text = unpadded_reports(unpadded(last_frames(text)))
+    text = normalize_lines(text)
     lines = state_starts_once(count_equal_lines(lines_of(text)), text)
     if "\nAuthor: " in text:
         lines = state_author_once(lines)

@@ -11,7 +11,7 @@ import pytest
 from support.histories import history, notes, ref_in, results, said
 
 from tersely import Agent, CompressionManager, MemoryStore
-from tersely.conversation._summary._fact_check import invented
+from tersely.conversation._summary.fact_check import invented
 from tersely.models import anthropic, openai
 
 SERVER = os.environ.get("TERSELY_TEST_SERVER", "")

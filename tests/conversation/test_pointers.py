@@ -7,7 +7,9 @@ from support.histories import history, notes, orders, results, source
 from support.pointer_reader import read
 
 from tersely import MemoryStore, StableCompressor
-from tersely.conversation._pointers import Seen, in_full, with_pointers
+from tersely.conversation._pointers.lines import with_pointers
+from tersely.conversation._pointers.restore import in_full
+from tersely.conversation._pointers.sources import Seen
 from tersely.conversation._transcript import Transcript
 
 

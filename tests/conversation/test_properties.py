@@ -10,7 +10,7 @@ from support.provider_formats import Anthropic, Chat, Gemini, Responses
 from support.stand_ins import Summariser
 
 from tersely import CompressionManager, ContextCompactor, MemoryStore, Pipeline, StableCompressor
-from tersely.conversation._pointers._mend import in_full
+from tersely.conversation._pointers.restore import in_full
 from tersely.conversation._transcript import Transcript
 
 quick = settings(max_examples=40)

@@ -18,8 +18,7 @@ from tersely import (
     count_tokens,
 )
 from tersely.content import Draft
-from tersely.conversation._stages._stable import _compressor as _stable
-from tersely.conversation._stages._stable import _shrink
+from tersely.conversation._stages.stable import compressor, shrink
 
 
 def sent(*calls, store=None, **options):
@@ -104,9 +103,9 @@ def test_a_pruned_original_is_saved_again():
 def test_a_result_is_worked_on_once_and_the_cache_is_bounded(monkeypatch):
     worked_on = []
     monkeypatch.setattr(
-        _shrink, "Draft", lambda text, **options: worked_on.append(text) or Draft(text, **options)
+        shrink, "Draft", lambda text, **options: worked_on.append(text) or Draft(text, **options)
     )
-    monkeypatch.setattr(_stable, "_CACHE_BYTES", 30_000)
+    monkeypatch.setattr(compressor, "_CACHE_BYTES", 30_000)
     stage, messages = StableCompressor(), history(*(("notes", {"n": n}, notes(5, n)) for n in range(5)))
     for end in (3, 5, 7, 9, 11, 11):
         stage.process(copy.deepcopy(messages[:end]))

@@ -196,7 +196,7 @@ def test_keys_reach_the_upstream_and_nothing_else(upstream):
 
 
 FAULT = """
-import tersely, tersely.conversation._stages._stable._shrink as stage
+import tersely, tersely.conversation._stages.stable.shrink as stage
 def draft(text, real=stage.Draft, **options):
     if "ORD-" in text:
         raise {}

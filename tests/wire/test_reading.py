@@ -4,7 +4,9 @@ import pytest
 from support.histories import FORMATS, exchange, history
 
 from tersely import ExpandTool, MemoryStore
-from tersely.conversation._wire import WIRES, Toolbox, common_wire, pairs, read_message, tools_of
+from tersely.conversation._transcript import pairs
+from tersely.conversation._wire.formats import WIRES, common_wire, read_message
+from tersely.conversation._wire.tools import Toolbox, tools_of
 
 EXPAND = ExpandTool(MemoryStore())
 DEFERRED = {**EXPAND.definition("openai-responses"), "defer_loading": True}

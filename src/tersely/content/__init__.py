@@ -9,7 +9,8 @@ from tersely.content._cutting.select import select
 from tersely.content._cutting.units import LINE, SENTENCE, Grain, Unit
 from tersely.content._draft import EARLIEST_CUT, Compressed, Draft
 from tersely.content._expand.expand import expand, expand_for_model
-from tersely.content._files import Read, files_read, files_read_by_text, looks_like_file, names_one_file
+from tersely.content._files.commands import files_read, files_read_by_text
+from tersely.content._files.names import Read, looks_like_file, names_one_file
 from tersely.content._headings import reaches
 from tersely.content._kinds.json.document import to_json
 from tersely.content._line_numbers import line_number, renumbered, unnumbered

@@ -6,7 +6,7 @@ from tersely import _markers
 from tersely._errors import ConfigError, require_int
 from tersely._tokens import DEFAULT_ENCODING
 from tersely.content._draft import Compressed, Draft
-from tersely.content._files import Read
+from tersely.content._files.names import Read
 from tersely.content._kinds.catalogue import KINDS
 from tersely.store import Store, require_store
 

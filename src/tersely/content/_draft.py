@@ -13,7 +13,7 @@ from tersely._tokens import DEFAULT_ENCODING, Tokenizer, require_text
 from tersely.content._cutting.kind import Kind
 from tersely.content._cutting.ranking.query import Query
 from tersely.content._cutting.select import select
-from tersely.content._files import Allows, Read, allowed_for, names_language, names_settings
+from tersely.content._files.names import Allows, Read, allowed_for, names_language, names_settings
 from tersely.content._kinds.catalogue import KINDS
 from tersely.content._kinds.json.incomplete import unescaped
 from tersely.content._line_numbers import has_line_numbers, is_numbered_read

@@ -10,25 +10,16 @@ from tersely.conversation._expand_tool import (
     ref_asked_for,
 )
 from tersely.conversation._pipeline import Pipeline
-from tersely.conversation._pointers import mend
+from tersely.conversation._pointers.restore import mend
 from tersely.conversation._request import Request, drops_results
-from tersely.conversation._stage import (
-    RequestResult,
-    RequestStage,
-    Stage,
-    StageResult,
-    as_stage,
-    require_stage,
-    stores_in,
-)
-from tersely.conversation._stages import (
-    CompressionManager,
-    ContextCompactor,
-    ModelStage,
-    StableCompressor,
-)
+from tersely.conversation._stage import RequestResult, Stage, StageResult, as_stage, require_stage, stores_in
+from tersely.conversation._stages.compactor.compactor import ContextCompactor
+from tersely.conversation._stages.manager import CompressionManager
+from tersely.conversation._stages.model_stage import ModelStage
+from tersely.conversation._stages.stable.compressor import StableCompressor
 from tersely.conversation._transcript import Transcript
-from tersely.conversation._wire import WIRES, Call, View, as_json, read_message, wire_named
+from tersely.conversation._wire.base import Call, View, as_json
+from tersely.conversation._wire.formats import WIRES, read_message, wire_named
 from tersely.conversation._work import Task, Work, arun_work, catching, run_work
 
 __all__ = [
@@ -43,7 +34,6 @@ __all__ = [
     "Pipeline",
     "Request",
     "RequestResult",
-    "RequestStage",
     "StableCompressor",
     "Stage",
     "StageResult",

@@ -8,7 +8,9 @@ from typing import Any
 
 from tersely._errors import StoreError, TerselyError
 from tersely.content import expand_for_model
-from tersely.conversation._wire import Call, Tool, wire_named
+from tersely.conversation._wire.base import Call
+from tersely.conversation._wire.formats import wire_named
+from tersely.conversation._wire.tools import Tool
 from tersely.store import Store, require_store
 
 # Users' caches and signatures cover this definition: a change to it invalidates them.

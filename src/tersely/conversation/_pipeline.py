@@ -4,10 +4,10 @@ from dataclasses import replace
 from typing import Any
 
 from tersely._report import Notice, Step
-from tersely.conversation._pointers import mend, mend_ahead
+from tersely.conversation._pointers.restore import mend, mend_ahead
 from tersely.conversation._request import Request
 from tersely.conversation._stage import RequestStage, Stage, StageResult, as_stage, require_stage
-from tersely.conversation._stages import StableCompressor
+from tersely.conversation._stages.stable.compressor import StableCompressor
 from tersely.conversation._transcript import Transcript
 from tersely.conversation._work import Work, task_of
 from tersely.models import Usage

@@ -9,7 +9,9 @@ from typing import Any
 from tersely._errors import StoreError
 from tersely.conversation._expand_tool import is_expand_tool
 from tersely.conversation._transcript import Transcript
-from tersely.conversation._wire import WIRES, Toolbox, field, string, tools_of
+from tersely.conversation._wire.base import field, string
+from tersely.conversation._wire.formats import WIRES
+from tersely.conversation._wire.tools import Toolbox, tools_of
 
 _SYSTEM_KEYS = ("system", "instructions", "systemInstruction", "system_instruction")
 _KEPT_BY_PROVIDER = ("thread", "previous_response_id", "conversation")

@@ -1,11 +1,14 @@
 """A message list as the stages see it: each message read, and each result paired with its call."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections import defaultdict, deque
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from tersely._report import Notice
-from tersely.conversation._wire import WIRES, Call, Path, Result, View, Wire, common_wire, pairs, read_message
+from tersely.conversation._wire.base import Call, Path, Result, View, Wire
+from tersely.conversation._wire.formats import WIRES, common_wire, read_message
+
+_PART = 600  # characters from each source, so that a long message cannot drown the others
 
 
 class Answer(NamedTuple):
@@ -78,3 +81,57 @@ class Transcript:
 
     def _warn(self, cause: str) -> None:
         self.warnings = (Notice("unknown-format", f"{cause} What is not understood is left unchanged."),)
+
+
+def pairs(views: Iterable[View]) -> Iterator[tuple[int, Result, Call | None, int]]:
+    """Yield each result after the index of its message, then its call and the index of that call's message.
+
+    A result names its call by id. In Ollama's format it may name only the tool, or nothing: it then answers
+    the first such call of the latest reply that has no answer yet.
+    """
+    # An id may be used again later, by parallel calls that have none, or by several results of one call.
+    waiting: dict[str, deque[tuple[Call, int]]] = defaultdict(deque)
+    last: dict[str, tuple[Call, int]] = {}
+    in_reply: dict[str, deque[Call]] = {}  # by the tool's name, and all of them under ""
+    for at, view in enumerate(views):
+        if view.calls:
+            in_reply = {"": deque(view.calls)}
+        for call in view.calls:
+            if (queue := waiting[call.id]) and queue[-1][1] != at:
+                queue.clear()
+            queue.append((call, at))
+            if call.name not in (call.id, ""):
+                in_reply.setdefault(call.name, deque()).append(call)
+        for result in view.results:
+            key, candidates = result.call_id, in_reply.get(result.call_id)
+            while candidates and key not in waiting:
+                key = candidates.popleft().id
+            if key in waiting:
+                last[key] = (queue := waiting[key]).popleft()
+                if not queue:
+                    del waiting[key]  # even an empty deque outweighs a short result
+            answered, called_at = last.get(key, (None, at))
+            yield at, result, answered, called_at
+
+
+class Queries:
+    """Looks only at the messages up to a call, so a later question never changes an earlier result."""
+
+    def __init__(self, transcript: Transcript) -> None:
+        self._asked: list[tuple[str, str]] = []
+        question = remark = ""
+        for view in transcript.views:
+            if view.text and view.role in ("user", "tool"):
+                question, remark = view.text, ""
+            elif view.text and view.role == "assistant":
+                remark = view.text
+            self._asked.append((question, remark))
+
+    def of(self, answer: Answer) -> str:
+        question, remark = self._asked[answer.called_at]
+        return query_for(answer.call, question[:_PART], remark[-_PART:])
+
+
+def query_for(call: Call | None, *context: str) -> str:
+    arguments = call.arguments[:_PART].replace("\\n", " ") if call else ""
+    return "\n".join(part for part in (arguments, *context) if part)

@@ -7,7 +7,7 @@ from functools import lru_cache
 from itertools import takewhile
 
 from tersely.content import Read, files_read, files_read_by_text, looks_like_file, names_one_file
-from tersely.conversation._wire import Call
+from tersely.conversation._wire.base import Call
 
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 _GLUED = re.compile(r"(?<=[a-z]{3})(?<!pro)(?=files?\b)")  # readfile

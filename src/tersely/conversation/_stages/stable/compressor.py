@@ -7,8 +7,8 @@ from tersely._report import Notice
 from tersely.conversation._cache import Cache
 from tersely.conversation._request import Request
 from tersely.conversation._stage import RequestStage, StageResult, tool_names
-from tersely.conversation._stages._stable._pass import Outcome, Pass
-from tersely.conversation._stages._stable._rules import SMALLEST_BUDGET, Options
+from tersely.conversation._stages.stable.rules import SMALLEST_BUDGET, Options
+from tersely.conversation._stages.stable.walk import Outcome, Pass
 from tersely.conversation._work import Work
 from tersely.store import Ledger, Store, require_store
 

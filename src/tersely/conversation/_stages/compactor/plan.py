@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from tersely._markers import stands_for_messages
 from tersely.conversation._transcript import Transcript
-from tersely.conversation._wire import View
+from tersely.conversation._wire.base import View
 
 NOTE_TOKENS = 48  # the markers that say what went
 _SUMMARY_TOKENS = (40, 2048)

@@ -1,16 +1,17 @@
-"""The summary of one tool result: what the model is asked, whether its answer will do, and the stand-in."""
+"""What the summaries of results and of whole messages share: their size, and the markers below them."""
 
 import re
 from typing import NamedTuple
 
 from tersely import _markers
 from tersely._errors import InputError
+from tersely._markers import also_named, counted, full_text, omitted
 from tersely._tokens import Tokenizer
 from tersely.content import compress
-from tersely.conversation._summary._fact_check import invented
-from tersely.conversation._summary._text import fitted, identifier_lines, marked
+from tersely.conversation._summary.fact_check import invented, left_out
 from tersely.models import Reply
 
+_MAX_PUT_BACK_TOKENS = 300
 INSTRUCTIONS = (
     "You shorten a tool's output for an agent that is in the middle of a task. Reply with the summary alone, "
     "as terse lists, in under 500 tokens. Copy numbers, dates, IDs, URLs and proper nouns exactly, "
@@ -20,6 +21,31 @@ INSTRUCTIONS = (
 _WORD = re.compile(r"\w+")
 _MAX_PROMPT_TOKENS = 50_000
 _EXTRACT_TOKENS = (40, 500)
+
+
+def identifier_lines(summary: str, source: str) -> list[str]:
+    """Ways to account for the identifiers that `summary` left out, the most useful first."""
+    missing = left_out(summary, source)
+    if not missing:
+        return [""]
+    how_many = omitted(counted(len(missing), "more identifier"))
+    listed = also_named(missing)
+    return [listed, how_many] if Tokenizer().count(listed) <= _MAX_PUT_BACK_TOKENS else [how_many]
+
+
+def marked(*lines: str, ref: str | None) -> str:
+    return "\n".join(filter(None, (*lines, ref and full_text(ref))))
+
+
+def fitted(text: str, tokens: int, query: str) -> str:
+    """`text` as it is if it fits, and otherwise what matters most in it."""
+    if Tokenizer().count(text) <= tokens:
+        return text
+    try:
+        text = compress(text, query=query or None, budget=tokens).text
+    except InputError:  # too large even for that
+        text = text[: 16 * tokens]
+    return Tokenizer().head(text, tokens)
 
 
 class Original(NamedTuple):

@@ -10,8 +10,8 @@ from tersely._tokens import MESSAGE_TOKENS, Tokenizer
 from tersely.conversation._cache import Cache, digest
 from tersely.conversation._request import Request
 from tersely.conversation._stage import RequestStage, StageResult
-from tersely.conversation._summary import Summaries
-from tersely.conversation._wire import View, as_json
+from tersely.conversation._summary.cache import Summaries
+from tersely.conversation._wire.base import View, as_json
 from tersely.conversation._work import Task, Work, catching
 from tersely.models import Model, require_model
 from tersely.store import Store, require_store

@@ -1,13 +1,41 @@
-"""The results of one request, each with the rules that hold for it."""
+"""What may be done to a new result: the stage's options, narrowed by what the request allows."""
 
-from functools import cache
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import cache, cached_property
 from typing import NamedTuple
 
 from tersely.content import EARLIEST_CUT
+from tersely.conversation._cache import digest
 from tersely.conversation._request import Request
-from tersely.conversation._stages._stable._records import key_of, places
-from tersely.conversation._stages._stable._rules import Options, Rules
+from tersely.conversation._stages.stable.records import key_of, places
 from tersely.conversation._transcript import Answer
+
+SMALLEST_BUDGET = 50
+
+
+class Options(NamedTuple):
+    budget: int | None
+    tool_budgets: Mapping[str, int]
+    excluded: frozenset[str]
+    only_new: bool
+    record: bool
+
+
+@dataclass(frozen=True)
+class Rules:
+    cuts: bool
+    points: bool
+    budget: int | None = None  # None: the kind of content decides
+    leaves_alone: bool = False
+
+    @cached_property
+    def name(self) -> str:
+        """The same in every release, since records are found by it."""
+        return digest(*map(str, (self.cuts, self.points, self.budget, self.leaves_alone))).hex()[:16]
+
+    def without_cuts(self) -> "Rules":
+        return replace(self, cuts=False, budget=None)
 
 
 class Listed(NamedTuple):

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from tersely.content._files._uses import ANY_FILE, may_be_path
+from tersely.content._files.names import ANY_FILE, may_be_path
 
 # One that is never closed ends where it must, so that the search does not start again inside it.
 _STRING = re.compile(r""""((?:[^"\\\n]|\\.)*+)"?|'((?:[^'\\\n]|\\.)*+)'?|`([^`]*+)`?""")

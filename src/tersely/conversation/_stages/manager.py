@@ -9,13 +9,12 @@ from tersely._markers import is_summary
 from tersely._report import Notice, Step
 from tersely.conversation._cache import Cache, digest
 from tersely.conversation._expand_tool import is_expand_call
-from tersely.conversation._pointers import in_full, mend
-from tersely.conversation._query import Queries
+from tersely.conversation._pointers.restore import in_full, mend
 from tersely.conversation._request import Request
 from tersely.conversation._stage import StageResult, tool_names
-from tersely.conversation._stages._model_stage import ModelStage, ask
-from tersely.conversation._summary import INSTRUCTIONS, Original
-from tersely.conversation._transcript import Answer
+from tersely.conversation._stages.model_stage import ModelStage, ask
+from tersely.conversation._summary.writing import INSTRUCTIONS, Original
+from tersely.conversation._transcript import Answer, Queries
 from tersely.conversation._work import Work
 from tersely.models import Model, Reply, Usage
 from tersely.store import Store

@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
-from tersely.conversation._wire._base import View, field, items, string
-from tersely.conversation._wire._bedrock import Bedrock
-from tersely.conversation._wire._chat import Chat
-from tersely.conversation._wire._gemini import Gemini
-from tersely.conversation._wire._responses import Responses
+from tersely.conversation._wire.base import View, field, items, string
+from tersely.conversation._wire.bedrock import Bedrock
+from tersely.conversation._wire.chat import Chat
+from tersely.conversation._wire.gemini import Gemini
+from tersely.conversation._wire.responses import Responses
 
 _LAYOUTS = (Responses(), Chat(), Gemini(), Bedrock())  # Anthropic's and Ollama's are among these
 _SCHEMA_KEYS = ("parameters", "input_schema", "parametersJsonSchema", "parameters_json_schema", "inputSchema")

@@ -16,10 +16,9 @@ from typing import NamedTuple
 from tersely import _markers
 from tersely._tokens import Tokenizer
 from tersely.content import line_number, reaches, renumbered, unnumbered
-from tersely.conversation._pointers._names import label_for, words_of
-from tersely.conversation._pointers._seen import MOST_HIDDEN, Seen, size_of
-from tersely.conversation._pointers._shown import Shown
-from tersely.conversation._wire import Call
+from tersely.conversation._pointers.naming import label_for, words_of
+from tersely.conversation._pointers.sources import MOST_HIDDEN, Seen, Shown, size_of
+from tersely.conversation._wire.base import Call
 
 _LEAST_GAIN = 15  # tokens: a smaller saving is not worth the model's look back
 _SHORTEST_RUN = 120  # characters: anything shorter cannot pay for a pointer

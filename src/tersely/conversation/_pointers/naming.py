@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from os.path import commonprefix
 
 from tersely import _markers
-from tersely.conversation._wire import Call
+from tersely.conversation._wire.base import Call
 
 _LOOKED_AT = 4000  # characters of each argument
 _SHORT_CALL = 60  # characters: such arguments are given whole

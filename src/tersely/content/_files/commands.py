@@ -8,9 +8,9 @@ import re
 from collections.abc import Sequence
 from itertools import dropwhile, pairwise
 
-from tersely.content._files._programs import files_printed, prints_its_input, strings_in
-from tersely.content._files._shell import Command, pipelines
-from tersely.content._files._uses import ANY_FILE, Read, looks_like_file, may_be_path, names_one_file
+from tersely.content._files.names import ANY_FILE, Read, looks_like_file, may_be_path, names_one_file
+from tersely.content._files.programs import files_printed, prints_its_input, strings_in
+from tersely.content._files.shell import Command, pipelines
 
 
 def _set(words: str) -> frozenset[str]:

@@ -1,22 +1,20 @@
 """One walk over the results of one request. Each is taken from the cache, from its record, or worked out."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import NamedTuple
 
 from tersely._report import Notice, Step
 from tersely.conversation._cache import Cache, digest
-from tersely.conversation._pointers import Seen, Shown, written_out
-from tersely.conversation._query import Queries
+from tersely.conversation._pointers.sources import Seen, Shown, written_out
 from tersely.conversation._request import Request
-from tersely.conversation._stages._stable._choice import Situation
-from tersely.conversation._stages._stable._records import Record, Sent, key_of, load
-from tersely.conversation._stages._stable._results import Listed, list_results
-from tersely.conversation._stages._stable._rules import Options, Rules
-from tersely.conversation._stages._stable._shrink import Job, Shrinking
-from tersely.conversation._transcript import Answer
-from tersely.conversation._wire import as_json
+from tersely.conversation._stages.stable.records import Record, Sent, key_of, load
+from tersely.conversation._stages.stable.rules import Listed, Options, Rules, list_results
+from tersely.conversation._stages.stable.shrink import Job, Shrinking
+from tersely.conversation._transcript import Answer, Queries
+from tersely.conversation._wire.base import as_json
 from tersely.store import Ledger
 
 _RENEWAL_SECONDS = 3600
@@ -45,6 +43,31 @@ class Outcome:
     def __post_init__(self) -> None:
         self.texts = tuple(part.text for part in self.record.parts)
         self.steps = [part.step for part in self.record.parts if part.step]
+
+
+class Situation(NamedTuple):
+    """Where a result stands in this request."""
+
+    variant: str  # the name that a record made now would have
+    after: str
+    rules: Rules
+    system: Callable[[], str]
+
+    def allows(self, record: Record) -> bool:
+        if record.has_pointers and record.after != self.after:
+            return False  # they may name lines that are not here
+        # With another system prompt it is another conversation, or one whose cache is lost just now.
+        return not record.is_cut or self.rules.cuts or record.system == self.system()
+
+    def likeliest(self, records: Iterable[tuple[str, Record]]) -> tuple[str, Record] | None:
+        """The record that this very conversation most likely made, with its name."""
+        return max((pair for pair in records if self.allows(pair[1])), key=self._likeness, default=None)
+
+    def _likeness(self, named: tuple[str, Record]) -> tuple[object, ...]:
+        name, record = named
+        has_same_history, has_same_rules = record.after == self.after, record.rules == self.rules.name
+        is_safe = (self.rules.cuts or not record.is_cut) and (self.rules.points or not record.has_pointers)
+        return name == self.variant, has_same_history, has_same_rules, is_safe, record.saved, name
 
 
 class Pass:

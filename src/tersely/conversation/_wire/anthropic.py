@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from tersely.conversation._wire._base import (
+from tersely.conversation._wire.base import (
     Call,
     ToolChange,
     View,

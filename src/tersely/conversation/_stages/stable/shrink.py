@@ -15,16 +15,18 @@ from tersely._tokens import Tokenizer
 from tersely.content import Compressed, Draft, has_notation
 from tersely.conversation._cache import digest
 from tersely.conversation._expand_tool import is_expand_call, ref_asked_for
-from tersely.conversation._pointers import Seen, Shown, with_pointers
-from tersely.conversation._stages._stable._reads import files_read_by
-from tersely.conversation._stages._stable._records import Sent
-from tersely.conversation._stages._stable._repeats import Repeats
-from tersely.conversation._stages._stable._rules import SMALLEST_BUDGET, Rules
-from tersely.conversation._wire import Call
+from tersely.conversation._pointers.lines import with_pointers
+from tersely.conversation._pointers.sources import Seen, Shown
+from tersely.conversation._stages.stable.reads import files_read_by
+from tersely.conversation._stages.stable.records import Sent
+from tersely.conversation._stages.stable.rules import SMALLEST_BUDGET, Rules
+from tersely.conversation._wire.base import Call
 from tersely.store import Ledger
 
 _LAST_LINES = 1000  # characters, where a cut names its original
 _TOO_SHORT = 40  # characters: nothing to gain
+_MOST_POINTERS_IN_A_ROW = 4
+_SOON = 3  # results, within which asking again for the same text shows that the pointers did not serve
 
 
 class Job(NamedTuple):
@@ -106,3 +108,41 @@ def _share(sizes: Sequence[int], budget: int) -> int:
             return max(share, SMALLEST_BUDGET)
         budget -= size
     return max(*sizes, SMALLEST_BUDGET)
+
+
+class _LastTime(NamedTuple):
+    """A call whose last answer held pointers."""
+
+    meanings: frozenset[bytes]
+    times: int
+    number: int  # of that result
+
+
+class Repeats:
+    """A meaning is the digest of a text as it would be without its pointers."""
+
+    def __init__(self) -> None:
+        self._pointed: dict[tuple[str, str], _LastTime] = {}
+        self._results = 0
+
+    def note(self, call: Call | None, meanings: frozenset[bytes]) -> None:
+        if call and (meanings or self._pointed):
+            last = self._pointed.pop((call.name, call.arguments), None)
+            if meanings:
+                times = last.times + 1 if last else 1
+                self._pointed[call.name, call.arguments] = _LastTime(meanings, times, self._results)
+        self._results += 1
+
+    def were_not_followed(self, call: Call | None, meaning: bytes) -> bool:
+        if (last := self._last(call)) is None:
+            return False
+        soon = _SOON if meaning in last.meanings else 1
+        return self._results - last.number <= soon or last.times >= _MOST_POINTERS_IN_A_ROW
+
+    def is_owed(self, call: Call | None, meaning: bytes) -> bool:
+        """Whether the pointers stood for all of this very text, so that none of it may now be cut."""
+        last = self._last(call)
+        return last is not None and meaning in last.meanings and self.were_not_followed(call, meaning)
+
+    def _last(self, call: Call | None) -> _LastTime | None:
+        return self._pointed.get((call.name, call.arguments)) if call else None

@@ -9,14 +9,15 @@ from tersely._markers import counted, doubtful, earlier_messages
 from tersely._report import Notice, Step
 from tersely._tokens import Tokenizer
 from tersely.conversation._cache import digest
-from tersely.conversation._pointers import in_full, mend
+from tersely.conversation._pointers.restore import in_full, mend
 from tersely.conversation._request import Request
 from tersely.conversation._stage import StageResult
-from tersely.conversation._stages._compactor._plan import NOTE_TOKENS, Plan, Size, is_note, plan
-from tersely.conversation._stages._model_stage import ModelStage, ask
-from tersely.conversation._summary import fitted, identifier_lines, invented, marked
+from tersely.conversation._stages.compactor.plan import NOTE_TOKENS, Plan, Size, is_note, plan
+from tersely.conversation._stages.model_stage import ModelStage, ask
+from tersely.conversation._summary.fact_check import invented
+from tersely.conversation._summary.writing import fitted, identifier_lines, marked
 from tersely.conversation._transcript import Transcript
-from tersely.conversation._wire import without_thinking
+from tersely.conversation._wire.formats import without_thinking
 from tersely.conversation._work import Work
 from tersely.models import Model, Usage, traits_of
 from tersely.store import Store

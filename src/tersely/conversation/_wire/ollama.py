@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from tersely.conversation._wire._base import View, field, items, joined_text, result_of, string, text_slots
-from tersely.conversation._wire._chat import Chat, read_call
+from tersely.conversation._wire.base import View, field, items, joined_text, result_of, string, text_slots
+from tersely.conversation._wire.chat import Chat, read_call
 
 
 class Ollama(Chat):

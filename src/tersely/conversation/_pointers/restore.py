@@ -7,10 +7,9 @@ from typing import Any
 from tersely._markers import START, may_point
 from tersely._report import Step
 from tersely._tokens import Tokenizer
-from tersely.conversation._pointers._seen import Seen, written_out
-from tersely.conversation._pointers._shown import Shown, Target
+from tersely.conversation._pointers.sources import Seen, Shown, Target, written_out
 from tersely.conversation._transcript import Answer, Transcript
-from tersely.conversation._wire import Call
+from tersely.conversation._wire.base import Call
 
 _Place = tuple[int, int]  # of a result, and of a text in it
 

@@ -1,0 +1,1 @@
+"""The stage that drops or summarises old messages."""

@@ -1,0 +1,1 @@
+"""The stage that shrinks each result once, and records what it sent."""

@@ -49,24 +49,40 @@ def divided(what: str, by: str, amounts: Sequence[str]) -> str:
 
 # What is stated once, with nothing lost.
 
-EVERY_ROW_HAS = f"{START}every row also has "
-EVERY_RECEIVED_ROW_HAS = f"{START}every received row also has "
-_AS_ABOVE = " lines as above, "
-_STATED_ONCE = re.compile(
-    r"\[… (?:(?:in )?the next \d+ [lc]|(?:entries|commits) that show no |every .* with a ref )"
+_EVERY_ROW_HAS = f"{START}every row also has "
+_EVERY_RECEIVED_ROW_HAS = f"{START}every received row also has "
+REPEATED = re.compile(r"\[… same line (\d{1,9}) more times?\]")
+SHARED_START = re.compile(r'\[… the next (\d{1,9}) lines each start with "(.*)"\]')
+SHARED_MODE = re.compile(
+    r"\[… (?:in the next (\d{1,9}) lines, )?entries that show no "
+    r'(?:mode have "(.*?)"(?:; those with no date, "(.*)")?|date have "(.*)")\]'
 )
+SHARED_CURSOR = re.compile(
+    r"\[… every (?P<roles>.+) with a ref also has cursor=pointer"
+    r"(?P<with_contents>, as do the refs inside it)?(?P<outermost>, unless .+)?\]"
+)
+AS_ABOVE = re.compile(
+    r'\[… same (\d{1,9}) lines as above, (?:(\d{1,9}) times over, )?from "(.*)" to "(.*)"\]'
+)
+PATTERNS_BELOW = _marker("below, a line such as A|x|y is pattern A with x and y in place of its {}s")
+PATTERN = re.compile(r'\[… pattern ([A-Z]) is "(.*)"\]')
+NUMBERED_SPARSELY = _marker("line numbers are shown only for the first, the last and every tenth line")
+
+
+def pattern(name: str, text: str) -> str:
+    return _marker(f'pattern {name} is "{text}"')
 
 
 def repeated(times: int) -> str:
     return _marker(f"same line {counted(times, 'more time')}")
 
 
-def every_row_has(fields: str) -> str:
-    return f"{EVERY_ROW_HAS}{fields}]"
+def every_row_has(fields: str, *, may_be_partial: bool) -> str:
+    return f"{_EVERY_RECEIVED_ROW_HAS if may_be_partial else _EVERY_ROW_HAS}{fields}]"
 
 
 def states_fields(line: str) -> bool:
-    return line.startswith((EVERY_ROW_HAS, EVERY_RECEIVED_ROW_HAS))
+    return line.startswith((_EVERY_ROW_HAS, _EVERY_RECEIVED_ROW_HAS))
 
 
 def shared_cursor(roles: list[str], *, with_contents: bool, outermost: bool) -> str:
@@ -74,16 +90,6 @@ def shared_cursor(roles: list[str], *, with_contents: bool, outermost: bool) -> 
     inside = ", as do the refs inside it" if with_contents else ""
     unless = ", unless it is inside an element that has it" if outermost else ""
     return _marker(f"every {which} with a ref also has cursor=pointer{inside}{unless}")
-
-
-def shared_file(locations: int, path: str) -> str:
-    return _marker(f"the next {locations} locations are in {path}")
-
-
-def shared_author(author: str, commits: int) -> str:
-    """With no `commits`, it holds to the end."""
-    which = f"in the next {commits} commits, those" if commits else "commits"
-    return _marker(f'{which} that show no author have "{author}"')
 
 
 def shared_start(lines: int, start: str) -> str:
@@ -100,42 +106,33 @@ def shared_mode(mode: str, date: str, lines: int) -> str:
 
 def as_above(lines: int, times: int, first: str, last: str) -> str:
     again = f"{times} times over, " if times > 1 else ""
-    return _marker(f'same {lines}{_AS_ABOVE}{again}from "{first}" to "{last}"')
-
-
-def is_as_above(line: str) -> bool:
-    return line.startswith(START) and _AS_ABOVE in line
-
-
-def states_once(line: str) -> bool:
-    """Whether it is a marker that holds for the lines below it."""
-    return _STATED_ONCE.match(line) is not None
+    return _marker(f'same {lines} lines as above, {again}from "{first}" to "{last}"')
 
 
 # What the data was like when it came.
 
-INCOMPLETE = "already incomplete when received"  # starts the marker at a break in the data
+_INCOMPLETE = "already incomplete when received"
+_PLAIN_PLACE = re.compile(r"[\w .@$/-]{1,100}")
 
 
-def cut_off(place: str) -> str:
-    inside = f" inside {place}" if place else ""
-    return _marker(f"{INCOMPLETE}: the data is cut off{inside}, and the rest is shown as it came")
+def truncated(path: Sequence[str | int]) -> str:
+    place = ".".join(map(str, path))
+    inside = f" inside {place}" if _PLAIN_PLACE.fullmatch(place) else ""
+    return _marker(f"{_INCOMPLETE}: the data is cut off{inside}, and the rest is shown as it came")
 
 
-def read_from(notation: str) -> str:
-    return _marker(f"read from {notation}")
+def read_from(notation: str, fault: str) -> str:
+    return _marker(
+        f"read from JSON that is not valid, as it has {fault}" if fault else f"read from {notation}"
+    )
 
 
 def end_of_data() -> str:
     return _marker("end of that data")
 
 
-def not_valid(fault: str) -> str:
-    return _marker(f"read from JSON that is not valid, as it has {fault}")
-
-
 def may_be_more() -> str:
-    return _marker(f"{INCOMPLETE}: the data may have had more than this")
+    return _marker(f"{_INCOMPLETE}: the data may have had more than this")
 
 
 def other_form() -> str:

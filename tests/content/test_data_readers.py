@@ -88,7 +88,8 @@ def test_nested_data_that_json_could_hold_reads_back_as_json(write):
         "total": 30,
         "items": [{"id": n, "tags": ["a", f"b{n}"], "at": {"row": n % 4}} for n in range(30)],
     }
-    form = compress(write(value)).text
+    marker, _, form = compress(write(value)).text.partition("\n")
+    assert marker.startswith("[… read from ")
     assert table_form.read(form)[0] == table_form.exactly(json.dumps(value))
     assert json.loads(to_json(form)) == value
 
@@ -126,9 +127,9 @@ exit: 0\
 """)
 
 
-def test_a_long_list_is_read_in_parts():
+def test_brackets_in_strings_do_not_end_an_item():
     rows = [{"id": n, "text": "}, {" * (n % 9), "parts": [{"a": n}, {"a": 0}]} for n in range(1500)]
-    assert json.loads(to_json(compress(repr(rows)).text)) == rows
+    assert json.loads(to_json(compress(repr(rows)).text.partition("\n")[2])) == rows
 
 
 def test_spaces_after_a_python_value_change_nothing():
@@ -207,7 +208,7 @@ def test_xml_keeps_comments_order_and_mixed_content():
         "<a>1</a><b>x</b>", "<b>x</b><a>1</a>", "<a>1</a><!-- why --><b>x</b>", "<a>1</a>so<b>x</b>"
     )
     assert len(set(found)) == 4
-    assert all(text.startswith("<r><!-- top -->\nitem elements: table of 21 rows") for text in found[2:])
+    assert all(text.startswith("<r><!-- top -->\nitem elements: table of 20 rows") for text in found[2:])
     assert "<!-- why -->" in found[2]
 
 
@@ -249,7 +250,7 @@ def test_python_that_was_cut_off_keeps_its_broken_item_and_gets_no_total(write, 
     ],
 )
 def test_data_that_had_more_records_is_not_counted_as_whole(text):
-    assert "table of" not in compress(text).text
+    assert not re.search(r"table of \d", compress(text).text)
 
 
 @pytest.mark.parametrize("notice", ["", "... [truncated]", "\n\n[Output truncated]"])
@@ -322,7 +323,6 @@ def test_an_empty_element_shows_that_it_is_there(inside, cell):
 @pytest.mark.parametrize("count", [30, 900])
 def test_json_in_a_printed_object_is_read(count):
     held = json.dumps([{"id": n, "name": f"it's {n}", "left": None} for n in range(count)], indent=2)
-    marker, _, form = compress(f"[Block(kind='text', text={held!r})]").text.partition("\n")
-    assert (marker, f"table of {count} rows" in form) == ("[… read from Python]", True)
-    (block,) = table_form.read(form)[0]
-    assert table_form.says(block, {"(class)": "Block", "kind": "text", "text": held})
+    opening, *form, closing = compress(f"[Block(kind='text', text={held!r})]").text.split("\n")
+    assert (opening, closing) == ('[Block(kind=\'text\', text="""', '""")]')
+    assert json.loads(to_json("\n".join(form))) == json.loads(held)

@@ -9,10 +9,9 @@ from support.samples.envelopes import enveloped, orders_with_items
 from support.table_form import exactly
 
 from tersely import compress, count_tokens, to_json
-from tersely.content import Draft
-from tersely.content._codecs.tables.heads import table_heads
-from tersely.content._kinds.json.incomplete import unescaped
-from tersely.content._source import Source
+from tersely.content import ParsedText, Read
+from tersely.content._parsers import traits
+from tersely.content._parsers.parse import Parser
 
 ORDERS = samples.orders()
 INNER = {
@@ -37,7 +36,7 @@ def test_the_records_show_and_the_very_same_string_comes_back(wrap, inner):
     assert "\\" not in form.replace("\\n", "")
     assert form.count("EUR") <= 2
     assert (
-        count_tokens(Draft(text, for_model=True).within().text)
+        count_tokens(ParsedText(text, for_model=True).compress().text)
         <= count_tokens(form)
         < 0.5 * count_tokens(text)
     )
@@ -45,7 +44,7 @@ def test_the_records_show_and_the_very_same_string_comes_back(wrap, inner):
 
 def test_a_content_block_for_each_record_makes_one_table():
     text = json.dumps([{"type": "text", "text": json.dumps(order, indent=2)} for order in ORDERS[:5]])
-    assert Draft(text, for_model=True).within().text == snapshot("""\
+    assert ParsedText(text, for_model=True).compress().text == snapshot("""\
 table of 5 rows
 every row: {type:text,text:{(parsed):{status:paid,currency:EUR,ship.country:PT}}}
 columns: text.(parsed).id|text.(parsed).total|text.(parsed).ship.depot|text.(parsed).tags
@@ -75,16 +74,16 @@ def test_constant_columns_in_a_string_are_stated_once_and_their_place_is_kept():
 def test_only_a_model_gets_a_table_from_a_string_that_could_not_be_written_again():
     text = enveloped(json.dumps(ORDERS, indent=3).replace("PT", "P\\/T"))
     assert json.loads(to_json(compress(text).text)) == json.loads(text)
-    form = Draft(text, for_model=True).within().text
+    form = ParsedText(text, for_model=True).compress().text
     assert "table of 60 rows" in form
     assert table_form.says(table_form.read(form)[0], exactly(text))
 
 
 @pytest.mark.parametrize("inner", [samples.csv_text(), samples.log(), "Status: 200\n" + samples.json_text()])
 def test_for_a_model_inner_text_gets_the_form_that_it_would_get_alone(inner):
-    alone = Draft(inner, for_model=True).within().text
+    alone = ParsedText(inner, for_model=True).compress().text
     assert alone != inner
-    assert f'text: """\n{alone}\n"""' in Draft(enveloped(inner), for_model=True).within().text
+    assert f'text: """\n{alone}\n"""' in ParsedText(enveloped(inner), for_model=True).compress().text
 
 
 def test_text_is_shown_without_its_escapes():
@@ -95,15 +94,20 @@ def test_text_is_shown_without_its_escapes():
 
 
 def test_binary_data_keeps_its_escapes():
-    assert "\0" not in Draft(enveloped("PK\x03\x04\0\n" * 100), for_model=True).within().text
+    assert "\0" not in ParsedText(enveloped("PK\x03\x04\0\n" * 100), for_model=True).compress().text
 
 
 def test_strings_nested_without_end_are_left_at_some_depth():
     text = samples.json_text(3)
     for _ in range(30):
         text = '{"a":"' + text.replace("\\", "\\u005c").replace('"', "\\u0022").replace("\n", "") + '"}'
-    assert not Draft(text, for_model=True).within().warnings
+    assert not ParsedText(text, for_model=True).compress().warnings
     assert json.loads(to_json(compress(text).text)) == json.loads(text)
+
+
+def unescaped(text):
+    shown = ParsedText(text, for_model=True, files=[Read("notes.md")]).compress().text
+    return shown if shown != text else None
 
 
 @pytest.mark.parametrize("end", [None, -300])
@@ -130,18 +134,18 @@ def test_a_json_file_is_no_envelope():
     ids=["log", "zip", "base64", "records", "code", "numbered code"],
 )
 def test_an_envelope_counts_as_what_it_holds(inner, is_bulk, is_exact, end):
-    source = Source(enveloped(inner)[:end])
-    assert (source.is_bulk, source.is_exact) == (is_bulk, is_exact)
+    block = Parser().parse(enveloped(inner)[:end])
+    assert (traits.is_bulk(block), traits.holds_source(block)) == (is_bulk, is_exact)
 
 
 def test_each_head_is_needed_to_the_end_of_what_stands_under_it():
-    lines = compress(enveloped(json.dumps({"orders": orders_with_items(3)}))).text.split("\n")
-    last = dict(sorted(table_heads(lines)))
+    parsed = ParsedText(enveloped(json.dumps({"orders": orders_with_items(3)})))
+    lines, last = parsed.compress().text.split("\n"), parsed.heading_spans()
     assert {lines[head][:30]: lines[end] for head, end in last.items()} == snapshot(
         {
             "content[0].text: string holdin": "end of string",
             "orders: table of 3 rows": "ord-1002|meadow-2",
-            "order of keys: id|items": "ord-1002",
+            "order of keys: id|items": "ord-1002|meadow-2",
             "columns: id": "ord-1002",
             "orders[*].items: table of 12 r": "ord-1002|meadow-2",
             "order of keys: sku|currency|ta": "ord-1002|meadow-2",

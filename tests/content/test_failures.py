@@ -10,7 +10,7 @@ from support.samples import failures
 
 import tersely
 from tersely import compress
-from tersely.content import Draft, Read
+from tersely.content import ParsedText, Read
 
 
 def cut(text, budget, **options):
@@ -52,7 +52,7 @@ def test_timestamps_stay_for_a_question_about_a_time():
 
 def test_a_read_of_a_jobs_log_shows_only_the_files_own_lines():
     text = failures.ci_job(200)
-    shown = Draft(text, for_model=True, files=[Read("job.log")]).within(400).text.split("\n")
+    shown = ParsedText(text, for_model=True, files=[Read("job.log")]).compress(400).text.split("\n")
     assert any(line.endswith("Z sh: 1: pnpm: not found") for line in shown)
     assert {line for line in shown if not line.startswith("[… ")} <= set(text.split("\n"))
 

@@ -6,7 +6,7 @@ from support import samples
 from tersely import compress
 
 PAGE = """<!doctype html><html><head><title>Ferries</title><style>p { color: red }</style></head><body>
-<script>track("%s")</script><p hidden>Draft</p>
+<script>track("%s")</script><p hidden>ParsedText</p>
 <h2>Times &amp; fares</h2><p>Read the <a href="/rules">rules. All</a> of them.<br>E = mc<sup>2</sup></p>
 <table><tr><th>Route</th><th>Fare</th></tr>
 <tr><td rowspan="2">North</td><td>4|5</td></tr><tr><td>6</td></tr></table>

@@ -10,9 +10,10 @@ from support.samples.envelopes import orders_with_items
 from support.table_form import exactly
 
 from tersely import InputError, compress, count_tokens, to_json
-from tersely.content._codecs.tables.layout import write_table_form
+from tersely.content._codecs.tables.layout import Layout, if_shown_exactly
+from tersely.content._codecs.tables.reader import decodes_to
 from tersely.content._records.embedded import open_strings
-from tersely.content._records.values import Parser
+from tersely.content._records.values import JsonParser
 
 quick = settings(max_examples=400, derandomize=True, deadline=None, database=None)
 
@@ -114,10 +115,12 @@ def test_the_table_form_gives_back_every_value(value):
 
 def reads_back(value):
     text = json.dumps(value)
-    if form := write_table_form(open_strings(Parser().parse(text), exactly=True)):
+    parsed, layout = JsonParser().parse(text), Layout(if_shown_exactly)
+    if form := "\n".join(layout.document(open_strings(parsed, exactly=True))):
+        assert decodes_to([form], parsed, (), None, is_spelled=False)
         assert exactly(to_json(form)) == exactly(text)
         assert table_form.says(table_form.read(form)[0], exactly(text))
-    if form := write_table_form(open_strings(Parser().parse(text), exactly=False)):
+    if form := "\n".join(layout.document(open_strings(parsed, exactly=False))):
         assert table_form.says(table_form.read(form)[0], exactly(text))
     once = compress(text).text
     assert exactly(to_json(once)) == exactly(text)
@@ -243,9 +246,9 @@ def test_the_cheapest_form_wins():
 @pytest.mark.parametrize(
     "broken", [samples.json_text().replace("]\n}", "],\n}"), samples.json_text().replace("60", "NaN", 1)]
 )
-def test_faulty_json_is_text_and_is_not_repaired(broken):
+def test_faulty_json_is_not_repaired(broken):
     result = compress(broken)
-    assert (result.text, result.kind) == (broken, "text")
+    assert (result.text, result.kind) == (broken, "invalid-json")
     assert compress(broken, kind="json").warnings[0].code == "treated-as-text"
 
 

@@ -54,7 +54,7 @@ def test_names_that_start_with_numbers_keep_their_place_in_a_tree():
 )
 def test_what_a_terminal_would_show_stays(displays, back):
     text = "Setting up the packages that the build needs, which may take a few minutes\n" + "".join(
-        back.join(map(display, sorted(steps))) + f"\nStage {at} is done\n"
+        "".join(back + display(step) for step in sorted(steps)) + f"\nStage {at} is done\n"
         for at, (display, steps) in enumerate(displays)
     )
     assert shortened(text, "log").split("\n") == screen(text)

@@ -10,7 +10,7 @@ from support.samples.envelopes import enveloped
 from support.samples.records import aligned, markdown
 
 from tersely import compress, count_tokens, to_json
-from tersely.content import Draft
+from tersely.content import ParsedText
 
 MARK = "[… already incomplete when received"
 TOTAL = re.compile(r"table of \d+ (?:rows|JSON lines)|every row also has")
@@ -56,12 +56,12 @@ def joined(text, notice):
 
 
 def assert_no_total(text, marks=1):
-    whole, cut = (Draft(text, for_model=True).within(budget).text for budget in (None, 200))
+    whole, cut = (ParsedText(text, for_model=True).compress(budget).text for budget in (None, 200))
     assert count_tokens(whole) < count_tokens(text)
     for shown in (whole, cut):
         assert shown.count(MARK) == marks
         assert not TOTAL.search(shown)
-    assert Draft(whole, for_model=True).within().text == whole
+    assert ParsedText(whole, for_model=True).compress().text == whole
 
 
 @pytest.mark.parametrize("write", [json.dumps, json_lines, repr, in_yaml, csv, xml])

@@ -183,7 +183,7 @@ def test_a_store_that_fails_leaves_the_input_unchanged(tmp_path):
 
 
 def test_a_fault_of_ours_leaves_the_input_unchanged(monkeypatch):
-    monkeypatch.setattr("tersely.content._draft.select", lambda *_, **__: 1 / 0)
+    monkeypatch.setattr("tersely.content._parsed_text.select", lambda *_, **__: 1 / 0)
     text = SAMPLES["log"][0]()
     result = compress(text, budget=100)
     assert result.text == text

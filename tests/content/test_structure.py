@@ -10,7 +10,7 @@ from inline_snapshot import snapshot
 from support.samples import SAMPLES
 
 from tersely import ConfigError, MemoryStore, compress
-from tersely.content import Draft
+from tersely.content import ParsedText
 
 
 def clock(n):
@@ -217,7 +217,7 @@ BULK = {
 
 @pytest.mark.parametrize("name", BULK)
 def test_noise_is_cut_early(name):
-    assert Draft(BULK[name], for_model=True).budget_for(5000, None) in range(1000, 2001)
+    assert ParsedText(BULK[name], for_model=True).budget_for(5000, None) in range(1000, 2001)
 
 
 def test_a_list_that_was_asked_for_is_not():
@@ -226,7 +226,7 @@ def test_a_list_that_was_asked_for_is_not():
         f"{''.join(words.choices('abcdefgh', k=6))} {''.join(words.choices('klmnop', k=5))}\n"
         for _ in range(900)
     )
-    assert Draft(text, for_model=True).budget_for(5000, None) is None
+    assert ParsedText(text, for_model=True).budget_for(5000, None) is None
 
 
 @pytest.mark.parametrize(

@@ -5,6 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from inline_snapshot import snapshot
+from support import line_reader
 from support.column_form import read_columns
 from support.samples.records import DRAWINGS, NAMES, aligned, markdown, order_rows, psql, psql_expanded
 
@@ -200,7 +201,7 @@ HOSTS = [[f"cache-{n:02}", "healthy", "serving", f"{n + 2}h"] for n in range(25)
     ids=["one number", "two numbers", "capitals", "commas"],
 )
 def test_a_first_row_that_failed_is_no_header(text):
-    assert compress(text).text == text
+    assert line_reader.read_back(compress(text).text) == text
 
 
 def test_a_header_in_small_letters_needs_two_signs():
@@ -235,4 +236,4 @@ def test_the_name_of_an_index_is_not_counted_as_a_row():
 
 def test_an_index_does_not_become_part_of_the_first_column():
     rows = "".join(f"{n:<2} {-10 - n}    {n + 100}    Lisbon by the sea\n" for n in range(30))
-    assert "|" not in compress(f"   low    top    city\n{rows}").text
+    assert "table of" not in compress(f"   low    top    city\n{rows}").text

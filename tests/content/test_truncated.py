@@ -12,7 +12,7 @@ from support.samples.envelopes import NOTICES, enveloped, orders_with_items
 from support.table_form import exactly
 
 from tersely import InputError, compress, count_tokens, to_json
-from tersely.content import Draft
+from tersely.content import ParsedText
 
 quick = settings(max_examples=80, derandomize=True, deadline=None, database=None)
 MARK = "[… already incomplete when received"
@@ -65,12 +65,12 @@ def test_a_cut_at_the_end_reads_back_as_the_start_of_the_data(whole, share, noti
 @given(wholes(), st.floats(0.2, 0.45), st.floats(0.55, 0.8), st.sampled_from(NOTICES[2:]))
 def test_a_cut_in_the_middle_loses_nothing_more(whole, start, end, notice):
     head, tail = whole[: int(start * len(whole))], whole[int(end * len(whole)) :]
-    result = Draft(head + notice + tail, for_model=True).within()
+    result = ParsedText(head + notice + tail, for_model=True).compress()
     assert not result.warnings
     assert words(notice) - {"Output"} <= words(result.text) or notice.strip() in result.text
     edges = words(head[-40:-12]) | words(tail[12:40])
     assert (words(head[:-12]) | words(tail[12:])) - edges <= words(result.text)
-    assert Draft(result.text, for_model=True).within().text == result.text
+    assert ParsedText(result.text, for_model=True).compress().text == result.text
 
 
 @quick
@@ -146,7 +146,7 @@ def test_after_a_heading(wrapping):
 def test_inside_a_whole_envelope_only_a_model_gets_the_table():
     text = enveloped(samples.json_text()[:6000] + "\n[truncated]")
     assert json.loads(to_json(compress(text).text)) == json.loads(text)
-    assert "orders: table of the first 2" in Draft(text, for_model=True).within().text
+    assert "orders: table of the first 2" in ParsedText(text, for_model=True).compress().text
 
 
 def test_text_in_a_broken_string_gets_its_own_form_but_its_last_record_does_not():
@@ -171,7 +171,7 @@ def test_text_in_a_broken_string_gets_its_own_form_but_its_last_record_does_not(
     ],
 )
 def test_json_that_was_written_wrongly_is_not_called_incomplete(old, new):
-    assert MARK not in Draft(samples.json_text().replace(old, new), for_model=True).within().text
+    assert MARK not in ParsedText(samples.json_text().replace(old, new), for_model=True).compress().text
 
 
 def test_it_is_cut_as_records():
@@ -200,7 +200,7 @@ ord-1041|failed|50.91|meadow|[jetty,fjord]
 @pytest.mark.parametrize("cut", [slice(None), slice(9000)])
 def test_a_model_reads_json_with_unescaped_quotes(cut):
     text = samples.json_text().replace('"EUR"', '"<b class="c">EUR</b>"')[cut]
-    marker, _, form = Draft(text, for_model=True).within().text.partition("\n")
+    marker, _, form = ParsedText(text, for_model=True).compress().text.partition("\n")
     assert marker == "[… read from JSON that is not valid, as it has unescaped quotes in strings]"
     whole = samples.json_text().replace('"EUR"', json.dumps('<b class="c">EUR</b>'))
     assert table_form.says(table_form.read(form)[0], exactly(whole), partly=cut.stop is not None)
@@ -208,7 +208,7 @@ def test_a_model_reads_json_with_unescaped_quotes(cut):
 
 def test_nan_and_the_string_nan_stay_apart():
     rows = [{"reading": n, "level": [float("nan"), "NaN", 1.5][n % 3]} for n in range(30)]
-    form = Draft(json.dumps(rows), for_model=True).within().text
+    form = ParsedText(json.dumps(rows), for_model=True).compress().text
     assert form.startswith("[… read from JSON that is not valid, as it has NaN or Infinity]\n")
     assert '\n0|NaN\n1|"NaN"\n2|1.5\n' in form
 

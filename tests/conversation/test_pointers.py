@@ -7,6 +7,7 @@ from support.histories import history, notes, orders, results, source
 from support.pointer_reader import read
 
 from tersely import MemoryStore, StableCompressor
+from tersely.content import ParsedText
 from tersely.conversation._pointers.lines import with_pointers
 from tersely.conversation._pointers.restore import in_full
 from tersely.conversation._pointers.sources import Seen
@@ -245,9 +246,9 @@ def test_a_later_result_holds_a_quote_whose_start_it_states_once():
     stated_once = f"harbour/east/:\n{checks(lambda n: '', down=3)}"
     seen, call = Seen(), Transcript(history(("check", {}, good))).answers[0].call
     seen.show(good, call)
-    assert "last shown" in with_pointers(good, call, seen, is_code=lambda: False)
+    assert "last shown" in with_pointers(good, call, seen, ParsedText(good))
     seen.show(stated_once, call)
-    assert with_pointers(good, call, seen, is_code=lambda: False) == good
+    assert with_pointers(good, call, seen, ParsedText(good)) == good
 
 
 def test_a_pointer_that_was_sent_is_followed_past_such_a_result():

@@ -3,7 +3,6 @@
 import copy
 import socket
 import time
-from dataclasses import replace
 from datetime import timedelta
 
 import pytest
@@ -21,7 +20,8 @@ from tersely import (
     SQLiteStore,
     StableCompressor,
 )
-from tersely.content._kinds.catalogue import KINDS
+from tersely.content._codecs.encode import Encoder
+from tersely.content._codecs.form import Form
 from tersely.store import _base
 
 EXPAND = [ExpandTool(MemoryStore()).definition("openai")]
@@ -62,10 +62,7 @@ def reopen(request, tmp_path):
 
 def upgrade(monkeypatch):
     """A release in which every text has another form."""
-    shouting = replace(
-        KINDS.fallback, name="next", lossless_forms=lambda text: [text[:20]], is_final=lambda form: True
-    )
-    monkeypatch.setattr(KINDS, "order", [shouting])
+    monkeypatch.setattr(Encoder, "encode", lambda self, block: Form([block.text[:20]]))
 
 
 @pytest.mark.parametrize("keeps", ["the originals", "what was sent"])

@@ -17,7 +17,7 @@ from tersely import (
     StableCompressor,
     count_tokens,
 )
-from tersely.content import Draft
+from tersely.content import ParsedText
 from tersely.conversation._stages.stable import compressor, shrink
 
 
@@ -103,7 +103,7 @@ def test_a_pruned_original_is_saved_again():
 def test_a_result_is_worked_on_once_and_the_cache_is_bounded(monkeypatch):
     worked_on = []
     monkeypatch.setattr(
-        shrink, "Draft", lambda text, **options: worked_on.append(text) or Draft(text, **options)
+        shrink, "ParsedText", lambda text, **options: worked_on.append(text) or ParsedText(text, **options)
     )
     monkeypatch.setattr(compressor, "_CACHE_BYTES", 30_000)
     stage, messages = StableCompressor(), history(*(("notes", {"n": n}, notes(5, n)) for n in range(5)))

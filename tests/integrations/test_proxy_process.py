@@ -197,11 +197,11 @@ def test_keys_reach_the_upstream_and_nothing_else(upstream):
 
 FAULT = """
 import tersely, tersely.conversation._stages.stable.shrink as stage
-def draft(text, real=stage.Draft, **options):
+def draft(text, real=stage.ParsedText, **options):
     if "ORD-" in text:
         raise {}
     return real(text, **options)
-stage.Draft = draft
+stage.ParsedText = draft
 """
 
 

@@ -12,9 +12,8 @@ from tersely import ExpandTool, MemoryStore
 pytestmark = pytest.mark.slow
 TOOLS = [ExpandTool(MemoryStore()).definition("openai")]
 NEXT_RELEASE = """
-from dataclasses import replace
-from tersely.content._kinds import KINDS
-KINDS.order = [replace(KINDS.fallback, lossless_forms=lambda text: [text[:20]], is_final=lambda form: True)]
+from tersely.content._codecs.encode import Encoder, Form
+Encoder.encode = lambda self, block: Form([block.text[:20]])
 """
 
 

@@ -3,8 +3,7 @@
 import re
 
 _STARTS = re.compile(r'\[… the next (\d+) lines each start with "(.*)"\]')
-_LOCATIONS = re.compile(r"\[… the next (\d+) locations are in (.*)\]")
-_AUTHOR = re.compile(r'\[… (?:in the next (\d+) commits, those|commits) that show no author have "(.*)"\]')
+_PATTERN = re.compile(r'\[… pattern (\w) is "(.*)"\]')
 _SAME_LINE = re.compile(r"\[… same line (\d+) more times?\]")
 _AS_ABOVE = re.compile(r'\[… same (\d+) lines as above, (?:(\d+) times over, )?from "(.*)" to "(.*)"\]')
 _DEFAULTS = re.compile(
@@ -17,7 +16,7 @@ _DATE = r"[A-Z][a-z]{2} \d+ [\d:]{4,5} "
 
 def read_back(text):
     lines = text.split("\n")
-    for step in (_pointers, _entries, _folders, _files, _fields, _starts, _counts):
+    for step in (_pointers, _entries, _folders, _files, _starts, _patterns, _counts):
         lines = list(step(lines))
     return "\n".join(lines)
 
@@ -86,25 +85,16 @@ def _files(lines):
             yield line
 
 
-def _fields(lines):
-    left, path, author, commits = 0, None, None, 0
-    for at, line in enumerate(lines):
-        if stated := _LOCATIONS.fullmatch(line):
-            left, path = int(stated[1]), stated[2]
-        elif stated := _AUTHOR.fullmatch(line):
-            author, commits = stated[2], int(stated[1] or len(lines))
-        elif left and line.startswith("--> "):
-            left -= 1
-            yield f"--> {path}:{line[4:]}"
-        else:
-            commits -= line.startswith("commit ")
-            if (
-                author
-                and commits >= 0
-                and line.startswith("Date:")
-                and lines[at - 1].startswith(("commit ", "Merge: "))
-            ):
-                yield author
+def _patterns(lines):
+    patterns = {}
+    for line in lines:
+        name, *values = line.split("|")
+        if stated := _PATTERN.fullmatch(line):
+            patterns[stated[1]] = stated[2]
+        elif values and name in patterns:
+            assert len(values) == patterns[name].count("{}")
+            yield re.sub(r"\{\}", lambda _, values=values: values.pop(0), patterns[name])
+        elif not line.startswith("[… below, a line such as"):
             yield line
 
 

@@ -1,23 +1,22 @@
-"""Text in, text out: one module for each kind of content, and one selector for them all."""
+"""Text in, text out: normalize, parse into blocks, then encode or cut. See docs/architecture.md."""
 
 from tersely.content._code.compact import Compacted, compact_code
 from tersely.content._code.languages import language_of_file
+from tersely.content._codecs.encode import has_notation
+from tersely.content._codecs.tables.reader import to_json
 from tersely.content._compress import compress, shrink
 from tersely.content._cutting.kinds.prose import split_prose
 from tersely.content._cutting.ranking.query import Query
 from tersely.content._cutting.select import select
 from tersely.content._cutting.units import LINE, SENTENCE, Grain, Unit
-from tersely.content._draft import EARLIEST_CUT, Compressed, Draft
 from tersely.content._expand.expand import expand, expand_for_model
 from tersely.content._files.commands import files_read, files_read_by_text
 from tersely.content._files.names import Read, looks_like_file, names_one_file
-from tersely.content._headings import reaches
-from tersely.content._kinds.json.document import to_json
 from tersely.content._line_numbers import line_number, renumbered, unnumbered
+from tersely.content._parsed_text import EARLIEST_CUT, Compressed, ParsedText, detect_kind, is_source
 from tersely.content._parsers.markdown import structured_spans
 from tersely.content._records.syntax import NUMBER
-from tersely.content._records.values import Number, Parser, dump
-from tersely.content._source import detect_kind, has_notation, is_source
+from tersely.content._records.values import JsonParser, Number, dump
 from tersely.content._text import MAX_INPUT_BYTES, is_binary, refuse_oversize
 
 __all__ = [
@@ -28,10 +27,10 @@ __all__ = [
     "SENTENCE",
     "Compacted",
     "Compressed",
-    "Draft",
     "Grain",
+    "JsonParser",
     "Number",
-    "Parser",
+    "ParsedText",
     "Query",
     "Read",
     "Unit",
@@ -50,7 +49,6 @@ __all__ = [
     "line_number",
     "looks_like_file",
     "names_one_file",
-    "reaches",
     "refuse_oversize",
     "renumbered",
     "select",

@@ -5,9 +5,9 @@ from collections.abc import Callable, Sequence
 from tersely import _markers
 from tersely._errors import ConfigError, require_int
 from tersely._tokens import DEFAULT_ENCODING
-from tersely.content._draft import Compressed, Draft
 from tersely.content._files.names import Read
-from tersely.content._kinds.catalogue import KINDS
+from tersely.content._parsed_text import Compressed, ParsedText
+from tersely.content._parsers.parse import KINDS
 from tersely.store import Store, require_store
 
 
@@ -41,9 +41,9 @@ def shrink(
 ) -> Compressed:
     """compress(), for a text that may be a read of `files`, with `recovery` to word where its original is."""
     _check_options(query, budget, kind, store)
-    chosen = KINDS.by_name()[kind] if kind else None
-    draft = Draft(text, kind=chosen, encoding=encoding, files=files)
-    return draft.within(budget, query, store, recovery)
+    return ParsedText(text, kind=kind, encoding=encoding, files=files).compress(
+        budget, query, store, recovery
+    )
 
 
 def _check_options(query: object, budget: object, kind: object, store: object) -> None:
@@ -51,7 +51,7 @@ def _check_options(query: object, budget: object, kind: object, store: object) -
         raise ConfigError(f"query must be a string, not {type(query).__name__}.")
     if budget is not None:
         require_int("budget", budget)
-    if kind is not None and (not isinstance(kind, str) or kind not in KINDS.by_name()):
-        raise ConfigError(f"Unknown kind {kind!r}. Use one of: {', '.join(sorted(KINDS.by_name()))}.")
+    if kind is not None and (not isinstance(kind, str) or kind not in KINDS):
+        raise ConfigError(f"Unknown kind {kind!r}. Use one of: {', '.join(KINDS)}.")
     if store is not None:
         require_store(store)

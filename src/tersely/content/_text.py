@@ -1,37 +1,17 @@
-"""The text as the kinds see it."""
+"""Limits on a text, and small helpers for its lines."""
 
 import re
 from collections.abc import Callable
-from functools import wraps
-from typing import TypeVar, cast
 
 from tersely._errors import InputError
-
-T = TypeVar("T")
 
 MAX_INPUT_BYTES = 64 * 2**20
 BOM = "\ufeff"
 _UNREADABLE = re.compile("[\x00-\x06\x0e-\x1a\x1c-\x1f\udc80-\udcff\ufffd]")
 _SAMPLE = 4096
-
-
-class Text(str):
-    """A string that remembers how it was parsed, so that detecting and compressing parse it once."""
-
-
-def parsed_once(parse: Callable[[str], T]) -> Callable[[str], T]:
-    name = f"{parse.__module__}.{parse.__qualname__}"
-
-    @wraps(parse)
-    def remembering(text: str) -> T:
-        if not isinstance(text, Text):
-            return parse(text)
-        known = vars(text)
-        if name not in known:
-            known[name] = parse(text)
-        return cast(T, known[name])
-
-    return remembering
+_UNSENDABLE = re.compile("[\x00\x1b\ud800-\udfff]")
+_CONTROL = re.compile("[\x01-\x08\x0e-\x1f]")
+_MOST_CONTROLS = 0.02  # a few are left by tools that read PDFs; more mean that it is not text
 
 
 def refuse_oversize(size: int) -> None:
@@ -65,3 +45,8 @@ def more_than(share: float, lines: list[str], test: Callable[[str], object]) -> 
 def sample_lines(text: str, characters: int = _SAMPLE) -> list[str]:
     """The lines with content at the start of a text, each short enough for any pattern."""
     return [line[:400] for line in text[:characters].split("\n") if line.strip()]
+
+
+def is_sendable(text: str) -> bool:
+    """Whether it can stand in a result without escapes."""
+    return not _UNSENDABLE.search(text) and len(_CONTROL.findall(text)) <= _MOST_CONTROLS * len(text)

@@ -3,7 +3,7 @@
 from typing import Any
 
 from tersely._errors import InputError
-from tersely.content import NUMBER, Number, Parser, dump
+from tersely.content import NUMBER, JsonParser, Number, dump
 from tersely.prompts._problems import Place
 from tersely.prompts._yaml import load_yaml
 
@@ -26,7 +26,7 @@ def _load(text: str, name: str) -> Any:
     if suffix in ("yaml", "yml") or (suffix != "json" and not text.lstrip().startswith("{")):
         return load_yaml(text, Place(name, 1), number=_as_written)[0]
     try:
-        return Parser().parse(text)
+        return JsonParser().parse(text)
     except ValueError as error:
         raise InputError(f"{name} is not valid JSON: {error}.") from None
 

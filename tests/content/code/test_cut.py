@@ -5,10 +5,9 @@ from inline_snapshot import snapshot
 
 from tersely import compress, count_tokens
 from tersely._tokens import Tokenizer
-from tersely.content._cutting.kind import Goal
-from tersely.content._cutting.ranking.query import Query
-from tersely.content._kinds.catalogue import KINDS
-from tersely.content._kinds.code import CODE
+from tersely.content._code.detect import looks_like_code
+from tersely.content._cutting.kinds.code import split_code
+from tersely.content._cutting.ranking.query import Goal, Query
 
 NAMES = ["load", "parse", "verify", "publish", "archive", "restore"]
 STEPS = ["fetch", "decode", "merge", "index", "flush", "audit"]
@@ -82,7 +81,7 @@ class Job:
 def test_a_numbered_fragment_under_a_header(prefix):
     fragment = "".join(program("python").splitlines(True)[4:])
     text = "Here is job.py:\n" + numbered(fragment, prefix, start=5)
-    assert CODE.detect(text)
+    assert looks_like_code(text)
     shown = compress(text, query="archive", budget=250, kind="code").text
     assert shown.startswith("Here is job.py:\n")
     assert numbered(definition("python", "archive"), prefix, start=34) in shown
@@ -111,7 +110,7 @@ def test_a_body_too_large_for_the_budget_is_cut_by_statements():
 @pytest.mark.parametrize("ending", ["", "    broken(\n"], ids=["parsed", "by indentation"])
 def test_code_inside_a_string_is_not_a_definition(ending):
     source = f'def outer():\n    text = """\ndef inner():\n    pass\n"""\n    return text\n{ending}'
-    units = CODE.split(source, Goal(Query(), 500, Tokenizer(), KINDS))
+    units = split_code(source, Goal(Query(), 500, Tokenizer()))
     assert [unit.line for unit in units] == [1, 2]
 
 
@@ -133,7 +132,7 @@ def test_code_inside_a_string_is_not_a_definition(ending):
     ],
 )
 def test_other_text_is_not_code(text):
-    assert not CODE.detect(text)
+    assert not looks_like_code(text)
 
 
 def test_deep_nesting_is_cut():
@@ -165,7 +164,7 @@ LINES = [
     st.sampled_from([5, 500]),
 )
 def test_units_cover_every_line_in_order(lines, budget):
-    units = CODE.split("\n".join(lines) + "\n", Goal(Query("f"), budget, Tokenizer(), KINDS))
+    units = split_code("\n".join(lines) + "\n", Goal(Query("f"), budget, Tokenizer()))
     row = 0
     for unit in units:
         assert (unit.line, unit.text) == (row + 1, "\n".join(lines[row : row + unit.count]))

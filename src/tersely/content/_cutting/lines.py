@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from itertools import accumulate
 from operator import itemgetter
 
-from tersely.content._cutting.kind import Goal
+from tersely.content._cutting.ranking.query import Goal
 from tersely.content._cutting.units import CHARACTER, Unit
 
 _BREAK = re.compile(r"\r|\\n|(?<=[.!?;]) |(?<=[}\]],)|(?<=[。！？])")

@@ -7,6 +7,7 @@ from enum import IntEnum, auto
 from itertools import pairwise
 from typing import NamedTuple
 
+from tersely.content._codecs.form import Form
 from tersely.content._line_numbers import LINE_NUMBER
 
 _DRAWN = r"[-=_*#~+<>━─═⎯]"
@@ -223,3 +224,21 @@ def _header_rows(lines: Sequence[str]) -> Iterator[tuple[int, _Form]]:
                 yield at, _Form(_Rank.COLUMNS, "")
             elif all(map(_DIGIT.search, [above, *rows])):
                 yield at, _Form(_Rank.COLUMNS, "or a row")  # so the header above stays too
+
+
+def heading_spans(form: Form, *, by_indent: bool) -> dict[int, int]:
+    """Map each line that later lines depend on to the last line that does.
+
+    These are the headings that a codec marked, and those that the input had. In source code a line is
+    placed by the lines beside it, so indentation need not count.
+    """
+    spans = form.heading_spans()
+    for first, item in form.walk():
+        if isinstance(item, Form) and item.is_plain:
+            outline = Outline(item.split("\n"))
+            owners = outline.owners if by_indent else outline.sections
+            for index in reversed(range(len(owners))):
+                if owners[index] >= 0:
+                    last = spans.get(first + index, first + index)
+                    spans[first + owners[index]] = max(spans.get(first + owners[index], 0), last)
+    return spans

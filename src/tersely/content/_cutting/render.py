@@ -2,17 +2,19 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from itertools import groupby
+from itertools import accumulate, groupby
 from operator import attrgetter
 
 from tersely import _markers
 from tersely._markers import counted
+from tersely.content._codecs.form import TO_THE_END, Form, Heading
 from tersely.content._cutting.units import LINE, Unit
 
 
-def render(units: Sequence[Unit], shown: Sequence[int], below: Mapping[int, list[str]] | None = None) -> str:
+def render(units: Sequence[Unit], shown: Sequence[int], below: Mapping[int, list[str]] | None = None) -> Form:
     """Write the units at the ascending indexes `shown`, with a marker for each gap."""
     pieces: list[str] = []
+    places: dict[int, int] = {}  # of each unit among the pieces
     expected = 0
     caveats = {""}
     has_pieces = any(map(attrgetter("whole"), units))
@@ -39,13 +41,28 @@ def render(units: Sequence[Unit], shown: Sequence[int], below: Mapping[int, list
             unit = units[at]
             if unit.caveat not in caveats:
                 caveats.add(unit.caveat)
-                pieces += "\n" if pieces else "", unit.caveat
+                pieces += "\n" if pieces else "", Heading(unit.caveat, TO_THE_END)
                 lead = lead if "\n" in lead else "\n"
             pieces += lead, f"{unit.text}\n{unit.note}" if unit.note else unit.text
+            places[at] = len(pieces) - 1
         expected = at + 1
     if pieces:
         pieces[0] = pieces[0].rpartition("\n")[2]
-    return "".join(pieces)
+    _mark_headings(pieces, units, places)
+    return Form(pieces, "")
+
+
+def _mark_headings(pieces: list[str], units: Sequence[Unit], places: Mapping[int, int]) -> None:
+    """A unit is the heading of the units below it that need it, and of its own note."""
+    lines = [0, *accumulate(piece.count("\n") for piece in pieces)]
+    last_lines: dict[int, int] = {}
+    for index, place in reversed(places.items()):
+        last = last_lines.get(index, lines[place + 1])
+        if index in last_lines or units[index].note:
+            pieces[place] = Heading(pieces[place], last - lines[place])
+        for need in units[index].needs:
+            if need < index:
+                last_lines[need] = max(last_lines.get(need, 0), last)
 
 
 def _rejoined(gone: Sequence[Unit]) -> Iterator[Unit]:

@@ -7,6 +7,7 @@ from itertools import accumulate
 from tersely import _markers
 from tersely._errors import ConfigError
 from tersely._tokens import Tokenizer
+from tersely.content._codecs.form import Form
 from tersely.content._cutting.render import render
 from tersely.content._cutting.tally import Tallies
 from tersely.content._cutting.units import Tally, Unit
@@ -30,7 +31,7 @@ def select(
     pinned: Collection[int] = (),
     max_units: int | None = None,
     pads: bool = True,
-) -> tuple[str, list[int], int]:
+) -> tuple[Form, list[int], int]:
     """Return the text to show, of at most `budget` tokens, the indexes of the units in it, and its tokens.
 
     A unit with a negative score is shown only where another needs it. Pinned units are always shown,
@@ -48,8 +49,8 @@ def select(
     ]
     wanted.sort(key=priority.__getitem__, reverse=True)
 
-    def measure(shown: list[int]) -> tuple[str, list[int], int]:
-        text = render(units, shown, tallies.below(shown)) + ("\n" + footer if footer else "")
+    def measure(shown: list[int]) -> tuple[Form, list[int], int]:
+        text = Form([render(units, shown, tallies.below(shown)), *filter(None, [footer])])
         return text, shown, tokenizer.count(text)
 
     if len(wanted) == len(units) and max_units is None and sum(choice.costs) < 1.5 * budget:
@@ -68,7 +69,7 @@ def select(
             while size > budget and choice.drop(size - budget):
                 text, shown, size = measure(choice.shown())
             if size > budget and not pinned:
-                text = _nothing_fits(budget, size, footer, tokenizer)
+                text = Form([_nothing_fits(budget, size, footer, tokenizer)])
                 return text, [], tokenizer.count(text)
             return text, shown, size
         best = text, shown, size

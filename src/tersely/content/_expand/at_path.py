@@ -1,26 +1,20 @@
-"""The answer to a path: through envelopes and strings, and into the complete part of what was cut off."""
+"""The answer to a path: through envelopes and strings, and into the complete part of truncated data."""
 
 import re
 from collections import deque
-from collections.abc import Iterator
-from dataclasses import replace
+from collections.abc import Iterator, Sequence
 
 from tersely import _markers
 from tersely._errors import InputError
-from tersely.content._codecs.tables.layout import write_table_form
+from tersely._tokens import Tokenizer
+from tersely.content._blocks import Block, Break, Data, Quoted, Section, Xml
+from tersely.content._codecs.encode import Encoder, Strings
+from tersely.content._codecs.form import Form, Title
 from tersely.content._expand.paths import NothingAtPathError, look_up
-from tersely.content._kinds import MIXED
-from tersely.content._kinds.data.any import read_records
-from tersely.content._kinds.json.cut_off import CutOff, read_complete_part
-from tersely.content._kinds.json.document import parse_document
-from tersely.content._kinds.json.incomplete import write_cut_off
-from tersely.content._kinds.json.inner import in_short, strings_in_envelope
-from tersely.content._kinds.json.pieces import start_of_last_record
-from tersely.content._normalize.terminal import clean
-from tersely.content._patterns.truncation import holds_notice
-from tersely.content._records.embedded import open_strings
-from tersely.content._records.syntax import holds_table_form
-from tersely.content._records.values import Value, dump
+from tersely.content._parsers.parse import Parser
+from tersely.content._patterns.truncation import Extent
+from tersely.content._records.syntax import Path, holds_table_form
+from tersely.content._records.values import Value, dump, strings_in_envelope
 
 _SHORTEST_TABLE = 400  # characters; a shorter answer stays plain JSON
 _SHORTEST_INNER = 40
@@ -28,41 +22,63 @@ _MAX_DOCUMENTS = 100
 _UP_TO_THE_END = re.compile(r"\*|\[(?:-|\]|[0-9]*:)|\.-[0-9]")
 
 
-def at_path(text: str, path: str) -> tuple[str, bool]:
-    """Return the answer, and whether it is in the table form."""
-    reader = _Reader()
-    roots = list(reader.documents_in(clean(text)))
+def at_path(text: str, path: str) -> str:
+    """The answer is a Form if it is in the table form."""
+    finder = _Finder()
+    roots = list(finder.documents_in(text))
     if not roots:
         raise InputError("The stored text is not JSON. Use lines, grep or query instead of path.")
-    value = reader.find(roots, path)
-    if cut := reader.cut_from(value):
-        return write_cut_off(cut), True
-    answer, is_form = _written(value)
-    is_open_ended = reader.is_incomplete and (
-        (reader.read_broken_text and isinstance(value, dict | list)) or _UP_TO_THE_END.search(path)
+    value = finder.find(roots, path)
+    encoder = Encoder(Tokenizer(), Strings.SHORTEST)
+    if (parts := finder.parts_from(value)) and (form := encoder.encode(Section("truncated-json", "", parts))):
+        return form
+    answer = _written(value, encoder)
+    is_open_ended = finder.is_incomplete and (
+        (finder.has_unknown_gap and isinstance(value, dict | list)) or _UP_TO_THE_END.search(path)
     )
-    return f"{answer}\n{_markers.may_be_more()}" if is_open_ended else answer, is_form
+    if not is_open_ended:
+        return answer
+    marked = Form([answer, _markers.may_be_more()])
+    return marked if isinstance(answer, Form) else str(marked)
 
 
-def _written(value: Value) -> tuple[str, bool]:
+def has_tables(text: str) -> bool:
+    """Whether the path `$` gives the text's records in the table form."""
+    try:
+        return _has_table(at_path(text, "$"))
+    except InputError:
+        return False
+
+
+def _has_table(answer: str | None) -> bool:
+    return isinstance(answer, Form) and any(isinstance(item, Title) for _, item in answer.walk())
+
+
+def _written(value: Value, encoder: Encoder) -> str:
     plain = value if type(value) is str else dump(value)
     if len(plain) < _SHORTEST_TABLE:
-        return plain, False
+        return plain
+    parse = Parser().parse_inner
     if type(value) is str:
-        form = in_short(value) or ""
-        is_better = "table of " in form
-    else:
-        form = write_table_form(open_strings(value, exactly=False), show_text=in_short) or ""
-        is_better = holds_table_form(form)
-    return (form, True) if is_better and len(form) < len(plain) else (plain, False)
+        form = encoder.encode(parse(value))
+        return form if form and _has_table(form) else plain
+    form = encoder.encode(Data("json", plain, value, parse))
+    return form if form and holds_table_form(form) else plain
 
 
-class _Reader:
+class _BrokenString(str):
+    """A string that was never closed. Its content is already parsed, and is known to be incomplete."""
+
+    content: Block
+
+
+class _Finder:
     def __init__(self) -> None:
         self.is_incomplete = False
-        self.read_broken_text = False  # it parses, so nothing shows what was left open
-        self._notice = ""  # what follows a broken string also follows the JSON in it
-        self._cuts: dict[int, tuple[Value, CutOff]] = {}  # by the identity of what was never closed
+        self.has_unknown_gap = False  # the data parses, so nothing shows which list is incomplete
+        self._parser = Parser()
+        # Each value that was never closed, with the parts that show it, by its identity.
+        self._unclosed: dict[int, tuple[Value, Sequence[Block]]] = {}
 
     def find(self, roots: list[Value], path: str) -> Value:
         """A path is tried on the result, and then on each document that its envelope holds."""
@@ -76,53 +92,57 @@ class _Reader:
         fault = max(reversed(faults), key=lambda error: error.steps)
         raise InputError(f"{fault} It was already incomplete when received.") if self.is_incomplete else fault
 
-    def cut_from(self, value: Value) -> CutOff | None:
-        return self._cuts[id(value)][1] if id(value) in self._cuts else None
+    def parts_from(self, value: Value) -> Sequence[Block]:
+        return self._unclosed[id(value)][1] if id(value) in self._unclosed else ()
 
     def document_in(self, text: str) -> Value:
         return next(self.documents_in(text), None)
 
     def documents_in(self, text: str) -> Iterator[Value]:
-        if (whole := self._whole_document(text)) is not None:
-            yield whole
-            return
-        parts = [part.text for part in MIXED.parts(text)]
-        yield from (found for found in map(self._whole_document, parts) if found is not None)
-        # JSON after a heading is YAML too, so other notations come last.
-        if (cut := self.cut_from(text)) and cut.string:
-            parts, self.read_broken_text = (
-                [text[: start_of_last_record(text[: cut.string.gap])] or text],
-                True,
-            )
-        for found, is_cut_off in map(read_records, parts or [text]):
-            if is_cut_off:
-                self.is_incomplete = self.read_broken_text = True
-            if found is not None:
-                yield found
+        if not isinstance(text, _BrokenString):
+            return self._documents(self._parser.parse_inner(text), ())
+        self.has_unknown_gap |= text.content.kind != "truncated-json"
+        return self._documents(text.content, self.parts_from(text)[1:])
 
-    def _whole_document(self, text: str) -> Value:
-        if document := parse_document(text):
-            if holds_notice(text):
-                self.is_incomplete = self.read_broken_text = True
-            return self.document_in(document.value) if type(document.value) is str else document.value
-        cut = read_complete_part(text, is_known_to_be_cut=self.is_incomplete)
-        return self._joined(cut) if cut else None
+    def _documents(self, block: Block, after: Sequence[Block]) -> Iterator[Value]:
+        """`after` is what follows the block where it breaks off, such as a notice."""
+        match block:
+            case Section(kind="truncated-json"):
+                yield self._joined([*block.parts, *after])
+            case Section():
+                for part in block.parts:
+                    yield from self._documents(part, block.parts[-1:] if block.kind == "printed" else ())
+            case Quoted():
+                yield from self._documents(block.content, () if block.is_closed else after)
+            case Data():
+                if block.extent >= Extent.PARTIAL:
+                    self.is_incomplete = self.has_unknown_gap = True
+                yield from self.documents_in(block.value) if type(block.value) is str else [block.value]
+            case Xml():
+                yield {block.tree.root.tag: block.tree.fields(block.tree.root)}
 
-    def _joined(self, cut: CutOff) -> Value:
-        """What is complete as one value, in which what was never closed is remembered as such."""
+    def _joined(self, parts: Sequence[Block]) -> Value:
+        """Put the complete parts together as one value."""
         self.is_incomplete = True
-        cut = replace(cut, rest=cut.rest + self._notice)
-        self._notice = cut.rest if cut.string else self._notice
-        inner_path, inner = (cut.string.path, cut.string.text) if cut.string else ((), None)
-        if inner_path:
-            self._cuts[id(inner)] = inner, replace(cut, levels=[])
-        for depth, level in reversed(list(enumerate(cut.levels))):
-            value = level.complete
-            if inner_path:
-                value = value | {inner_path[-1]: inner} if type(value) is dict else [*value, inner]
-            self._cuts[id(value)] = value, replace(cut, levels=cut.levels[depth:])
-            inner_path, inner = level.path, value
-        return inner
+        end = next(index for index, part in enumerate(parts) if isinstance(part, Break | Quoted))
+        last = parts[end]
+        assert isinstance(last, Break | Quoted)
+        complete = {
+            part.path: (index, part.value) for index, part in enumerate(parts[:end]) if isinstance(part, Data)
+        }
+        path: Path = last.path
+        if isinstance(last, Quoted):
+            value: Value = _BrokenString(last.content.text)
+            value.content, start = last.content, end
+        else:
+            start, value = complete.get(path, (end, {}))
+        self._unclosed[id(value)] = value, parts[start:]
+        while path:
+            step, path = path[-1], path[:-1]
+            start, members = complete.get(path, (start, [] if isinstance(step, int) else {}))
+            value = [*members, value] if isinstance(step, int) else members | {step: value}
+            self._unclosed[id(value)] = value, parts[start:]
+        return value
 
     def _with_inner(self, roots: list[Value]) -> Iterator[Value]:
         pending = deque(roots)
@@ -132,12 +152,3 @@ class _Reader:
             yield pending[0]
             for text in strings_in_envelope(pending.popleft()):
                 pending += self.documents_in(text) if len(text) >= _SHORTEST_INNER else ()
-
-
-def has_tables(text: str) -> bool:
-    """Whether the path `$` gives the text's records in the table form."""
-    try:
-        answer, is_form = at_path(text, "$")
-    except InputError:
-        return False
-    return is_form and "table of " in answer

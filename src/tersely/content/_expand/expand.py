@@ -8,15 +8,16 @@ from typing import Any
 from tersely import _markers
 from tersely._errors import ConfigError, InputError, require_int
 from tersely._tokens import Tokenizer
+from tersely.content._codecs.form import Form
 from tersely.content._cutting.lines import pieces
-from tersely.content._cutting.ranking.query import BEST_MATCH, Query
+from tersely.content._cutting.ranking.query import BEST_MATCH, Goal, Query
 from tersely.content._cutting.render import render
 from tersely.content._cutting.select import select
 from tersely.content._cutting.units import Unit
 from tersely.content._expand.at_path import at_path, has_tables
 from tersely.content._expand.pages import FOOTER_TOKENS, page_of, refuse_page
-from tersely.content._normalize.terminal import clean
-from tersely.content._source import Source
+from tersely.content._normalize.terminal import normalize
+from tersely.content._parsed_text import ParsedText
 from tersely.content._text import lines_of
 from tersely.store import Store, require_store
 
@@ -64,10 +65,8 @@ def expand(
     elif grep:
         text = _grep(text, grep)
     elif path:
-        text, is_table_form = at_path(text, path)
-        if is_table_form:
-            return page_of(text, page, budget or _PAGE_OF_RECORDS, is_table_form=True)
-    return page_of(text, page, budget or _PAGE_TOKENS)
+        text = at_path(text, path)
+    return page_of(text, page, budget or (_PAGE_OF_RECORDS if isinstance(text, Form) else _PAGE_TOKENS))
 
 
 def expand_for_model(store: Store, ref: str, **options: Any) -> str:
@@ -128,7 +127,7 @@ def _grep(text: str, pattern: str) -> str:
 
     hits = [
         f"{number}:{_around_matches(line, matches) if len(line) > _LONG_LINE else line}"
-        for number, line in enumerate(lines_of(clean(text)), 1)
+        for number, line in enumerate(lines_of(normalize(text)), 1)
         if matches(line)
     ]
     return "\n".join(hits) or f"No line matches {pattern!r}.{refusal}"
@@ -145,7 +144,7 @@ def _best_parts(text: str, query: str, page: int, budget: int) -> str:
     """Each page holds the best of what the pages before it did not show."""
     tokenizer = Tokenizer()
     asked = Query(query)
-    units = Source(text).split(asked, budget - FOOTER_TOKENS, tokenizer)
+    units = ParsedText(text).split(Goal(asked, budget - FOOTER_TOKENS, tokenizer))
     matches = asked.relevance(units)
     # Rows that were narrowed to a few columns carry their match in their worth.
     scores = [
@@ -162,4 +161,4 @@ def _best_parts(text: str, query: str, page: int, budget: int) -> str:
         for at in shown:
             scores[at] = -1.0
     has_more = shown and any(value >= 0 and not skip for value, skip in zip(scores, too_large, strict=True))
-    return f"{output}\n{_markers.next_page(page)}" if has_more else output
+    return f"{output}\n{_markers.next_page(page)}" if has_more else str(output)

@@ -7,22 +7,22 @@ from typing import NoReturn
 from tersely import _markers
 from tersely._errors import InputError
 from tersely._tokens import Tokenizer
-from tersely.content._codecs.tables.heads import table_heads
+from tersely.content._codecs.form import Form
 from tersely.content._records.syntax import COLUMNS, MORE_COLUMNS
 
 FOOTER_TOKENS = 20
 _CHARACTERS_PER_TOKEN = 16  # how far ahead to look for a page's end
 
 
-def page_of(text: str, page: int, budget: int, *, is_table_form: bool = False) -> str:
+def page_of(text: str, page: int, budget: int) -> str:
     """The pages without their last line, the marker, join up to exactly `text`.
 
     In the table form, a page also repeats the lines that its first cannot be read without.
     """
-    tokenizer = Tokenizer()
+    tokenizer, is_table_form = Tokenizer(), isinstance(text, Form)
     if len(text) <= budget * 128 and tokenizer.count(text) <= budget:
-        return text if page == 1 else refuse_page(page, 1)
-    heads = _Heads(text if is_table_form else "")
+        return str(text) if page == 1 else refuse_page(page, 1)
+    heads = _Heads(text if isinstance(text, Form) else Form([]))
     pages: list[tuple[str, int, int]] = []
     start = 0
     while start < len(text):
@@ -47,10 +47,10 @@ def refuse_page(page: int, pages: int) -> NoReturn:
 
 
 class _Heads:
-    def __init__(self, form: str) -> None:
+    def __init__(self, form: Form) -> None:
         self._lines = form.split("\n")
         self._ends = list(accumulate(len(line) + 1 for line in self._lines))
-        self._pending = sorted(table_heads(self._lines), reverse=True)
+        self._pending = sorted(form.heading_spans().items(), reverse=True)
         self._open: dict[int, int] = {}
 
     def above(self, position: int) -> str:

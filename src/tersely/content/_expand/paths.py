@@ -28,7 +28,7 @@ def look_up(value: Value, path: str, document_in: Callable[[str], Value]) -> Val
     steps = _parse(path)
     matches, is_many = [value], False
     for number, step in enumerate(steps):
-        matches = [document_in(match) if type(match) is str else match for match in matches]
+        matches = [document_in(match) if isinstance(match, str) else match for match in matches]
         found = [item for match in matches for item in _follow(match, step)]
         if not found and not isinstance(step, slice):
             error = NothingAtPathError(f"The JSON has nothing at {path!r}: {_describe(matches, step)}.")

@@ -1,12 +1,17 @@
 """Spaces and rules that only line things up."""
 
 import re
-from itertools import pairwise
+from collections.abc import Iterator
+from itertools import groupby, pairwise
 
-from tersely.content._patterns.locations import BRANCH
+from tersely.content._patterns.locations import BRANCH, LONG_ENTRY
 
 _FEWEST_LINES = 3
 _FEWEST_BRANCHES = 10
+_FEWEST_ENTRIES, _SAMPLE = 6, 20_000
+_ENTRY_START = re.compile(r"\n[-dl][-r][-w][-xs][-r]")
+_ENTRY_LINE = re.compile(f"^{LONG_ENTRY.pattern}", re.M)
+_AMOUNT = re.compile(r" *\d[\d.,]*+[BKMGT]?(?=\s)")
 _PADDED = re.compile(r"\n +[0-9]")
 _NUMBERED_LINES = re.compile(
     rf"(?:^ {{0,8}}[0-9]{{1,8}}(?:(?! \|)[\t→ ].*|\r)?$\n?){{{_FEWEST_LINES},}}+", re.M
@@ -29,6 +34,33 @@ _WIDE_GAP = re.compile(r"(?<! ) {3,}+(?=\S+$)")
 _CHANGED_FILE = re.compile(r"^( \S+(?: => \S+)?) +\| +(?=\d+(?: [-+]+)?$|Bin\b)", re.M)
 _BRANCHES = re.compile(f"^{BRANCH}", re.M)
 _OUT_OF_TREE = re.compile(r"\n |[├└]─|[|`+]-- ")  # it would keep a column that the branches give up
+
+
+def unpadded_output(text: str) -> str:
+    return _unpadded_entries(_unpadded_reports(unpadded(text)))
+
+
+def unpadded_listing(text: str) -> str:
+    return _unpadded_entries("\n".join(unpadded_amounts(text.split("\n"))))
+
+
+def _unpadded_entries(text: str) -> str:
+    """Drop the padding between the fields of `ls -l`. A file's name stays as it is."""
+    if len(_ENTRY_START.findall(text, 0, _SAMPLE)) < _FEWEST_ENTRIES:
+        return text
+    return _ENTRY_LINE.sub(
+        lambda entry: f"{' '.join(entry[0][: -len(entry['name'])].split())} {entry['name']}", text
+    )
+
+
+def unpadded_amounts(lines: list[str]) -> Iterator[str]:
+    """Spaces are padding where they line up the ends of numbers, or have no line above to nest under."""
+    runs = groupby(lines, key=lambda line: amount.end() if (amount := _AMOUNT.match(line)) else 0)
+    for at, (width, group) in enumerate(runs):
+        run = list(group)
+        if width and (not at or len({len(line) - len(line.lstrip(" ")) for line in run}) > 1):
+            run = [line.lstrip(" ") for line in run]
+        yield from run
 
 
 def unpadded(text: str) -> str:
@@ -74,7 +106,7 @@ def _goes_on(branch: re.Match[str]) -> bool:
     return below is not None and below[0].startswith(("|", "+", "`"), len(branch[0]) - 4)
 
 
-def unpadded_reports(text: str) -> str:
+def _unpadded_reports(text: str) -> str:
     """Drop the padding in a linter's messages, a diff's statistics, and the gutter beside quoted code."""
     if " |" in text:
         if (narrowed := _GUTTER_LINES.sub(_narrowed, text)) != text:

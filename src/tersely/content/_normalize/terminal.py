@@ -3,23 +3,26 @@
 import re
 
 from tersely.content._normalize.hunks import COLOUR, around_hunks, has_hunk
-from tersely.content._text import BOM, Text
+from tersely.content._text import BOM
 
 _CRLF = re.compile(r"(?<!\r)\r++\n")
+_OVERSTRIKE = re.compile(r"(\S)\x08(?=\1)|_\x08(?=\S)")  # bold and underlined, as `man` writes them
 _CHANGED_LINE = re.compile(r"^[-+<>!](?![-+])(.*)\n", re.M)
 
 
-def clean(text: str) -> Text:
+def normalize(text: str) -> str:
     """Drop what only a terminal or an operating system put there: BOM, colour codes, CR before LF."""
     text = text.lstrip(BOM)
     if ("\x1b" in text or "\r" in text) and has_hunk(text):
-        return Text("".join(piece if is_hunk else _plain(piece) for piece, is_hunk in around_hunks(text)))
-    return Text(_plain(text).lstrip(BOM))
+        return "".join(piece if is_hunk else _plain(piece) for piece, is_hunk in around_hunks(text))
+    return _plain(text).lstrip(BOM)
 
 
 def _plain(text: str) -> str:
-    if "\x1b" in text:
-        text = COLOUR.sub("", text)
+    if "\x1b" in text and not COLOUR.search(bare := COLOUR.sub("", text)):
+        text = bare  # a code inside a code is no colour
+    if "\b" in text:
+        text = _OVERSTRIKE.sub("", text)
     return _CRLF.sub("\n", text) if "\r" in text and not _changes_line_end(text) else text
 
 

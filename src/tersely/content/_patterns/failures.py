@@ -38,4 +38,16 @@ def sounds_like_trouble(text: str) -> bool:
     return _TROUBLE.search(_NO_TROUBLE.sub("", lowered)) is not None if MAY_SIGNAL.search(lowered) else False
 
 
-TROUBLE = r"(?i:err|fail|fatal|panic|exception|denied|critical|warn)"
+# A status may be glued to other words, as in CrashLoopBackOff or payment_failed.
+_FAILED_STATE = re.compile(
+    r"error|(?<![a-z])err(?!a)|fail|fatal|crit(?:ical|\b)|crash|denied|timed?.?out|unhealthy|warn(?!er)"
+    r"|offline|outage|degraded|unavailable|killed|refused|exit(?:ed)? \(?[1-9]"
+    r"|^(?:down|dead|exited)$|^[45]\d\d$",
+    re.I,
+)
+_LONGEST_STATE = 40
+
+
+def is_failed_state(value: str) -> bool:
+    """For the value of a field such as a status."""
+    return len(value) < _LONGEST_STATE and _FAILED_STATE.search(value) is not None

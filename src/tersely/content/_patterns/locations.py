@@ -2,6 +2,8 @@
 
 import re
 
+from tersely.content._patterns.timestamps import FILE_TIME
+
 PATH = r"(?:[A-Za-z]:\\)?(?=[^\s:]{0,400}?(?:[/\\]|\.[A-Za-z]))[\w./\\@+~$\[\]()-]{1,400}"
 POSITION = r"\(\d+,\d+\): "
 _HIT = re.compile(
@@ -44,3 +46,10 @@ TOTAL_LINE = r"total [\d.,]+[KMG]?$"
 
 FILE_HEADING = re.compile(rf"{PATH}:?")
 GENERATED_FILE = re.compile(r"[.-]lock\b|\.min\.\w+|\.(?:snap|orig|rej|bak)\b|go\.sum")
+
+
+# A line of `ls -l` or `tar tv`. Its `mode` includes the links, the owner and the group.
+LONG_ENTRY = re.compile(
+    r"(?P<mode>[-dlbcps][-rwxsStT]{9}[.+@]? +(?:\d+ +\S+ +\S+|\S+/\S+)) +(?P<size>\d[\d.,]*[BKMGT]?) +"
+    rf"(?P<date>{FILE_TIME}) (?P<name>.+)"
+)

@@ -2,10 +2,22 @@
 
 import re
 
-_TIME = (
-    r"\ufeff?(?:\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(?:\.\d+)?Z?"
-    r"|\[(?:\d{4}-\d\d-\d\dT)?\d\d:\d\d:\d\d(?:\.\d+)?Z?\]|\d\d:\d\d:\d\d)"
+CLOCK = r"\d\d:\d\d:\d\d"
+DATE = r"\d{4}[-/.]\d\d[-/.]\d\d"
+_ANY_DATE = rf"(?:{DATE}|\d\d[-/.]\d\d[-/.]\d{{2,4}}|[A-Z][a-z]{{2}} [ \d]\d)"
+# When a file was changed, as `ls -l` and `tar tv` say it.
+FILE_TIME = (
+    r"(?:\w{3,4}\.? +\d\d?|\d\d?\.? \w{3,4}\.?) +(?:\d\d:\d\d|\d{4})"
+    rf"|{DATE} [\d:.]{{5,18}}(?: [+-]\d{{4}})?"
 )
+# The start of a line up to its time. The name of a job, a service or a level may stand before the date.
+# Bare seconds would not read as a time, so the minute is included only where they have a fraction.
+LINE_START = re.compile(
+    r"(?P<date>(?:[^\t]{1,100}\t[^\t]{1,200}\t\ufeff?|(?:[\w.-]{1,60}+ ++\| )?[^\d]{0,24}?)"
+    rf"{_ANY_DATE}[T -])(?:\d\d:\d\d:(?=\d\d[.,]\d)|(?={CLOCK}))"
+)
+# What a CI service or a log collector puts before each line.
+_TIME = rf"\ufeff?(?:{DATE}[T ]{CLOCK}(?:\.\d+)?Z?|\[(?:{DATE}T)?{CLOCK}(?:\.\d+)?Z?\]|{CLOCK})"
 JOB_AND_STEP = r"[^\t\n]{1,200}\t[^\t\n]{1,200}\t"
 _STAMP = re.compile(rf"^{_TIME}(?: |$)", re.M)
 _LABELLED_STAMP = re.compile(rf"^({JOB_AND_STEP}){_TIME}(?: |$)", re.M)

@@ -1,11 +1,9 @@
-"""The words in which a harness says that it cut a result, for all readers of data."""
+"""The words in which a harness says that it cut a result, for all parsers."""
 
 import re
 from collections import Counter
 from collections.abc import Collection, Iterator
 from enum import IntEnum
-
-from tersely.content._text import parsed_once
 
 NEAR = 300  # characters: the longest line of a notice
 _FEWEST_ABRIDGED = 3  # a harness cuts once, so a notice that recurs is about the values that hold it
@@ -49,50 +47,58 @@ _MORE_WORDS = re.compile(r"[,.:;]? [^\W\d_]")
 # Whatever cuts a text does not escape or indent the lines that it adds.
 _LINE_OF_VALUE = re.compile(r"(?:\\n|\n )[ .…]*+\Z")
 _NUMBER = re.compile(r"\d[\d,]*+")
+# Where the syntax shows that data breaks off, weaker signs of a notice will do.
+_WORDS = r"truncat|omitt|elided|snip|clipped|skipp|cut off|too (?:long|large)|exceed"
+_AT_BREAK = re.compile(rf"\.\.\.|…|{_WORDS}|\bmore {_UNITS}", re.I)
+_UP_TO_DATA = re.compile(rf"""\s*+(?!//|/\*|#)[^"'{{}}]{{0,{NEAR}}}+""")
+_LINE_OF_WORDS = re.compile(r"""\n[ \t]*+(?!//|/?\*|#)([^"'{}\n]*?[^\W\d_]{2}[^"'{}\n]*+)\n""")
+_CODE = re.compile(r"(?:[\w$]++: *+)?-?[A-Za-z0-9_.]++,?[ \t]*+")  # undefined, or a key without quotes
 
 
-class Gap(IntEnum):
-    """Whether rows are missing from data that parses."""
+class Extent(IntEnum):
+    """How much of its records a block has. The parser sets it, and titles and markers are worded from it."""
 
-    NONE = 0
-    POSSIBLE = 1  # a value may use the same words, so neither a total nor a cut is stated
-    SURE = 2
+    WHOLE = 0
+    MAY_BE_PARTIAL = 1  # there are words like a notice's, but they may belong to a value
+    PARTIAL = 2  # a notice says that some are missing, but not which
+    FIRST = 3  # it breaks off after these
+    FURTHER = 4  # these come after a break
 
 
-@parsed_once
-def gap_in(text: str) -> Gap:
+def extent_of(text: str) -> Extent:
     """A notice is sure if it says how much went, or stands before or after all the data."""
-    return max((*_gaps_in_lines(text), *_gaps_in_values(text)), default=Gap.NONE)
+    return max((*_notices_in_lines(text), *_notices_in_values(text)), default=Extent.WHOLE)
 
 
-def gap_before(text: str) -> Gap:
+def extent_of_json(text: str) -> Extent:
+    """The same for valid JSON, in which a notice can only stand inside a string."""
+    return max(_notices_in_values(text), default=Extent.WHOLE)
+
+
+def extent_before(text: str) -> Extent:
     """What the text that follows some data says of it."""
     line = text.lstrip().partition("\n")[0]
-    return _gap_at(line) if len(line) <= NEAR else Gap.NONE
+    return _extent_at(line) if len(line) <= NEAR else Extent.WHOLE
 
 
-def holds_notice(text: str) -> bool:
-    return gap_in(text) is Gap.SURE
-
-
-def _gap_at(line: str) -> Gap:
+def _extent_at(line: str) -> Extent:
     if _GOES_ON.search(line):
-        return Gap.SURE
-    return gap_in(line) or Gap(bool(_WORD.search(line)) or has_inline_notice(line))
+        return Extent.PARTIAL
+    return extent_of(line) or Extent(bool(_WORD.search(line)) or has_inline_notice(line))
 
 
-def _gaps_in_lines(text: str) -> Iterator[Gap]:
+def _notices_in_lines(text: str) -> Iterator[Extent]:
     text = f"\n{text.strip()}\n"
     for found in _LINE.finditer(text):
         end = text.index("\n", found.end())
         line = text[found.start() + 1 : end][:NEAR]
         is_outside = not found.start() or end + 1 == len(text)
         is_sure = _AMOUNT_GONE.search(line) or (is_outside and not _TALLY.search(line))
-        yield Gap.SURE if is_sure and not _CELLS.search(line) else Gap.POSSIBLE
+        yield Extent.PARTIAL if is_sure and not _CELLS.search(line) else Extent.MAY_BE_PARTIAL
 
 
-def _gaps_in_values(text: str) -> Iterator[Gap]:
-    notices = [found for found in inline_notices(text) if not _abridges_value(text, found)]
+def _notices_in_values(text: str) -> Iterator[Extent]:
+    notices = [found for found in _inline_notices(text) if not _abridges_value(text, found)]
     wordings = Counter(_NUMBER.sub("", found[0]) for found in notices)
     last = len(text.rstrip().rstrip(".…")) if notices else 0
     for found in notices:
@@ -105,14 +111,14 @@ def _gaps_in_values(text: str) -> Iterator[Gap]:
             continue
         has_more_words = _MORE_WORDS.match(text, end)  # so it may be part of a sentence
         if not start or (end >= last and is_set_off):
-            yield Gap.SURE
+            yield Extent.PARTIAL
         elif _AMOUNT_GONE.search(text, start, end):
-            yield Gap.POSSIBLE if has_more_words and before.endswith(" ") else Gap.SURE
+            yield Extent.MAY_BE_PARTIAL if has_more_words and before.endswith(" ") else Extent.PARTIAL
         elif not has_more_words:
-            yield Gap.POSSIBLE
+            yield Extent.MAY_BE_PARTIAL
 
 
-def inline_notices(text: str) -> Collection[re.Match[str]]:
+def _inline_notices(text: str) -> Collection[re.Match[str]]:
     notices: dict[int, re.Match[str]] = {}
     for stem in _STEMS:
         at = text.find(stem)
@@ -132,14 +138,9 @@ def _abridges_value(text: str, notice: re.Match[str]) -> bool:
     return not (_NUMBER.search(text, notice.start(), end.end()) and _IN_SHORT_VALUE.search(before))
 
 
-def is_notice(line: str) -> bool:
-    """For a line that stands where the next record was due."""
-    return bool(_gap_at(line))
-
-
 def starts_with_notice(text: str) -> bool:
     """Whether the text that follows some data says that there was more of it."""
-    return bool(gap_before(text))
+    return bool(extent_before(text))
 
 
 def has_inline_notice(text: str) -> bool:
@@ -148,3 +149,21 @@ def has_inline_notice(text: str) -> bool:
 
 def last_inline_notice(text: str, end: int) -> int | None:
     return max((found.start() for found in _INLINE.finditer(text, 0, end)), default=None)
+
+
+def has_notice_at(text: str, start: int, end: int) -> bool:
+    """Whether one stands in or after the broken value: in known words, or as a line in any language."""
+    after = found[0] if (found := _UP_TO_DATA.match(text, end)) else ""
+    if has_inline_notice(text[start:end]) or _AT_BREAK.search(after):
+        return True
+    line = _LINE_OF_WORDS.search(text, max(0, end - len("\n[")), end + len(after) + 1)
+    return line is not None and not _CODE.fullmatch(line[1])
+
+
+def start_of_notice(text: str) -> int:
+    """Where a broken record ends and the notice after it starts, as far as can be told."""
+    line = _LINE_OF_WORDS.search(f"\n{text}\n")
+    starts = [line.start() if line else len(text)]
+    if word := _AT_BREAK.search(text):
+        starts.append(max(text.rfind(sign, 0, word.start()) + 1 for sign in '\n"{}'))
+    return min(starts)

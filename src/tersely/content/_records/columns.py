@@ -3,7 +3,7 @@
 import operator
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from graphlib import CycleError, TopologicalSorter
@@ -253,12 +253,17 @@ def columns_of(names: Sequence[str], rows: Sequence[Sequence[str]]) -> list[Colu
     """Columns from cells of text. One that reads as a number or a constant of JSON needs no quotes."""
     typed = sharing(value_of_cell)
     columns: list[Column] = []
-    seen: Counter[str] = Counter()
-    for place, name in enumerate(names):
+    for place, name in enumerate(unique_names(names)):
         cells = {at: typed(row[place]) for at, row in enumerate(rows) if place < len(row) and row[place]}
-        seen[name] += 1
-        columns.append(Column((f"{name} ({seen[name]})" if seen[name] > 1 else name,), cells, len(rows)))
+        columns.append(Column((name,), cells, len(rows)))
     return columns
+
+
+def unique_names(names: Iterable[str]) -> Iterator[str]:
+    seen: Counter[str] = Counter()
+    for name in names:
+        seen[name] += 1
+        yield f"{name} ({seen[name]})" if seen[name] > 1 else name
 
 
 def value_of_cell(cell: str) -> str:

@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterator
 from itertools import product
 
-from tersely.content._records.values import Parser, Spelled, Value, dump, quote
+from tersely.content._records.values import JsonParser, Spelled, Value, dump, quote
 
 _DEEPEST = 8  # strings within strings
 _FEWEST_QUOTES = 8  # with fewer, the escapes cost less than saying that there is JSON
@@ -27,13 +27,13 @@ _SPACINGS = {
 class Step(Spelled):
     """A step of a path that is ours. It equals no key of the data, however that is spelled."""
 
-    __hash__ = object.__hash__
+    __hash__ = str.__hash__
 
     def __eq__(self, other: object) -> bool:
-        return self is other
+        return isinstance(other, Step) and str.__eq__(self, other)
 
     def __ne__(self, other: object) -> bool:
-        return self is not other
+        return not self == other
 
 
 class Parsed(Step):
@@ -94,7 +94,7 @@ def may_hold_json(text: str) -> bool:
 def _open(text: str, depth: int) -> Value:
     if not text.lstrip(" \t\r\n").startswith(("{", "[", '"')):
         return None
-    parser = Parser()
+    parser = JsonParser()
     try:
         value = parser.parse(text)
     except ValueError:
@@ -128,7 +128,7 @@ def _documents(text: str) -> Iterator[tuple[int, int, Value, bool]]:
         if not (found := _START.search(text, end)):
             return
         values: list[Value] = []
-        parser, end = Parser(), found.start() - 1
+        parser, end = JsonParser(), found.start() - 1
         try:
             while not values or text.startswith("\n{", end):
                 value, end = parser.parse_at(text, end + 1)

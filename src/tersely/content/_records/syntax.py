@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 from functools import lru_cache
 
+from tersely.content._patterns.truncation import Extent
 from tersely.content._records.embedded import Step
 from tersely.content._records.values import LITERALS, Number, Spelled, Value, quote
 
@@ -28,53 +29,52 @@ END_OF_JSON = "end of string"
 
 EACH = Step("[*]")  # every row of the table above
 WHOLE_VALUE = Step(ROW_VALUE)  # labels a document that is one string
-FIRST, FURTHER = "the first {}", "{} further"  # how much of a list is known, where it is not all
 MAX_EQUAL_ROWS = 100_000  # in a table that has no line for each row
 
 LIST_ROWS, KEYED_ROWS, GROUPED_ROWS, JSON_LINES = "rows", "keyed rows", "grouped rows", "JSON lines"
-TABLE = re.compile(
-    rf"table of ([1-9][0-9]{{0,8}}) (?:received )?({LIST_ROWS}|{KEYED_ROWS}|{GROUPED_ROWS}|{JSON_LINES})"
-)
 NUMBER = re.compile(r"-?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?(?:[eE][-+]?[0-9]+)?")
 
 _NOT_A_STRING = rf"(?:{NUMBER.pattern}|[0-9]+|true|false|null|NaN|-?Infinity)\Z"
-_BARE_CELL = re.compile(rf'(?!{_NOT_A_STRING}|table of |{HOLDS_JSON})[^ "\[{{|][^|]*(?<! )')
+_BARE_CELL = re.compile(
+    rf"(?!{_NOT_A_STRING}|table of |"
+    rf'(?:list of|object with) (?:the first |[0-9]+ further )|{HOLDS_JSON})[^ "\[{{|][^|]*(?<! )'
+)
 _BARE_INNER = re.compile(rf'(?!{_NOT_A_STRING})[^ "\[\]{{}},|][^\[\]{{}},|]*(?<! )')
 _BARE_KEY = re.compile(
     r'(?!(?:more )?columns\Z|unless a row says otherwise\Z|table of )[^ #("\[\]{},|.:=][^"\[\]{},|.:=]*(?<! )'
 )
-_TABLE_HEAD = re.compile(
-    rf"{TABLE.pattern}\n(?:{EVERY_ROW}|{MOST_ROWS}|{KEY_ORDER}|{COLUMNS}|[^\n]{{0,300}}?\[\*\])"
+_TABLE_FORM = re.compile(
+    rf"table of [\w ]{{1,40}}\n(?:{EVERY_ROW}|{MOST_ROWS}|{KEY_ORDER}|{COLUMNS}|[^\n]{{0,300}}?\[\*\])"
+    rf'|{TEXT_FENCE}(?:(?<=[:,] {TEXT_FENCE})|(?<=[=(\[]{TEXT_FENCE}))"*+\n'
+    r"|\(parsed(?<=[.{,]\(parsed)[\w ,]{0,40}\)[:.]"
+    rf"|: {HOLDS_JSON}(?: \([\w ,]++\))?\n"
 )
-_BLOCK = re.compile(rf': {TEXT_FENCE}"*+\n')
-_OPENED = re.compile(r"\(parsed(?<=[.{,]\(parsed)[\w ,]{0,40}\)[:.]")
-_QUOTES_ALONE = re.compile(rf'^{TEXT_FENCE}"*+$', re.M)
+_AMOUNTS = {Extent.WHOLE: "{}", Extent.FIRST: "the first {}", Extent.FURTHER: "{} further"}
+_LEADING_QUOTES = re.compile(rf'^{TEXT_FENCE}"*+', re.M)
 
 
 def holds_table_form(text: str) -> bool:
-    return bool(
-        ("table of " in text and _TABLE_HEAD.search(text))
-        or (TEXT_FENCE in text and _BLOCK.search(text))
-        or ("(parsed" in text and _OPENED.search(text))
-        or "\n" + END_OF_JSON in text
-    )
+    may_hold = "table of " in text or TEXT_FENCE in text or "(parsed" in text or HOLDS_JSON in text
+    return may_hold and _TABLE_FORM.search(text) is not None
 
 
-def table_title(rows: int, noun: str, extent: str = "") -> str:
-    return f"table of {extent.format(rows) or rows} {noun}"
+def title(container: str, count: int, noun: str, extent: Extent = Extent.WHOLE) -> str:
+    """Such as `table of the first 5 rows`. Only data that is surely whole is given a plain total."""
+    return f"{container} {_AMOUNTS.get(extent, '{} received').format(count)} {noun}"
 
 
-def list_title(items: int, extent: str) -> str:
-    return f"list of {extent.format(items) or items} items"
+def table_title(rows: int, extent: Extent, noun: str = LIST_ROWS) -> str:
+    return title("table of", rows, noun, extent)
 
 
-def object_title(fields: int, extent: str) -> str:
-    return f"object with {extent.format(fields)} fields"
+def inner_extent(extent: Extent) -> Extent:
+    """The extent of the lists inside some records. Records that came before a break are each complete."""
+    return extent if extent <= Extent.PARTIAL else Extent.WHOLE
 
 
 def fence_for(text: str) -> str:
-    """A line of more quotes than any such line of the text has."""
-    lines = _QUOTES_ALONE.findall(text) if TEXT_FENCE in text else []
+    """More quotes than any line of the text starts with."""
+    lines = _LEADING_QUOTES.findall(text) if TEXT_FENCE in text else []
     return max(lines, key=len) + '"' if lines else TEXT_FENCE
 
 

@@ -1,7 +1,8 @@
 """JSON parsed and written so that no key, digit or character changes."""
 
 import json
-from collections.abc import Callable
+from collections import deque
+from collections.abc import Callable, Iterator
 from functools import lru_cache
 from typing import Any, NoReturn
 
@@ -9,6 +10,8 @@ from tersely._errors import InputError
 from tersely._tokens import SURROGATE
 
 MAX_DEPTH = 100
+_ENVELOPE_MEMBERS = 50  # what has more is data
+_ENVELOPE_VALUES = 200
 STRING_BODY = r'(?:[^"\\\x00-\x1f]++|\\["\\/bfnrt]|\\u[0-9a-fA-F]{4})*+'  # what may stand between quotes
 
 Value = Any  # None, bool, Number, Spelled, str, or a list or dict of values
@@ -46,7 +49,7 @@ class TooDeepError(InputError):
         super().__init__(f"The JSON is nested more than {MAX_DEPTH} deep.")
 
 
-class Parser:
+class JsonParser:
     """Raises ValueError for anything but strict JSON. `takes_nan` also allows NaN and Infinity."""
 
     def __init__(self, *, takes_nan: bool = False) -> None:
@@ -132,3 +135,32 @@ def dump(
         )
 
     return str(write(value, "\n" if indent else ""))
+
+
+def strings_in_envelope(value: Value) -> Iterator[str]:
+    """The strings near the top of a value, outside any long list."""
+    pending = deque([value])
+    for _ in range(_ENVELOPE_VALUES):
+        if not pending:
+            return
+        value = pending.popleft()
+        if isinstance(value, str) and not isinstance(value, Spelled):
+            yield value
+        elif isinstance(value, dict | list) and len(value) <= _ENVELOPE_MEMBERS:
+            pending += value.values() if isinstance(value, dict) else value
+
+
+class UnreadableError(Exception):
+    """The text holds something that a value could not show, so it stays as it is."""
+
+
+def spelled(spelling: str) -> Spelled:
+    """Keep what is no string, such as None or 2026-01-01, apart from the string with the same letters."""
+    if "|" in spelling or not spelling.isprintable():
+        raise UnreadableError  # it would be written in quotes, as a string
+    return Spelled(spelling)
+
+
+def always_quoted(text: str) -> str:
+    """A string that the table form writes in quotes, because it looks like something else."""
+    return text if "|" in text or not text.isprintable() else Spelled(quote(text))

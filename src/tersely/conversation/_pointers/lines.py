@@ -8,14 +8,14 @@ and no later result of that call holds the quotes around other lines.
 """
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import cached_property
 from itertools import chain, pairwise
 from typing import NamedTuple
 
 from tersely import _markers
 from tersely._tokens import Tokenizer
-from tersely.content import line_number, reaches, renumbered, unnumbered
+from tersely.content import ParsedText, line_number, renumbered, unnumbered
 from tersely.conversation._pointers.naming import label_for, words_of
 from tersely.conversation._pointers.sources import MOST_HIDDEN, Seen, Shown, size_of
 from tersely.conversation._wire.base import Call
@@ -63,10 +63,10 @@ class _Pointer(NamedTuple):
     text: str
 
 
-def with_pointers(text: str, call: Call | None, seen: Seen, *, is_code: Callable[[], bool]) -> str:
+def with_pointers(text: str, call: Call | None, seen: Seen, parsed: ParsedText) -> str:
     if len(text) < _SHORTEST_RUN or not seen.last_to_show():
         return text
-    return _Writer(text.split("\n"), call, seen, is_code).text()
+    return _Writer(text.split("\n"), call, seen, parsed).text()
 
 
 def _between(start: int, stay: list[int], end: int) -> list[tuple[int, int]]:
@@ -75,13 +75,13 @@ def _between(start: int, stay: list[int], end: int) -> list[tuple[int, int]]:
 
 
 class _Writer:
-    def __init__(self, lines: list[str], call: Call | None, seen: Seen, is_code: Callable[[], bool]) -> None:
+    def __init__(self, lines: list[str], call: Call | None, seen: Seen, parsed: ParsedText) -> None:
         self._lines = lines
         self._tool, self._words = (call.name if call else ""), words_of(call)
         self._arguments = call.arguments if call else ""
         self._seen = seen
         self._last_to_show = seen.last_to_show()
-        self._is_code = is_code
+        self._parsed = parsed
         self._labels: dict[Shown, str | None] = {}
         self._searched = 0
 
@@ -114,6 +114,10 @@ class _Writer:
         if (latest := self._last_to_show.get(line)) is None:
             return []
         return [source for source in dict.fromkeys([*self._same_call, latest]) if line in source.anchors]
+
+    @cached_property
+    def _is_code(self) -> bool:
+        return self._parsed.is_code()
 
     @cached_property
     def _same_call(self) -> list[Shown]:
@@ -158,7 +162,7 @@ class _Writer:
             last, closing = self._quoted(run, range(end - 1, first - 1, -1))
             if not opening or not closing:
                 continue
-            if needed := [at for at in range(first, last + 1) if self._reaches.get(at, at) > last]:
+            if needed := [at for at in range(first, last + 1) if self._heading_spans.get(at, at) > last]:
                 pending += _between(first, needed, last + 1)
             elif text := self._worded(run._replace(start=first, end=last + 1), opening, closing):
                 yield _Pointer(first, last + 1, text)
@@ -170,7 +174,7 @@ class _Writer:
         hints = [hint for hint in _STATUS_HINTS if hint in text]
         lowered = text.split("\n") if hints else []
         hinted = {at for hint in hints for at, line in enumerate(lowered) if hint in line}
-        said = {at for at in hinted if _STATUS.search(lines[at]) and (at in edges or not self._is_code())}
+        said = {at for at in hinted if _STATUS.search(lines[at]) and (at in edges or not self._is_code)}
         found = said | {at for at in edges if _TAG.search(lines[at])}
         return {at for at in found if len(lines[at]) <= _LONGEST_STATUS}
 
@@ -211,5 +215,5 @@ class _Writer:
         return self._labels[source]
 
     @cached_property
-    def _reaches(self) -> dict[int, int]:
-        return reaches(self._lines, by_indent=not self._is_code())
+    def _heading_spans(self) -> dict[int, int]:
+        return self._parsed.heading_spans()

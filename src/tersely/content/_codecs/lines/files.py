@@ -2,17 +2,24 @@
 
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import NamedTuple
 
-from tersely.content._codecs.lines.bound import Bound
+from tersely import _markers
+from tersely.content._codecs.form import Encoded, Heading
 from tersely.content._patterns.locations import PATH, POSITION, path_of_hit, reads_as_hit
+from tersely.content._patterns.timestamps import CLOCK, DATE
 
 _HEADING = re.compile(rf"(?:{PATH}|(?:[\w./-]{{1,200}} ){{1,4}}[\w./-]{{1,200}}\.\w+|\w{{1,40}}file):")
+_BEFORE_HIT = re.compile(r":\n(?=\d+[:-]|:|\(\d)")
+_LOCATION = re.compile(r"\.\w{1,8}(?::\d+:|\(\d+,\d+\): )")
+_NUMBER = re.compile(r"\d+([:-])")
+_LEAST_SAVING_IN_A_LOG = 16  # characters
 _HIT_NUMBER = re.compile(r":(\d{1,9}):")
 _CONTEXT_NUMBER = re.compile(r"-(\d{1,9})-")
 # A numbered line that names no file, and is no time or date. A heading claims it, however far above,
 # unless a hit with its own name stands between them.
-_STRAY = re.compile(rf"(?!\d\d:\d\d:\d\d|\d{{4}}-\d\d-\d\d)(?:\d+[:-]| *\d+[\t→]|{POSITION})")
+_UNATTRIBUTED = re.compile(rf"(?!{CLOCK}|{DATE})(?:\d+[:-]| *\d+[\t→]|{POSITION})")
 _AFTER_NAME = re.compile(rf":(?! \S|$)|-\d|{POSITION}")  # unlike the label of a message
 # What stands between two messages on one file: quoted code, an explanation, grep's separator.
 _BETWEEN = re.compile(r"[ \t]|\d+(?: |$)|(?:--)?$")
@@ -27,18 +34,18 @@ class Group(NamedTuple):
     rests: list[str | None]
 
 
-def states_file(line: str) -> bool:
+def _is_heading(line: str) -> bool:
     return line.endswith(":") and _HEADING.fullmatch(line) is not None
 
 
 def file_groups(lines: list[str]) -> Iterator[Group]:
     """All the lines, in order. Those on no file come in groups with an empty path.
 
-    Above a stray line each group is one line, since a cut may take whatever would end a heading.
+    Above an unattributed line each group is one line, since a cut may take whatever would end a heading.
     """
     paths = _paths(lines)
-    strays = (at for at in reversed(range(len(lines))) if not paths[at] and _is_stray(lines[at]))
-    return _groups(lines, paths, next(strays, 0))
+    unattributed = (at for at in reversed(range(len(lines))) if not paths[at] and _is_unattributed(lines[at]))
+    return _groups(lines, paths, next(unattributed, 0))
 
 
 def _groups(lines: list[str], paths: list[str], first: int = 0) -> Iterator[Group]:
@@ -55,29 +62,61 @@ def _groups(lines: list[str], paths: list[str], first: int = 0) -> Iterator[Grou
         start = end
 
 
-def state_files_once(lines: list[str], least_saving: int, *, located_only: bool = False) -> list[str]:
+def has_file_heading(text: str) -> bool:
+    ends = (found.start() + 1 for found in _BEFORE_HIT.finditer(text))
+    return any(_is_heading(text[text.rfind("\n", 0, end) + 1 : end]) for end in ends)
+
+
+def state_files_of_messages_once(lines: list[str]) -> list[str]:
+    """In a log, a location is more often copied than in a list of hits, so a heading must save more."""
+    has_locations = _LOCATION.search("\n".join(lines))
+    return state_files_once(lines, _LEAST_SAVING_IN_A_LOG, located_only=True) if has_locations else lines
+
+
+def restore_files(lines: list[str]) -> list[str]:
+    """A heading holds for every numbered line below it, up to a hit that names its own file."""
+    restored = []
+    path, is_adjacent = "", False
+    for line, below in pairwise([*lines, ""]):
+        if _is_heading(line) and reads_as_hit(below):
+            path, is_adjacent = line[:-1], True
+        elif path and reads_as_hit(line) and (is_adjacent or _UNATTRIBUTED.match(line)):
+            number = _NUMBER.match(line)
+            restored.append(path + (number[1] if number else "") + line)
+        else:
+            own_path = path_of_hit(line) if path else ""
+            if (own_path and _AFTER_NAME.match(line, len(own_path))) or _markers.SHARED_START.fullmatch(line):
+                path = ""
+            is_adjacent = is_adjacent and _BETWEEN.match(line) is not None
+            restored.append(line)
+    return restored
+
+
+def state_files_once(lines: list[str], least_saving: int = 1, *, located_only: bool = False) -> list[str]:
     shown: list[list[str]] = []
-    end, is_above_stray = len(lines), False
+    end, is_above_unattributed = len(lines), False
     for path, own, rests in reversed(list(_groups(lines, _paths(lines)))):
         hits = [line for line, rest in zip(own, rests, strict=True) if rest is not None]
         if located_only:
             hits = [line for line in hits if _LOCATED.match(line, len(path))]
-        is_above_stray |= any(rest is None and _is_stray(line) for line, rest in zip(own, rests, strict=True))
+        is_above_unattributed |= any(
+            rest is None and _is_unattributed(line) for line, rest in zip(own, rests, strict=True)
+        )
         is_worth_stating = path and (len(hits) - 1) * len(path) >= least_saving
-        if is_above_stray and path and _AFTER_NAME.match(own[0], len(path)):
-            shown.append([Bound(own[0]), *own[1:]])
-            is_above_stray = False  # these hits keep their name, and so end the heading above them
-        elif is_above_stray or not is_worth_stating or _is_followed_by_rest(lines, end):
+        if is_above_unattributed and path and _AFTER_NAME.match(own[0], len(path)):
+            shown.append([Encoded(own[0]), *own[1:]])
+            is_above_unattributed = False  # these hits keep their name, and so end the heading above them
+        elif is_above_unattributed or not is_worth_stating or _is_followed_by_rest(lines, end):
             shown.append(own)
         else:
             under = (line if rest is None else rest for line, rest in zip(own, rests, strict=True))
-            shown.append(list(map(Bound, (f"{path}:", *under))))
+            shown.append([Heading(f"{path}:", len(own)), *map(Encoded, under)])
         end -= len(own)
     return [line for group in reversed(shown) for line in group]
 
 
 def _paths(lines: list[str]) -> list[str]:
-    paths = ["" if isinstance(line, Bound) else path_of_hit(line) for line in lines]
+    paths = ["" if isinstance(line, Encoded) else path_of_hit(line) for line in lines]
     numbers = [
         int(found[1]) if path and (found := _HIT_NUMBER.match(line, len(path))) else None
         for path, line in zip(paths, lines, strict=True)
@@ -89,7 +128,7 @@ def _paths(lines: list[str]) -> list[str]:
             path, beside = paths[at + step], numbers[at + step]
             if beside is not None and numbers[at] is None and lines[at].startswith(path):
                 context = _CONTEXT_NUMBER.match(lines[at], len(path))
-                if context and int(context[1]) + step == beside and not isinstance(lines[at], Bound):
+                if context and int(context[1]) + step == beside and not isinstance(lines[at], Encoded):
                     paths[at], numbers[at] = path, beside - step
     return paths
 
@@ -99,12 +138,12 @@ def _rest(line: str, path: str) -> str:
     return line[len(path) + bool(has_number) :]
 
 
-def _is_stray(line: str) -> bool:
-    return not isinstance(line, Bound) and _STRAY.match(line) is not None
+def _is_unattributed(line: str) -> bool:
+    return not isinstance(line, Encoded) and _UNATTRIBUTED.match(line) is not None
 
 
 def _is_between(line: str) -> bool:
-    return not isinstance(line, Bound) and _BETWEEN.match(line) is not None
+    return not isinstance(line, Encoded) and _BETWEEN.match(line) is not None
 
 
 def _is_followed_by_rest(lines: list[str], at: int) -> bool:

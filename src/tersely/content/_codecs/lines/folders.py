@@ -6,12 +6,14 @@ from itertools import groupby
 from typing import NamedTuple
 
 from tersely._markers import START
-from tersely.content._codecs.lines.bound import Bound
+from tersely.content._codecs.form import Encoded, Heading
 from tersely.content._patterns.locations import DESCRIBED_PATH, DESCRIPTION, FOLDER_AND_NAME
 
 _BARE = re.compile(rf"(?P<lead>){FOLDER_AND_NAME}")
 _ONE_NAME = re.compile(rf" (?!{DESCRIPTION}$)\S+")
-_AMOUNT = re.compile(r" *\d[\d.,]*+[BKMGT]?(?=\s)")
+_PATH_LINES = re.compile(r"\n[^\s/\\]*+[/\\]\S*+\n[^\s/\\]*+[/\\]\S*+\n")
+_HEADING_END = re.compile(r"[/\\]:\n \S")
+_DESCRIBED_NAME = re.compile(rf" ([ \t]*+(?:{DESCRIPTION}[ \t]++)++)(\S+)")
 # An indent, or the column of a lone letter (staged or not), means something. Our own indent would blur it.
 _PLACED = re.compile(r"[A-Z?!]? ")
 _LONGEST_LINE = 200  # of names side by side, as `ls` shows them
@@ -28,16 +30,14 @@ class Listed(NamedTuple):
     text: str
 
 
-def states_folder(line: str) -> bool:
+def _is_heading(line: str) -> bool:
     return line.endswith(("/:", "\\:")) and " " not in line
 
 
 def under_folders(lines: list[str], *, described: bool = False) -> Iterator[Listed]:
     """Each line, in order. A path is never more than its heading and one piece."""
     match = (DESCRIBED_PATH if described else _BARE).fullmatch
-    if described:
-        lines = list(_unpadded_amounts(lines))
-    entries = [None if isinstance(line, Bound) or _PLACED.match(line) else match(line) for line in lines]
+    entries = [None if isinstance(line, Encoded) or _PLACED.match(line) else match(line) for line in lines]
     for at in reversed(range(len(lines) - 1)):
         if not entries[at + 1] and lines[at + 1].startswith((" ", START)):
             entries[at] = None  # or the next line would seem to be in its folder
@@ -53,23 +53,44 @@ def under_folders(lines: list[str], *, described: bool = False) -> Iterator[List
             yield Listed("", line)
 
 
-def _unpadded_amounts(lines: list[str]) -> Iterator[str]:
-    """Spaces are padding where they line up the ends of numbers, or have no line above to nest under."""
-    runs = groupby(lines, key=lambda line: amount.end() if (amount := _AMOUNT.match(line)) else 0)
-    for at, (width, group) in enumerate(runs):
-        run = list(group)
-        if width and (not at or len({len(line) - len(line.lstrip(" ")) for line in run}) > 1):
-            run = [line.lstrip(" ") for line in run]
-        yield from run
+def has_folder_heading(text: str) -> bool:
+    ends = (found.start() + 2 for found in _HEADING_END.finditer(text))
+    return any(_is_heading(text[text.rfind("\n", 0, end) + 1 : end]) for end in ends)
 
 
-def state_folders_once(lines: list[str], *, described: bool = False) -> list[str]:
-    if any(map(states_folder, lines)):
+def state_folders_once(lines: list[str]) -> list[str]:
+    return _state_once(lines, described=False) if _PATH_LINES.search("\n".join(lines)) else lines
+
+
+def state_described_folders_once(lines: list[str]) -> list[str]:
+    """Also for paths that follow a size, a checksum or a state."""
+    return _state_once(lines, described=True)
+
+
+def restore_folders(lines: list[str]) -> list[str]:
+    restored = []
+    folder = ""
+    for line in lines:
+        if _is_heading(line):
+            folder = line[:-1]
+        elif folder and (entry := _DESCRIBED_NAME.fullmatch(line)):
+            restored.append(entry[1] + folder + entry[2])
+        elif folder and line.startswith(" "):
+            restored += (folder + name for name in line[1:].split(" "))
+        else:
+            folder = ""
+            restored.append(line)
+    return restored
+
+
+def _state_once(lines: list[str], *, described: bool) -> list[str]:
+    if any(map(_is_heading, lines)):
         return lines
     shown: list[str] = []
     for folder, run in groupby(under_folders(lines, described=described), key=lambda each: each.folder):
         if folder:
-            shown += map(Bound, [f"{folder}:", *_side_by_side(each.text for each in run)])
+            names = list(map(Encoded, _side_by_side(each.text for each in run)))
+            shown += Heading(f"{folder}:", len(names)), *names
         else:
             shown += (each.text for each in run)
     return shown

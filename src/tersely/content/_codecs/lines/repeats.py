@@ -4,17 +4,13 @@ from itertools import groupby
 from operator import eq
 
 from tersely import _markers
-from tersely.content._codecs.lines.bound import Bound
+from tersely.content._codecs.form import Encoded, Heading
 
 _MARKER_CHARACTERS = 30
 _FEWEST_LINES = 4
 _LEAST_SAVING = 120  # characters. A pointer makes the reader look back, so it must save more than a count.
 _SHORTEST_QUOTE, _LONGEST_QUOTE = 12, 90
 _MOST_QUOTES = 500  # each is looked for in the whole text
-
-
-def points_above(line: str) -> bool:
-    return _markers.is_as_above(line)
 
 
 def is_worth_counting(line: str, times: int) -> bool:
@@ -28,12 +24,34 @@ def count_equal_lines(lines: list[str]) -> list[str]:
     for line, run in groupby(lines):
         times = sum(1 for _ in run)
         counted = times > 1 and is_worth_counting(line, times)
-        shown += [line, Bound(_markers.repeated(times - 1))] if counted else [line] * times
+        shown += [Heading(line, 1), Encoded(_markers.repeated(times - 1))] if counted else [line] * times
     return shown
 
 
+def restore_equal_lines(lines: list[str]) -> list[str]:
+    restored: list[str] = []
+    for line in lines:
+        count = _markers.REPEATED.fullmatch(line)
+        restored += restored[-1:] * int(count[1]) if count else [line]
+    return restored
+
+
+def restore_repeats(lines: list[str]) -> list[str]:
+    restored: list[str] = []
+    first_places: dict[str, int] = {}
+    for index, line in enumerate(lines):
+        if pointer := _markers.AS_ABOVE.fullmatch(line):
+            first, last = (first_places.get(quote, index) for quote in pointer.group(3, 4))
+            run = lines[first : last + 1]
+            restored += run * int(pointer[2] or 1) if len(run) == int(pointer[1]) else [line]
+        else:
+            first_places.setdefault(_quoted(line), index)
+            restored.append(line)
+    return restored
+
+
 def point_to_repeats(lines: list[str]) -> list[str]:
-    long = [line for line in lines if len(line) >= _SHORTEST_QUOTE and not isinstance(line, Bound)]
+    long = [line for line in lines if len(line) >= _SHORTEST_QUOTE and not isinstance(line, Encoded)]
     if len(long) - len(set(long)) < 2:
         return lines
     return _Pointers(lines).written()
@@ -73,7 +91,7 @@ class _Pointers:
         limit = min(len(lines) - at, len(shown) - source)
         for length in range(limit):
             line, above = lines[at + length], shown[source + length]
-            if line != above or isinstance(line, Bound) or isinstance(above, Bound):
+            if line != above or isinstance(line, Encoded) or isinstance(above, Encoded):
                 # A count of equal lines needs its line.
                 return length - line.startswith(_markers.START)
         return limit - (at + limit < len(lines) and lines[at + limit].startswith(_markers.START))
@@ -93,7 +111,7 @@ class _Pointers:
         pointer = _markers.as_above(length, times, _quoted(lines[at]), _quoted(lines[at + length - 1]))
         if times * sum(len(line.strip()) for line in lines[at : at + length]) < len(pointer) + _LEAST_SAVING:
             return 0
-        self._shown.append(Bound(pointer))
+        self._shown.append(Encoded(pointer))
         return times * length
 
     def _times_over(self, at: int, length: int) -> int:
@@ -101,7 +119,7 @@ class _Pointers:
         run, times = self._lines[at : at + length], 1
         while True:
             again = self._lines[at + times * length : at + (times + 1) * length + 1]
-            if again[:length] != run or any(isinstance(line, Bound) for line in again):
+            if again[:length] != run or any(isinstance(line, Encoded) for line in again):
                 return times
             times += 1
 

@@ -3,7 +3,9 @@
 import re
 from collections.abc import Callable, Iterable
 
-from tersely.content._codecs.tables.writer import Table
+from tersely.content._codecs.form import Form, Heading, Title, count_lines
+from tersely.content._codecs.tables.writer import TableWriter
+from tersely.content._patterns.truncation import Extent
 from tersely.content._records import syntax as syntax
 from tersely.content._records.columns import as_records
 from tersely.content._records.embedded import Parsed, is_opened
@@ -20,22 +22,21 @@ _NEEDS_ESCAPE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\ud800-\udff
 ShowText = Callable[[str], str | None]  # what stands for a long string in its block; None keeps it quoted
 
 
-def as_it_is(text: str) -> str | None:
-    return text if "\n" in text and not _NEEDS_ESCAPE.search(text) else None
-
-
-def write_table_form(value: Value, *, as_lines: bool = False, show_text: ShowText = as_it_is) -> str | None:
-    """Return the table form, or None for a value that it has nothing to offer."""
-    return "\n".join(Layout(show_text).document(value, as_lines=as_lines)) or None
+def if_shown_exactly(text: str) -> str | None:
+    return Form.plain(text) if "\n" in text and not _NEEDS_ESCAPE.search(text) else None
 
 
 class Layout:
-    def __init__(self, show_text: ShowText = as_it_is, *, keeps_order: bool = False) -> None:
+    def __init__(
+        self, show_text: ShowText, extent: Extent = Extent.WHOLE, *, keeps_order: bool = False
+    ) -> None:
         self._show_text = show_text
+        self._extent = extent
         self._keeps_order = keeps_order
         self._tables_above = 0  # that were written only to be compared
 
-    def document(self, value: Value, *, as_lines: bool = False) -> list[str]:
+    def document(self, value: Value, as_lines: bool = False) -> list[str]:
+        """Empty for a value that the table form has nothing to offer."""
         if as_lines:
             return self._table((), value, syntax.JSON_LINES).lines if as_records(value) else []
         if type(value) is str or is_opened(value):
@@ -47,8 +48,9 @@ class Layout:
     def lines(self, path: Path, value: Value) -> list[str]:
         return self._block(path, value) or [labelled(path, write_cell(value))]
 
-    def part(self, path: Path, value: Value, extent: str, *, as_lines: bool = False) -> list[str]:
+    def part(self, path: Path, value: Value, as_lines: bool) -> list[str]:
         """Some of a list's items or an object's fields, with no bracket or count that says they are all."""
+        extent = self._extent
         if as_lines and as_records(value):
             return self._table(path, value, syntax.JSON_LINES, extent).lines
         if records := self._records(path, value, extent):
@@ -56,18 +58,19 @@ class Layout:
         if isinstance(value, dict) and path and len(value) > _FEW_FIELDS:
             fields = (labelled((key,), write_cell(item)) for key, item in value.items())
             return self._members(path, value) or [
-                labelled(path, syntax.object_title(len(value), extent)),
+                Title(labelled(path, syntax.title("object with", len(value), "fields", extent)), len(value)),
                 *fields,
             ]
         if isinstance(value, dict) or len(value) == 1 or any(map(_is_large, value)):
             return self._members(path, value, always=True)
-        return [labelled(path, syntax.list_title(len(value), extent)), *map(write_inner, value)]
+        title = labelled(path, syntax.title("list of", len(value), "items", extent))
+        return [Title(title, len(value)), *map(write_inner, value)]
 
     def _block(self, path: Path, value: Value) -> list[str]:
         """The lines for a value, or none if it is best written on one."""
         if type(value) is str:
             text = self._show_text(value) if len(value) >= _SHORTEST_BLOCK_STRING else None
-            return [] if text is None else [labelled(path, fence := syntax.fence_for(text)), text, fence]
+            return [] if text is None else _enclosed(path, fence := syntax.fence_for(text), [text], fence)
         if not isinstance(value, dict | list):
             return []
         if is_opened(value):
@@ -78,7 +81,7 @@ class Layout:
         is_few = path and len(value) <= _FEW_ITEMS
         return [] if is_few and len(labelled(path, write_inner(value))) < _size(records) else records
 
-    def _records(self, path: Path, value: Value, extent: str = "") -> list[str] | None:
+    def _records(self, path: Path, value: Value, extent: Extent | None = None) -> list[str] | None:
         if _is_groups(value):
             noun = syntax.GROUPED_ROWS
         elif as_records(value):
@@ -94,8 +97,10 @@ class Layout:
         self._tables_above -= 1
         return min(filter(None, [table.lines, members]), key=_size)
 
-    def _table(self, path: Path, value: Value, noun: str, extent: str = "") -> Table:
-        return Table.of(path, value, noun, extent, keeps_order=self._keeps_order)
+    def _table(self, path: Path, value: Value, noun: str, extent: Extent | None = None) -> TableWriter:
+        return TableWriter.of(
+            path, value, noun, extent or syntax.inner_extent(self._extent), keeps_order=self._keeps_order
+        )
 
     def _members(self, path: Path, value: Value, *, always: bool = False) -> list[str]:
         steps: Iterable[str | int] = value if isinstance(value, dict) else range(len(value))
@@ -113,15 +118,21 @@ class Layout:
         for step, part in parts.items():
             if not isinstance(step, Parsed):
                 lines += self.lines((*path, step), part)
-            elif held := Layout(self._show_text, keeps_order=step.is_exact)._held(part, step.is_lines):
-                lines += [labelled(path, syntax.HOLDS_JSON + step.words), *held, syntax.END_OF_JSON]
+            elif held := Layout(
+                self._show_text, syntax.inner_extent(self._extent), keeps_order=step.is_exact
+            )._held(part, step.is_lines):
+                lines += _enclosed(path, syntax.HOLDS_JSON + step.words, held, syntax.END_OF_JSON)
             else:
                 lines.append(labelled((*path, step), write_cell(part)))
         return lines
 
     def _held(self, value: Value, as_lines: bool) -> list[str]:
         is_string = type(value) is str or is_opened(value)
-        return self.document(value, as_lines=as_lines) if as_lines or is_string else self._block((), value)
+        return self.document(value, as_lines) if as_lines or is_string else self._block((), value)
+
+
+def _enclosed(path: Path, opening: str, lines: list[str], closing: str) -> list[str]:
+    return [Heading(labelled(path, opening), count_lines(lines) + 1), *lines, closing]
 
 
 def _is_groups(value: Value) -> bool:

@@ -1,65 +1,166 @@
-"""Reads the table form back into JSON values."""
+"""The decoder of the table form. It checks each form that is written, and serves `to_json`."""
 
+import json
 import re
-from itertools import groupby
+from itertools import groupby, repeat
 from operator import itemgetter
 
 from tersely import _markers
 from tersely._errors import InputError
-from tersely.content._codecs.tables.scanner import Fields, Scanner, assemble
+from tersely._tokens import require_text
+from tersely.content._blocks import Verbatim
+from tersely.content._codecs.tables.layout import ShowText
+from tersely.content._codecs.tables.scanner import NO_VALUE, Fields, Scanner, assemble
+from tersely.content._normalize.terminal import normalize
+from tersely.content._parsers.json import parse_json
 from tersely.content._records import syntax as syntax
 from tersely.content._records.embedded import STYLES, close_strings
-from tersely.content._records.syntax import Path, write_cell
-from tersely.content._records.values import Value
+from tersely.content._records.syntax import Path, write_cell, write_inner
+from tersely.content._records.values import JsonParser, Spelled, TooDeepError, Value, dump
+from tersely.content._text import BOM
 
 _HOLDS_JSON = {syntax.HOLDS_JSON + step.words: step for step in STYLES.values()}
+_NOUNS = f"({syntax.LIST_ROWS}|{syntax.KEYED_ROWS}|{syntax.GROUPED_ROWS}|{syntax.JSON_LINES})"
+_WHOLE_TABLE = re.compile(rf"table of ([1-9][0-9]{{0,8}}) (?:received )?{_NOUNS}")
+_ANY_TABLE = re.compile(rf"table of (?:the first )?([1-9][0-9]{{0,8}}) (?:received |further )?{_NOUNS}")
+_PART = re.compile(r"(list of|object with) (?:the first )?([0-9]{1,9}) (?:further )?(?:items|fields)")
+_FIELD_LINE = r'(?:"[^"\n]*+"|\[\d++\]|[^\s"\[\]{},|:=][^\n"\[\]{},|:=]*+)++: [^\n]++'
+_FIELD_LINES = re.compile(rf"{_FIELD_LINE}(?:\n{_FIELD_LINE})++")
+_KEY_COLUMNS = (syntax.ROW_KEY, syntax.ROW_GROUP, syntax.ROW_PARENT)
 _FENCE = re.compile(syntax.TEXT_FENCE + '"*')
 _MAX_UNWRITTEN_ROWS = 20 * syntax.MAX_EQUAL_ROWS  # bounds what a few lines can ask for
 
 
+def to_json(text: str) -> str:
+    """Turn the lossless form of JSON back into JSON text, or into JSON Lines if that is what it was."""
+    require_text(text)
+    text = text.lstrip(BOM)
+    try:
+        if not parse_json(text, lambda string: Verbatim("text", string)):
+            JsonParser().parse(text)
+    except TooDeepError:
+        return text  # it was passed through as it was
+    except ValueError:
+        pass
+    else:
+        return text
+    try:
+        if not text.strip():
+            raise InputError("it is empty")
+        value, is_lines = read_table_form(normalize(text))
+    except InputError as error:
+        hint = " Text that was cut comes back with expand()." if _markers.START in text else ""
+        raise InputError(f"This is neither JSON nor its lossless table form: {error}.{hint}") from None
+    return "\n".join(map(dump, value if is_lines else [value]))
+
+
 def read_table_form(text: str) -> tuple[Value, bool]:
     """Return the value, and whether it is a list that was given as JSON Lines."""
-    reader = _Reader(text.rstrip("\n").split("\n"))
+    reader = _Reader(text.rstrip("\n").split("\n"), _WHOLE_TABLE)
     if text.startswith(_markers.may_be_more() + "\n"):
         reader.number = 1  # the JSON was valid, whatever it had lost before
     try:
         value = reader.document()
-        has_opened = syntax.HOLDS_JSON in text or "(parsed" in text or "(text " in text
-        return close_strings(value) if has_opened else value, reader.is_json_lines
+        return close_strings(value) if _has_opened_strings(text) else value, reader.is_json_lines
     except (ValueError, RecursionError) as error:
         raise InputError(f"line {reader.number}: {error}") from None
 
 
+def decodes_to(
+    lines: list[str], value: Value, path: Path, show: ShowText | None, *, is_spelled: bool
+) -> bool:
+    """Whether the lines read back as the value, which stands at `path`.
+
+    With `show`, a long string may read back as what that shows for it, and JSON in a string stays opened.
+    """
+    text = "\n".join(lines)
+    try:
+        decoded = _Reader(text.split("\n"), _ANY_TABLE, is_spelled).document(at=path)
+        return is_same(
+            value, close_strings(decoded) if not show and _has_opened_strings(text) else decoded, show
+        )
+    except (ValueError, RecursionError):
+        return False
+
+
+def is_same(value: Value, decoded: Value, show: ShowText | None = None) -> bool:
+    """Unlike ==, it tells 1 from "1". The order of keys does not count."""
+    kind = type(value)
+    if kind is str:
+        return type(decoded) is str and (value == decoded or (show is not None and show(value) == decoded))
+    if kind is dict:
+        is_alike = type(decoded) is dict and len(value) == len(decoded)
+        return is_alike and all(
+            is_same(item, decoded.get(_unquoted(key) if type(key) is Spelled else key, NO_VALUE), show)
+            for key, item in value.items()
+        )
+    if kind is list:
+        is_alike = type(decoded) is list and len(value) == len(decoded)
+        return is_alike and all(map(is_same, value, decoded, repeat(show)))
+    if kind is Spelled:
+        return decoded is not NO_VALUE and (_unquoted(value) == decoded or value == write_inner(decoded))
+    return kind is type(decoded) and value == decoded
+
+
+def is_field_list(text: str) -> bool:
+    """Whether every line is `path: value`, each with a path of its own, as in the form of a flat object."""
+    if not _FIELD_LINES.fullmatch(text):
+        return False
+    paths = [line.partition(": ")[0] for line in text.split("\n")]
+    return len(set(paths)) == len(paths)
+
+
+def _unquoted(spelling: str) -> str:
+    return str(json.loads(spelling)) if spelling.startswith('"') else spelling
+
+
+def _has_opened_strings(text: str) -> bool:
+    return syntax.HOLDS_JSON in text or "(parsed" in text or "(text " in text
+
+
 class _Reader:
-    def __init__(self, lines: list[str]) -> None:
+    def __init__(self, lines: list[str], title: re.Pattern[str], is_spelled: bool = False) -> None:
         self._lines = lines
+        self._title = title
+        self._is_spelled = is_spelled
         self._unwritten_rows = 0
         self.number = 0  # of the line last read
         self.is_json_lines = False
 
-    def document(self, until: str | None = None) -> Value:
+    def document(self, until: str | None = None, at: Path = ()) -> Value:
         fields: Fields = []
-        while (line := self._next() if until or self.number < len(self._lines) else None) not in (
-            until,
-            None,
-        ):
-            scanner = Scanner(str(line))
+        while (until or self.number < len(self._lines)) and (line := self._next()) != until:
+            scanner = Scanner(line, self._is_spelled)
             path: Path = ()
-            if fields or not syntax.TABLE.fullmatch(scanner.text):
+            if fields or not (self._title.fullmatch(line) or self._part_title(line)):
                 path = scanner.path()
                 scanner.expect(": ")
-            if step := _HOLDS_JSON.get(scanner.text[scanner.position :]):
+            if step := _HOLDS_JSON.get(line[scanner.position :]):
                 fields.append(((*path, step), self.document(until=syntax.END_OF_JSON)))
             else:
                 fields.append((path, self._value(scanner, in_string=until is not None)))
-        return assemble(fields)
+        if any(path[: len(at)] != at for path, _ in fields):
+            raise ValueError("a field is in the wrong place")
+        return assemble(fields, len(at))
+
+    def _part_title(self, text: str) -> re.Match[str] | None:
+        return _PART.fullmatch(text) if self._title is _ANY_TABLE else None
+
+    def _part(self, container: str, count: int) -> Value:
+        """The first items of a list or fields of an object, one a line."""
+        lines = (self._scan("") for _ in range(count))
+        if container == "list of":
+            return [line.item() for line in lines]
+        return assemble([(line.path(), line.accept(": ") and line.cell()) for line in lines])
 
     def _value(self, scanner: Scanner, *, in_string: bool) -> Value:
         rest = scanner.text[scanner.position :]
-        if table := syntax.TABLE.fullmatch(rest):
+        if table := self._title.fullmatch(rest):
             self.is_json_lines |= table[2] == syntax.JSON_LINES and not scanner.position and not in_string
             label = scanner.text[: scanner.position].removesuffix(": ")
             return _arranged(table[2], *self._table(label, int(table[1])))
+        if part := self._part_title(rest):
+            return self._part(part[1], int(part[2]))
         if _FENCE.fullmatch(rest):
             return "\n".join(iter(self._next, rest))
         value = scanner.cell()
@@ -117,7 +218,7 @@ class _Reader:
         path = line.path()
         inner_label = line.text[: line.position]
         line.expect(": ")
-        if not (title := syntax.TABLE.fullmatch(line.text, line.position)):
+        if not (title := self._title.fullmatch(line.text, line.position)):
             raise ValueError("expected a table")
         records, parents = self._table(inner_label, int(title[1]))
         if len(parents) != len(records):
@@ -128,34 +229,31 @@ class _Reader:
             rows[parent].append((path, [record for _, record in group]))
 
     def _grid(self, title: str, rows: list[Fields], keys: list[Value]) -> None:
-        header = self._scan(title)
-        columns = [header.column()]
-        while header.accept(syntax.SEPARATOR):
-            columns.append(header.column())
-        header.expect_end()
+        columns = self._scan("").header(title)
+        specials = [special for special, _ in columns]
+        others = specials.index(syntax.OTHER_FIELDS) if syntax.OTHER_FIELDS in specials else -1
+        skipped = title == syntax.MORE_COLUMNS  # its first column repeats each row's label
+        key_places = [
+            place for place, name in enumerate(specials) if name in _KEY_COLUMNS and place >= skipped
+        ]
+        places = [
+            (place, path) for place, (_, paths) in enumerate(columns) for path in paths if place >= skipped
+        ]
         for fields in rows:
-            line = self._scan("")
-            for place, (special, paths) in enumerate(columns):
-                if place:
-                    line.expect(syntax.SEPARATOR)
-                if line.at_empty_cell():
-                    continue
-                if special == syntax.OTHER_FIELDS:
-                    fields += line.fields()
-                    continue
-                value = line.cell()
-                if title == syntax.MORE_COLUMNS and not place:
-                    continue
-                if special in (syntax.ROW_KEY, syntax.ROW_GROUP, syntax.ROW_PARENT):
-                    keys.append(value)
-                fields += [(path, value) for path in paths]
-            line.expect_end()
+            cells = self._scan("").cells(others)
+            if len(cells) != len(columns) or (others >= 0 and type(cells[others]) not in (list, object)):
+                raise ValueError(f"expected a row of {len(columns)} cells")
+            fields += [(path, cells[place]) for place, path in places if cells[place] is not NO_VALUE]
+            if others >= 0 and cells[others] is not NO_VALUE:
+                fields += cells[others]
+            for place in key_places:
+                keys += [cells[place]] if cells[place] is not NO_VALUE else []
 
     def _starts(self, title: str) -> bool:
         return self.number < len(self._lines) and self._lines[self.number].startswith(title)
 
     def _scan(self, title: str) -> Scanner:
-        scanner = Scanner(self._next())
+        scanner = Scanner(self._next(), self._is_spelled)
         scanner.expect(title)
         return scanner
 

@@ -2,6 +2,7 @@
 
 import json
 import re
+from functools import lru_cache
 
 from tersely.content._records import syntax as syntax
 from tersely.content._records.embedded import AFTER, BEFORE, STYLES
@@ -13,7 +14,8 @@ _INDEX = re.compile(r"\[([0-9]{1,9})\]")
 _CELL = re.compile(r"[^|]*")
 _INNER = re.compile(r"[^\[\]{},|]+")
 _STRING = re.compile(r'"(?:[^"\\]++|\\.)*+"')
-_WORDS = {"true": True, "false": False, "null": None}
+NO_VALUE = object()  # in an empty cell
+_WORDS = {"true": True, "false": False, "null": None, "": NO_VALUE}
 _SPECIAL_COLUMNS = (
     syntax.ROW_NUMBER,
     syntax.ROW_KEY,
@@ -22,13 +24,19 @@ _SPECIAL_COLUMNS = (
     syntax.OTHER_FIELDS,
 )
 _STEPS = {str(step): step for step in (BEFORE, AFTER, *STYLES.values())}
-_STEP = re.compile(r"\([\w ,]{1,60}\)")
+_OUR_KEY = re.compile(r"\([^()]{1,200}\)|tuple\[\d++\]")
+_NOT_BARE = re.compile(r'(?:^|\|)["\[{]')
+_SPELLED_START = re.compile(r"""[\w.]*+\(|b['"]|<\w""")
+_SPELLED_PIECE = re.compile(r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+"|[(<]|[)>]""")
 
 Fields = list[tuple[Path, Value]]
 
 
 class Scanner:
-    def __init__(self, text: str) -> None:
+    """`is_spelled` is for data from Python, whose values may hold brackets and commas: date(2026, 3, 1)."""
+
+    def __init__(self, text: str, is_spelled: bool = False) -> None:
+        self._is_spelled = is_spelled
         self.text = text
         self.position = 0
 
@@ -45,10 +53,28 @@ class Scanner:
         if self.position < len(self.text):
             raise ValueError(f"unexpected text at character {self.position + 1}")
 
-    def at_empty_cell(self) -> bool:
-        return self.text[self.position : self.position + 1] in ("", syntax.SEPARATOR)
+    def cells(self, fields_place: int = -1) -> list[Value]:
+        """The cells of a row. The one at `fields_place` holds the row's other fields."""
+        if not _NOT_BARE.search(self.text):
+            return list(map(_bare, self.text.split(syntax.SEPARATOR)))
+        cells: list[Value] = []
+        while not cells or self.accept(syntax.SEPARATOR):
+            if self._peek() in ("", syntax.SEPARATOR):
+                cells.append(NO_VALUE)
+            else:
+                cells.append(self.fields() if len(cells) == fields_place else self.cell())
+        self.expect_end()
+        return cells
 
-    def column(self) -> tuple[str, list[Path]]:
+    def header(self, title: str) -> list[tuple[str, list[Path]]]:
+        self.expect(title)
+        columns = [self._column()]
+        while self.accept(syntax.SEPARATOR):
+            columns.append(self._column())
+        self.expect_end()
+        return columns
+
+    def _column(self) -> tuple[str, list[Path]]:
         """The name that the column has if it is special, and the paths of the fields that it holds."""
         special = next((name for name in _SPECIAL_COLUMNS if self.accept(name)), "")
         paths = [] if special else [self.path()]
@@ -71,9 +97,13 @@ class Scanner:
         raise ValueError("a path is too long")
 
     def _key(self) -> str:
-        if self._peek() == "(" and (found := _STEP.match(self.text, self.position)) and found[0] in _STEPS:
+        if (
+            self._peek() in "(t"
+            and (found := _OUR_KEY.match(self.text, self.position))
+            and (found[0][0] == "(" or self._is_spelled)
+        ):
             self.position = found.end()
-            return _STEPS[found[0]]
+            return _STEPS.get(found[0], found[0])
         return self._string() if self._peek() == '"' else self._match(_KEY, "a key")
 
     def cell(self) -> Value:
@@ -102,6 +132,8 @@ class Scanner:
             return self._string()
         if self._peek() == "{":
             return assemble(self.fields(depth))
+        if self._is_spelled and _SPELLED_START.match(self.text, self.position):
+            return self._spelled()
         if not self.accept("["):
             return _bare(self._match(_INNER, "a value"))
         items: list[Value] = []
@@ -110,6 +142,20 @@ class Scanner:
                 self.expect(",")
             items.append(self._inner(depth + 1))
         return items
+
+    def item(self) -> Value:
+        value = self._inner(0)
+        self.expect_end()
+        return value
+
+    def _spelled(self) -> str:
+        start, depth = self.position, 0
+        for piece in _SPELLED_PIECE.finditer(self.text, start):
+            depth += (piece[0] in "(<") - (piece[0] in ")>")
+            if not depth:
+                self.position = piece.end()
+                return self.text[start : self.position]
+        raise ValueError("a bracket is not closed")
 
     def _peek(self) -> str:
         return self.text[self.position : self.position + 1]
@@ -130,6 +176,7 @@ def _limit(depth: int) -> None:
         raise ValueError("a value is nested too deeply")
 
 
+@lru_cache(maxsize=4096)
 def _bare(text: str) -> Value:
     return Number(text) if syntax.NUMBER.fullmatch(text) else _WORDS.get(text, text)
 
@@ -139,6 +186,9 @@ def assemble(fields: Fields, depth: int = 0) -> Value:
     _limit(depth)
     if len(fields) == 1 and len(fields[0][0]) == depth:
         return fields[0][1]
+    flat = {path[-1]: value for path, value in fields if len(path) == depth + 1 and type(path[-1]) is str}
+    if len(flat) == len(fields):
+        return flat
     groups: dict[str | int, Fields] = {}
     for field in fields:
         if len(field[0]) == depth:

@@ -3,7 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import takewhile
 
+from tersely.content._codecs.form import Heading, Title
+from tersely.content._patterns.truncation import Extent
 from tersely.content._records import syntax as syntax
 from tersely.content._records.columns import MAX_COLUMNS, Column, cheapest_columns, identifying
 from tersely.content._records.embedded import Parsed
@@ -20,17 +23,18 @@ Cells = tuple[str, dict[int, str]]  # a column's name, and its cells by row
 
 
 @dataclass
-class Table:
+class TableWriter:
     path: Path
     title: str
     rows: int
     columns: list[Column]
+    extent: Extent
     keeps_order: bool  # whether each record must read back with its keys in their order
     keys: Cells | None = None  # what names each row
     groups: list[Cells] = field(default_factory=list)  # what each row belongs to
 
     @staticmethod
-    def of(path: Path, value: Value, noun: str, extent: str, *, keeps_order: bool) -> "Table":
+    def of(path: Path, value: Value, noun: str, extent: Extent, *, keeps_order: bool) -> "TableWriter":
         records, keys, groups = value, None, []
         if isinstance(value, dict):
             records, keys = list(value.values()), (syntax.ROW_KEY, dict(enumerate(map(write_cell, value))))
@@ -39,8 +43,8 @@ class Table:
             numbers = (str(number) for number, group in enumerate(value, 1) for _ in group)
             groups = [(syntax.ROW_GROUP, dict(enumerate(numbers)))]
         columns = cheapest_columns(records, keeps_order=keeps_order)
-        title = syntax.table_title(len(records), noun, extent)
-        return Table(path, title, len(records), columns, keeps_order, keys, groups)
+        title = syntax.table_title(len(records), extent, noun)
+        return TableWriter(path, title, len(records), columns, extent, keeps_order, keys, groups)
 
     @property
     def is_crammed(self) -> bool:
@@ -57,6 +61,12 @@ class Table:
 
     @cached_property
     def lines(self) -> list[str]:
+        title, *lines = self._shortest()
+        notes = takewhile(lambda line: not isinstance(line, Heading), lines)
+        marked = [Heading(note, len(lines) - number) for number, note in enumerate(notes, 1)]
+        return [Title(title, len(lines)), *marked, *lines[len(marked) :]]
+
+    def _shortest(self) -> list[str]:
         if not (self.keeps_order or any(map(_is_in_exact_string, self.columns))):
             return self._rearranged()
         ways = [self._rearranged(syntax.KEY_ORDER + syntax.SEPARATOR.join(c.name for c in self.columns))]
@@ -134,13 +144,14 @@ class Table:
             lines += grid(syntax.MORE_COLUMNS if number else syntax.COLUMNS, [label, *part], rows)
         return lines
 
-    def _inner_table(self, column: Column, labels: dict[int, str]) -> "Table":
+    def _inner_table(self, column: Column, labels: dict[int, str]) -> "TableWriter":
         parents = [labels[row] for row, items in column.values.items() for _ in items]
-        return Table(
+        return TableWriter(
             (*self.path, syntax.EACH, *column.path),
-            syntax.table_title(len(parents), syntax.LIST_ROWS),
+            syntax.table_title(len(parents), syntax.inner_extent(self.extent)),
             len(parents),
             column.inner,
+            self.extent,
             self.keeps_order or _is_in_exact_string(column),
             groups=[(syntax.ROW_PARENT, dict(enumerate(parents)))],
         )
@@ -183,4 +194,4 @@ def grid(title: str, columns: Sequence[Cells], rows: range) -> list[str]:
     """A header line, and a line for each row."""
     filled = ([cells.get(row, "") for row in rows] for _, cells in columns)
     header = title + syntax.SEPARATOR.join(name for name, _ in columns)
-    return [header, *map(syntax.SEPARATOR.join, zip(*filled, strict=True))]
+    return [Heading(header, len(rows)), *map(syntax.SEPARATOR.join, zip(*filled, strict=True))]

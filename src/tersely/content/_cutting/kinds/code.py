@@ -5,7 +5,7 @@ from itertools import groupby
 from typing import NamedTuple
 
 from tersely.content._code.statements import Outline, Statement
-from tersely.content._cutting.kind import Goal
+from tersely.content._cutting.ranking.query import Goal
 from tersely.content._cutting.units import IMPORTANT, USEFUL, Unit
 from tersely.content._line_numbers import without_numbers
 from tersely.content._text import lines_of

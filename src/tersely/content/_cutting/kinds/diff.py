@@ -3,8 +3,8 @@
 import re
 from itertools import accumulate, groupby, islice
 
-from tersely.content._cutting.kind import Goal
 from tersely.content._cutting.lines import MANY_UNITS, split_oversize
+from tersely.content._cutting.ranking.query import Goal
 from tersely.content._cutting.units import ESSENTIAL, IMPORTANT, Grain, Unit
 from tersely.content._patterns.locations import GENERATED_FILE
 from tersely.content._text import lines_of

@@ -4,10 +4,10 @@ import re
 from collections import Counter
 
 from tersely.content._codecs.lines.files import file_groups
-from tersely.content._cutting.kind import Goal
 from tersely.content._cutting.kinds.listing import NOISE
 from tersely.content._cutting.kinds.log import split_log
 from tersely.content._cutting.lines import split_oversize
+from tersely.content._cutting.ranking.query import Goal
 from tersely.content._cutting.units import USEFUL, Unit
 from tersely.content._patterns.findings import is_from_compiler
 from tersely.content._patterns.locations import FILE_HEADING, reads_as_hit

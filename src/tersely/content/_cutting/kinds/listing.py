@@ -7,12 +7,12 @@ from heapq import nlargest
 from itertools import groupby
 
 from tersely import _markers
-from tersely.content._codecs.lines.entries import entry_of
 from tersely.content._codecs.lines.folders import under_folders
-from tersely.content._cutting.kind import Goal
 from tersely.content._cutting.lines import grouped, split_oversize
+from tersely.content._cutting.ranking.query import Goal
 from tersely.content._cutting.units import ESSENTIAL, IMPORTANT, USEFUL, Unit
-from tersely.content._patterns.locations import BRANCH, TOTAL_LINE
+from tersely.content._normalize.padding import unpadded_amounts
+from tersely.content._patterns.locations import BRANCH, LONG_ENTRY, TOTAL_LINE
 from tersely.content._text import lines_of, more_than, sample_lines
 
 # Files that nobody wrote.
@@ -38,7 +38,7 @@ _TREE_ENTRY = re.compile(BRANCH)
 def split_listing(text: str, goal: Goal) -> list[Unit]:
     """A name stays under its folder, and is never shortened."""
     lines = lines_of(text)
-    is_long = more_than(0.5, sample_lines(text), entry_of)
+    is_long = more_than(0.5, sample_lines(text), LONG_ENTRY.fullmatch)
     units = list(_names_first(lines, goal) if is_long else _under_folders(lines))
     _rate(units)
     return split_oversize(units, goal)
@@ -47,7 +47,7 @@ def split_listing(text: str, goal: Goal) -> list[Unit]:
 def _under_folders(lines: list[str]) -> Iterator[Unit]:
     """The lines of the lossless form. A heading that we add stands for no line of the original."""
     largest = _largest(lines)
-    listed = enumerate(under_folders(lines, described=True))
+    listed = enumerate(under_folders(list(unpadded_amounts(lines)), described=True))
     for folder, run in groupby(listed, key=lambda each: each[1].folder):
         if folder:
             yield Unit(f"{folder}:", _NO_NAME, count=0)
@@ -58,7 +58,7 @@ def _under_folders(lines: list[str]) -> Iterator[Unit]:
 def _names_first(lines: list[str], goal: Goal) -> Iterator[Unit]:
     """Details stay for the largest entries, the first of each mode and owner, and those asked for."""
     lines = [line for line in lines if not _NAMELESS.match(line)]
-    entries = list(map(entry_of, lines))
+    entries = list(map(LONG_ENTRY.fullmatch, lines))
     largest = _largest([entry["size"] if entry else "" for entry in entries])
     asked = goal.query.relevance([Unit(line) for line in lines]) if goal.query else [0.0] * len(lines)
     modes: set[tuple[str, ...]] = set()

@@ -5,8 +5,8 @@ from itertools import groupby
 
 from tersely import _markers
 from tersely.content._codecs.lines.repeats import is_worth_counting
-from tersely.content._cutting.kind import Goal
 from tersely.content._cutting.lines import line_units, split_oversize
+from tersely.content._cutting.ranking.query import Goal
 from tersely.content._cutting.signals.prefixes import without_spelled_colours
 from tersely.content._cutting.signals.worth import Rating
 from tersely.content._cutting.units import Unit

@@ -2,9 +2,9 @@
 
 from collections import Counter
 
-from tersely.content._cutting.kind import Goal
 from tersely.content._cutting.lines import line_units, split_oversize
 from tersely.content._cutting.outline import Outline
+from tersely.content._cutting.ranking.query import Goal
 from tersely.content._cutting.signals.weights import NEVER_ALONE
 from tersely.content._cutting.signals.worth import Rating
 from tersely.content._cutting.units import IMPORTANT, Unit

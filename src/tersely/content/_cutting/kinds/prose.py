@@ -10,14 +10,13 @@ import sentencex
 
 from tersely._tokens import SURROGATE
 from tersely.content._cutting.cycles import keep_odd_states
-from tersely.content._cutting.kind import Goal
 from tersely.content._cutting.lines import GROUP_CHARACTERS, MANY_UNITS, split_oversize
-from tersely.content._cutting.ranking.query import Query
+from tersely.content._cutting.ranking.query import Goal, Query
 from tersely.content._cutting.records.states import States
 from tersely.content._cutting.units import LINE, ROW, SENTENCE, USEFUL, Grain, Unit
 from tersely.content._parsers.markdown import blocks
+from tersely.content._parsers.tables.cells import UncertainError
 from tersely.content._parsers.tables.ruled import read_ruled
-from tersely.content._parsers.tables.table import UncertainError
 from tersely.content._records.columns import columns_of
 
 _BULLET = re.compile(r"\s*(?:[-*+]|\d{1,9}[.)]) ")

@@ -5,10 +5,10 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from itertools import accumulate
 
-from tersely.content._codecs.snapshot import lines, on_one_line, own_line, state_cursors_once
+from tersely.content._codecs.lines.snapshot import lines, on_one_line, own_line, state_cursors_once
 from tersely.content._cutting.cycles import keep_odd_states
-from tersely.content._cutting.kind import Goal
 from tersely.content._cutting.lines import split_oversize
+from tersely.content._cutting.ranking.query import Goal
 from tersely.content._cutting.tally import count_by
 from tersely.content._cutting.units import IMPORTANT, ROW, USEFUL, Tally, Unit
 from tersely.content._parsers.snapshot import Node, read

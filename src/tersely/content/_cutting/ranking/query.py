@@ -1,9 +1,11 @@
-"""A query, as the questions that may be put to it."""
+"""The query and the budget that a cut is made for."""
 
 import re
 from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import cached_property
 
+from tersely._tokens import Tokenizer
 from tersely.content._cutting.ranking.bm25 import matching, relevance
 from tersely.content._cutting.ranking.terms import literals
 from tersely.content._cutting.units import Unit
@@ -52,6 +54,16 @@ class Query:
             word: _MAYBE_NAMED_DEFINITION if words[1:] and _is_plain(word) and not mark else _NAMED_DEFINITION
             for word, mark in words
         }
+
+
+@dataclass(frozen=True)
+class Goal:
+    """What a cut is for."""
+
+    query: Query
+    budget: int
+    tokenizer: Tokenizer
+    own_lines: bool = False  # the text is a file: each line that is shown must be whole and as it is there
 
 
 def _is_plain(word: str) -> bool:

@@ -1,18 +1,19 @@
 """A table of records under a budget: the records that matter first, then fewer columns."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import groupby
+from itertools import compress, groupby
 
 from tersely import _markers
+from tersely.content._blocks import Table
+from tersely.content._codecs.tables.grid import csv_lines
 from tersely.content._codecs.tables.writer import fields_by_row, grid
-from tersely.content._cutting.kind import Goal
 from tersely.content._cutting.lines import grouped
-from tersely.content._cutting.ranking.query import NAMED_VALUE, Query
+from tersely.content._cutting.ranking.query import NAMED_VALUE, Goal, Query
 from tersely.content._cutting.records.scores import STATE_COUNTS, error_cells, holds_output, rate_records
 from tersely.content._cutting.records.states import States
-from tersely.content._cutting.units import IMPORTANT, ROW, Unit, append_units
+from tersely.content._cutting.units import ESSENTIAL, IMPORTANT, ROW, Grain, Unit, append_units
 from tersely.content._records import syntax as syntax
-from tersely.content._records.columns import MAX_COLUMNS, Column, identifying
+from tersely.content._records.columns import MAX_COLUMNS, Column, columns_of, identifying
 
 TITLE_WORTH = 1.5  # above any row that was not asked for: a table that goes unseen reads as no data
 
@@ -104,11 +105,33 @@ def record_units(
     return units
 
 
-def row_units(rows: Sequence[str], columns: list[Column], query: Query, needs: tuple[int, ...]) -> list[Unit]:
-    """The rows in a notation of their own."""
-    worths = rate_records(columns, len(rows), query)
-    states = States.of(columns, counts_first=bool(query))
-    return list(grouped(_rows(rows, worths, columns, states, needs), len(rows)))
+def split_table(table: Table, goal: Goal) -> list[Unit]:
+    """CSV and the lines of a file keep their own notation. A drawn table is cut in the table form."""
+    is_filled = list(map(any, table.rows))
+    columns = columns_of(table.names, list(compress(table.rows, is_filled)))
+    notes, header, rows = (
+        csv_lines(table)
+        if table.separator and not goal.own_lines
+        else ([], table.header_text, table.row_texts)
+    )
+    head = "\n".join([*notes, header])
+    if not goal.own_lines and any(is_filled):
+        is_regular = all(len(row) == len(table.names) for row in compress(table.rows, is_filled))
+        if not table.separator or (
+            is_regular and goal.tokenizer.count(head + max(rows, key=len)) > goal.budget
+        ):
+            return record_units(syntax.table_title(columns[0].rows, table.extent), columns, goal)
+    units = [Unit(head, ESSENTIAL, grain=Grain("header"))] if head else []
+    needs = (0,) if head else ()
+    worths = rate_records(columns, columns[0].rows, goal.query)
+    states = States.of(columns if table.has_header else [], counts_first=bool(goal.query))
+    records = _rows(list(compress(rows, is_filled)), worths, columns, states, needs)
+    all_rows = (
+        next(records) if filled else Unit(row, 0.0, needs, count=0, grain=ROW)
+        for row, filled in zip(rows, is_filled, strict=True)
+    )
+    units += grouped(all_rows, len(rows))
+    return [*units, Unit(table.closing_rule, IMPORTANT, needs, count=0)] if table.closing_rule else units
 
 
 def _rows(

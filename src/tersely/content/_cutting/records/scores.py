@@ -8,6 +8,7 @@ from itertools import islice
 from tersely.content._cutting.ranking.query import NAMED_VALUE, Query
 from tersely.content._cutting.signals.worth import worths_of_output
 from tersely.content._cutting.units import IMPORTANT, USEFUL
+from tersely.content._patterns.failures import is_failed_state
 from tersely.content._records.columns import Column
 from tersely.content._records.syntax import Path, write_cell
 from tersely.content._records.values import Number, Value
@@ -30,7 +31,6 @@ _RARE_SHARE = 0.05
 _FEW_VALUES = 10
 _FAR_OUT = 6  # times the spread of the middle half
 _MOST_FAR_OUT = 3  # on each side; a long tail is a distribution, not news
-_LONGEST_STATUS = 40
 _OUTPUT_SAMPLE = 20
 _OUTPUT_BUDGET = 2000  # tokens for which a column of printed lines is rated; only the order counts here
 
@@ -43,11 +43,6 @@ _STATUS_FIELD = re.compile(
     r"status|state|phase|level|severity|result|conclusion|outcome|reason|health|^type$", re.I
 )
 _SUCCESS_FIELD = re.compile(r"^(?:ok|success|succeeded|passed|healthy|ready)$", re.I)
-_BAD_STATUS = re.compile(
-    r"error|(?<![a-z])err(?!a)|fail|fatal|crit(?:ical|\b)|crash|denied|timed?.?out|unhealthy|warn(?!er)"
-    r"|offline|outage|degraded|unavailable|killed|refused|exit(?:ed)? \(?[1-9]|^down$|^[45]\d\d$",
-    re.I,
-)
 _NO = frozenset(("false", "False", "f"))
 _NOTHING = _NO | {"null", "NULL", "0", "", '""', "[]", "{}", "none", "None"}
 
@@ -98,7 +93,7 @@ def names_a_state(path: Path) -> bool:
 
 
 def sound_bad(cells: Iterable[str]) -> set[str]:
-    return {cell for cell in set(cells) if len(cell) < _LONGEST_STATUS and _BAD_STATUS.search(cell)}
+    return set(filter(is_failed_state, set(cells)))
 
 
 def error_cells(path: Path, cells: Iterable[str]) -> set[str]:

@@ -1,20 +1,20 @@
 """JSON under a budget: fields, items and records as units, in the table form."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 
-from tersely import _markers
-from tersely.content._cutting.kind import Goal
 from tersely.content._cutting.lines import MANY_UNITS, grouped, split_oversize
+from tersely.content._cutting.ranking.query import Goal
 from tersely.content._cutting.records.rows import TITLE_WORTH, record_units
 from tersely.content._cutting.records.scores import lists_with_failures
 from tersely.content._cutting.records.states import States
 from tersely.content._cutting.units import IMPORTANT, Grain, Unit, append_units
 from tersely.content._patterns.failures import sounds_like_trouble
+from tersely.content._patterns.truncation import Extent
 from tersely.content._records import syntax as syntax
 from tersely.content._records.columns import Column, as_records, identifying, leaf_columns
 from tersely.content._records.syntax import Path, labelled, write_cell, write_inner
-from tersely.content._records.values import Parser, Value
+from tersely.content._records.values import JsonParser, Value
 
 _FIELD, _ITEM = Grain("field"), Grain("item")
 _SMALL = 160  # characters; a value this short is one unit
@@ -34,21 +34,47 @@ _FRAME_WORTH = 0.3  # says that there is a text, once the fields have their room
 _ITEM_WORTH, _EARLY_ITEM = 0.2, 0.1  # as for the rows of a table
 
 
-def json_units(value: Value, goal: Goal, *, as_lines: bool = False, at: Path = ()) -> list[Unit]:
-    splitter = _TreeSplitter(goal, syntax.JSON_LINES if as_lines else syntax.LIST_ROWS)
-    splitter.add(at, value, ())
+SplitString = Callable[[str], list[Unit]]
+
+
+def split_value(
+    value: Value, goal: Goal, split_string: SplitString, path: Path, extent: Extent, *, as_lines: bool = False
+) -> list[Unit]:
+    splitter = _TreeSplitter(
+        goal, split_string, syntax.JSON_LINES if as_lines else syntax.LIST_ROWS, path, extent
+    )
+    splitter.add(path, value, ())
     return splitter.units
 
 
+def enclosed(opening: str, inner: list[Unit], closing: str) -> list[Unit]:
+    """The units of a string between the lines that open and close it. Each of them needs both."""
+    ends = (0, len(inner) + 1) if closing else (0,)
+    units = [Unit(opening, _FRAME_WORTH, ends, count=0)]
+    append_units(units, inner, needs=ends)
+    for unit in inner[:1]:
+        unit.lead = "\n"
+    return [*units, Unit(closing, 0.0, ends, count=0)] if closing else units
+
+
 class _TreeSplitter:
-    def __init__(self, goal: Goal, root_noun: str) -> None:
+    def __init__(
+        self, goal: Goal, split_string: SplitString, root_noun: str, root: Path, extent: Extent
+    ) -> None:
         self.units: list[Unit] = []
         self._goal = goal
         self._root_noun = root_noun
+        self._split_string = split_string
+        self._root = root
+        self._extent = extent
         self._passage = -1
 
+    def _extent_at(self, path: Path) -> Extent:
+        return self._extent if path == self._root else syntax.inner_extent(self._extent)
+
     def add(self, path: Path, value: Value, needs: tuple[int, ...]) -> None:
-        if _is_small(value, _SMALL) or not isinstance(value, dict | list | str):
+        is_open = self._extent_at(path) >= Extent.FIRST  # in brackets, it would seem to be whole
+        if (_is_small(value, _SMALL) and not is_open) or not isinstance(value, dict | list | str):
             self._add_field(path, value, needs)
         elif isinstance(value, str):
             self._add_string(path, value, needs)
@@ -94,13 +120,13 @@ class _TreeSplitter:
     def _add_string(self, path: Path, text: str, needs: tuple[int, ...]) -> None:
         if text[0] in "[{":
             try:
-                held = Parser().parse(text) if len(path) < _DEEPEST_HELD_JSON else None
+                held = JsonParser().parse(text) if len(path) < _DEEPEST_HELD_JSON else None
             except ValueError:
                 held = None
             if held:
                 self._add_framed(
                     labelled(path, syntax.HOLDS_JSON),
-                    json_units(held, self._goal),
+                    split_value(held, self._goal, self._split_string, (), syntax.inner_extent(self._extent)),
                     syntax.END_OF_JSON,
                     needs,
                 )
@@ -111,18 +137,16 @@ class _TreeSplitter:
         if "\0" in text:  # binary data keeps its escapes
             append_units(self.units, split_oversize([self._field(path, text, ())], self._goal), needs=needs)
             return
-        kind, text = self._goal.kinds.inner(text)
-        inner = kind.split(text, self._goal)
-        self._add_framed(labelled(path, syntax.TEXT_FENCE), inner, syntax.TEXT_FENCE, needs)
+        fence = syntax.fence_for(text)
+        self._add_framed(labelled(path, fence), self._split_string(text), fence, needs)
 
     def _add_framed(self, opening: str, inner: list[Unit], closing: str, needs: tuple[int, ...]) -> None:
         first = len(self.units)
-        frame = (first, first + len(inner) + 1)
-        self.units.append(Unit(opening, _FRAME_WORTH, needs + frame, count=0, passage=self._passage))
-        append_units(self.units, inner, needs=frame)
-        for unit in inner[:1]:
-            unit.lead = "\n"
-        self.units.append(Unit(closing, 0.0, frame, count=0))
+        append_units(self.units, enclosed(opening, inner, closing), needs=needs)
+        self.units[first].passage = self._passage
+
+    def _title(self, container: str, path: Path, count: int) -> str:
+        return syntax.title(container, count, "item" if count == 1 else "items", self._extent_at(path))
 
     def _add_list(self, path: Path, items: list[Value], needs: tuple[int, ...]) -> None:
         if not all(_is_small(item, max(_SMALL, self._goal.budget)) for item in items):
@@ -131,9 +155,7 @@ class _TreeSplitter:
             return
         title = (len(self.units),)
         self.units.append(
-            Unit(
-                labelled(path, f"list of {_markers.counted(len(items), 'item')}"), TITLE_WORTH, needs, count=0
-            )
+            Unit(labelled(path, self._title("list of", path, len(items))), TITLE_WORTH, needs, count=0)
         )
         first = len(self.units)
         step = 1 + len(items) // MANY_UNITS  # bounds the memory that a huge list takes
@@ -153,12 +175,16 @@ class _TreeSplitter:
             self._add_list(path, records, needs)
             return
         if columns and not self._are_documents(columns):
-            title = labelled(path, syntax.table_title(len(records), noun))
+            title = labelled(path, syntax.table_title(len(records), self._extent_at(path), noun))
             append_units(self.units, record_units(title, columns, self._goal, keys), needs=needs)
             return
-        count = _markers.counted(len(records), "item")
         self.units.append(
-            Unit(labelled(path, f"{'object' if keys else 'list'} of {count}"), TITLE_WORTH, needs, count=0)
+            Unit(
+                labelled(path, self._title("object of" if keys else "list of", path, len(records))),
+                TITLE_WORTH,
+                needs,
+                count=0,
+            )
         )
         label = next((column.path[0] for column in identifying(columns) if len(column.path) == 1), None)
         for step, record in zip(keys or range(len(records)), records, strict=True):

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from tersely.content._parsers.tables.table import Table, UncertainError, without_padding
+from tersely.content._parsers.tables.cells import Found, UncertainError, without_padding
 
 _FILL, _CROSSINGS = "-=─═━", "+|┼╪╋╇├┤┡┩╞╡┌┬┐└┴┘╭╮╰╯┏┳┓╒╤╕╘╧╛"
 _STRETCH = rf" *+:?[{_FILL}]++:? *+"
@@ -18,7 +18,7 @@ _WIDEST_PADDED = 200  # the last column gets its padding back only to tell how i
 GOES_ON = "+↵"  # psql writes one in place of the space after a cell that has another line
 
 
-def read_ruled(lines: list[str], at: int) -> Table | None:
+def read_ruled(lines: list[str], at: int) -> Found | None:
     """The table whose header is the line `at`."""
     if at + 2 >= len(lines) or not _RULE.match(lines[at + 1]):
         return None
@@ -70,7 +70,7 @@ class _Layout:
         return cells
 
 
-def _read_markdown(lines: list[str], at: int, layout: _Layout, header: list[str]) -> Table:
+def _read_markdown(lines: list[str], at: int, layout: _Layout, header: list[str]) -> Found:
     rows: list[Sequence[str]] = []
     end = at + 2
     while end < len(lines) and (cells := layout.cells(lines[end])) and not _RULE.match(lines[end]):
@@ -78,10 +78,10 @@ def _read_markdown(lines: list[str], at: int, layout: _Layout, header: list[str]
         end += 1
     if end < len(lines) and "|" in lines[end]:
         raise UncertainError
-    return Table([name.strip(" ") for name in header], rows, at, list(range(at + 2, end + 1)), end)
+    return Found([name.strip(" ") for name in header], rows, at, list(range(at + 2, end + 1)), end)
 
 
-def _read_box(lines: list[str], at: int, layout: _Layout, header: list[str]) -> Table:
+def _read_box(lines: list[str], at: int, layout: _Layout, header: list[str]) -> Found:
     found: list[list[str]] = []
     numbers: list[int] = []
     end, rules = at + 2, 0
@@ -108,7 +108,7 @@ def _read_box(lines: list[str], at: int, layout: _Layout, header: list[str]) -> 
         raise UncertainError
     bounds = [*(numbers[first] for first in firsts), end]
     names, start = [name.strip(" ") for name in header], at - layout.has_border
-    return Table(names, rows, start, bounds, end + is_closed, is_delimited=bool(footer or rules))
+    return Found(names, rows, start, bounds, end + is_closed, is_delimited=bool(footer or rules))
 
 
 def _joined(header: list[str], lines: list[list[str]]) -> tuple[list[Sequence[str]], list[int]]:

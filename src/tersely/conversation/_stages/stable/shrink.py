@@ -4,7 +4,7 @@ That follows from its own text and call, the messages before that call, and what
 Nothing else has a say, which is why every process sends the same bytes.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -12,7 +12,7 @@ from tersely import _markers
 from tersely._errors import InputError
 from tersely._report import Notice, Step
 from tersely._tokens import Tokenizer
-from tersely.content import Compressed, Draft, has_notation
+from tersely.content import Compressed, ParsedText, has_notation
 from tersely.conversation._cache import digest
 from tersely.conversation._expand_tool import is_expand_call, ref_asked_for
 from tersely.conversation._pointers.lines import with_pointers
@@ -72,14 +72,14 @@ class Shrinking:
             return Sent(text, Step(method="expand", input_tokens=0, output_tokens=size, tool=tool))
         if len(text) < _TOO_SHORT or job.rules.leaves_alone or _is_our_output(text, job):
             return Sent(text)
-        draft = Draft(text, for_model=True, files=files_read_by(job.call))
-        form = draft.within()
+        parsed = ParsedText(text, for_model=True, files=files_read_by(job.call))
+        form = parsed.compress()
         size = form.compression_summary.input_tokens
-        sent, tokens = self._with_pointers(form, job, draft.is_code)
+        sent, tokens = self._with_pointers(form, job, parsed)
         may_cut = job.rules.cuts and not self._repeats.is_owed(job.call, digest(form.text))
-        if may_cut and (budget := draft.budget_for(tokens, job.rules.budget)):
-            form = draft.within(budget, job.query, self._ledger, pads=job.rules.budget is not None)
-            sent, tokens = self._with_pointers(form, job, draft.is_code)
+        if may_cut and (budget := parsed.budget_for(tokens, job.rules.budget)):
+            form = parsed.compress(budget, job.query, self._ledger, pads=job.rules.budget is not None)
+            sent, tokens = self._with_pointers(form, job, parsed)
         self._warnings += form.warnings
         if tokens >= size:
             return Sent(text)
@@ -87,10 +87,10 @@ class Shrinking:
         tool = job.call.name if job.call else ""
         return Sent(sent, Step(method=method, input_tokens=size, output_tokens=tokens, tool=tool), form.ref)
 
-    def _with_pointers(self, form: Compressed, job: Job, is_code: Callable[[], bool]) -> tuple[str, int]:
+    def _with_pointers(self, form: Compressed, job: Job, parsed: ParsedText) -> tuple[str, int]:
         text = form.text
         if job.rules.points and not self._repeats.were_not_followed(job.call, digest(text)):
-            text = with_pointers(text, job.call, self._seen, is_code=is_code)
+            text = with_pointers(text, job.call, self._seen, parsed)
         return text, form.compression_summary.output_tokens if text == form.text else Tokenizer().count(text)
 
 

@@ -1,0 +1,123 @@
+"""Lines that share a pattern: the pattern is stated once, and each line shows only its values.
+
+[… pattern A is "{} INFO took job {} from the queue"]
+A|10:00:01|17
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from itertools import zip_longest
+from string import ascii_uppercase
+from typing import NamedTuple
+
+from tersely import _markers
+from tersely.content._codecs.form import Encoded, Heading
+from tersely.content._patterns.failures import sounds_like_trouble
+
+_SLOT, _SEPARATOR = "{}", "|"
+# A value is a whole word: an identifier, number, time or path is never split, since the model may copy it.
+_WORD = re.compile(r"((?:(?<![\w.])[-+./~]{1,2})?\w(?:[\w./\\:@#$%+-]|(?<=\d),(?=\d))*(?<![.:#@-])|\w)")
+_DIGITS_AS_ZERO = str.maketrans("123456789", "000000000")
+_ROW = re.compile(r"([A-Z])(?:\|(.*))?")
+_FEWEST_LINES = 5  # of one pattern; rarer lines stay as they are
+_FEWEST_LINES_IN_ALL = 20
+_LINE_LENGTHS = range(25, 600)
+_MOST_VALUES = 8  # a reader must count them off
+_SHORTEST_FIXED_TEXT = 5  # characters between two values; with less, they are shown as one
+_LEAST_SAVING = 100  # characters, for each pattern
+_LEAST_SHARE_SAVED = 0.2  # of the text: the form is harder to read than the lines
+
+
+class _Pattern(NamedTuple):
+    fixed: list[str]  # the text around the values
+    values: dict[int, list[str]]  # by line
+
+    @property
+    def saving(self) -> int:
+        fixed = sum(map(len, self.fixed))
+        return len(self.values) * (fixed - 2 * len(self.fixed)) - fixed
+
+
+def state_patterns_once(lines: list[str]) -> list[str]:
+    if len(lines) < _FEWEST_LINES_IN_ALL:
+        return lines
+    found: dict[tuple[str, ...], _Pattern] = {}
+    for pattern in filter(None, map(_pattern_of, _groups(lines))):
+        found.setdefault(tuple(pattern.fixed), pattern).values.update(pattern.values)
+    best = sorted(found.values(), key=lambda pattern: -pattern.saving)[: len(ascii_uppercase)]
+    if sum(pattern.saving for pattern in best) < _LEAST_SHARE_SAVED * sum(map(len, lines)):
+        return lines
+    best.sort(key=lambda pattern: min(pattern.values))
+    shown = list(lines)
+    legend = [_markers.PATTERNS_BELOW]
+    for name, pattern in zip(ascii_uppercase, best, strict=False):
+        legend.append(_markers.pattern(name, _SLOT.join(pattern.fixed)))
+        for index, values in pattern.values.items():
+            shown[index] = Encoded(_SEPARATOR.join([name, *values]))
+    first, last = min(best[0].values), max(max(pattern.values) for pattern in best)
+    spans = (len(legend) - number + last - first for number in range(len(legend)))
+    return [*shown[:first], *map(Heading, legend, spans), *shown[first:]]
+
+
+def restore_patterns(lines: list[str]) -> list[str]:
+    patterns: dict[str, list[str]] = {}
+    restored = []
+    for line in lines:
+        if line.startswith(_markers.START) and (stated := _markers.PATTERN.fullmatch(line)):
+            patterns[stated[1]] = stated[2].split(_SLOT)
+        elif (row := _ROW.fullmatch(line)) and row[1] in patterns:
+            values = row[2].split(_SEPARATOR) if row[2] else []
+            restored.append("".join(map("".join, zip_longest(patterns[row[1]], values, fillvalue=""))))
+        elif line != _markers.PATTERNS_BELOW:
+            restored.append(line)
+    return restored
+
+
+def _groups(lines: list[str]) -> Iterator[dict[int, list[str]]]:
+    """Lines that differ only in words with digits, or failing that in a few other words.
+
+    Each line comes split into its words and the text between them.
+    """
+    by_words: dict[tuple[str, ...], list[int]] = defaultdict(list)
+    known: dict[str, tuple[str, ...]] = {}
+    for index, line in enumerate(lines):
+        if _may_be_shortened(line):
+            shape = line.translate(_DIGITS_AS_ZERO)
+            if shape not in known:
+                known[shape] = tuple(["0" if "0" in piece else piece for piece in _WORD.split(shape)])
+            by_words[known[shape]].append(index)
+    by_punctuation: dict[tuple[str, ...], list[int]] = defaultdict(list)
+    for words, indexes in by_words.items():
+        by_punctuation[words if len(indexes) >= _FEWEST_LINES else words[::2]] += indexes
+    for indexes in by_punctuation.values():
+        if len(indexes) >= _FEWEST_LINES:
+            yield {
+                index: _WORD.split(lines[index]) for index in indexes if not sounds_like_trouble(lines[index])
+            }
+
+
+def _may_be_shortened(line: str) -> bool:
+    """An indented line is likely to be code or a frame of a traceback, which are read as they are."""
+    is_plain = not isinstance(line, Encoded) and _SEPARATOR not in line and _SLOT not in line
+    return is_plain and len(line) in _LINE_LENGTHS and not line[0].isspace()
+
+
+def _pattern_of(group: dict[int, list[str]]) -> _Pattern | None:
+    if len(group) < _FEWEST_LINES:
+        return None
+    columns = list(zip(*group.values(), strict=True))
+    first = [column[0] for column in columns]
+    slots: list[tuple[int, int]] = []  # the pieces that each value spans
+    for place, column in enumerate(columns):
+        if column.count(column[0]) == len(column):
+            continue
+        if slots and sum(map(len, first[slots[-1][1] : place])) < _SHORTEST_FIXED_TEXT:
+            slots[-1] = slots[-1][0], place + 1
+        else:
+            slots.append((place, place + 1))
+    edges = [0, *(edge for slot in slots for edge in slot), len(first)]
+    fixed = ["".join(first[start:end]) for start, end in zip(edges[::2], edges[1::2], strict=True)]
+    values = {index: ["".join(pieces[start:end]) for start, end in slots] for index, pieces in group.items()}
+    pattern = _Pattern(fixed, values)
+    return pattern if 0 < len(slots) <= _MOST_VALUES and pattern.saving >= _LEAST_SAVING else None

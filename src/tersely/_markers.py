@@ -179,24 +179,37 @@ def next_page(number: int) -> str:
 
 # Pointers to lines that an earlier result showed.
 
-_SHOWN_BY = " as last shown by "
+_SHOWN_BY, _IN_THIS_CALL = " as last shown by ", " as written in this call"
+PASSAGE_POINTER = re.compile(
+    rf"\[… (?P<count>[0-9]{{1,9}}) characters{_SHOWN_BY}(?P<label>[^\]\n]{{1,250}}?), "
+    r'from "(?P<first>[^"\n]{1,80})" to "(?P<last>[^"\n]{1,80})"\]'
+)
 POINTER = re.compile(
     r"\[… (?P<count>[0-9]{1,9}) lines?"
     r"(?P<numbering>, unnumbered,|, now numbered (?P<number>[0-9]{1,7})-[0-9]{1,8},)?"
-    rf'{_SHOWN_BY}(?P<label>.+?), from "(?P<quotes>.+)"\]'
+    rf'(?:{_SHOWN_BY}(?P<label>.+?)|{_IN_THIS_CALL}), from "(?P<quotes>.+)"\]'
 )
 
 
-def pointer(lines: int, call: str, first: str, last: str, *, renumbered: bool, number: int | None) -> str:
-    """If they are `renumbered`, the lines now count from `number`, or have no numbers."""
+def pointer(
+    lines: int, call: str | None, first: str, last: str, *, renumbered: bool, number: int | None
+) -> str:
+    """If they are `renumbered`, the lines now count from `number`, or have no numbers.
+
+    With no `call`, they stand in the arguments of the result's own call.
+    """
     what, to = counted(lines, "line"), f' to "{last}"' if lines > 1 else ""
     if renumbered:
         what += ", unnumbered," if number is None else f", now numbered {number}-{number + lines - 1},"
-    return _marker(f'{what}{_SHOWN_BY}{call}, from "{first}"{to}')
+    return _marker(f'{what}{_SHOWN_BY + call if call else _IN_THIS_CALL}, from "{first}"{to}')
+
+
+def passage_pointer(characters: int, call: str, first: str, last: str) -> str:
+    return _marker(f'{characters} characters{_SHOWN_BY}{call}, from "{first}" to "{last}"')
 
 
 def may_point(text: str) -> bool:
-    return _SHOWN_BY in text
+    return _SHOWN_BY in text or _IN_THIS_CALL in text
 
 
 # Summaries, and messages that went.

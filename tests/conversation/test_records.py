@@ -98,7 +98,7 @@ def test_the_expand_tool_comes_and_goes(is_warm):
     store, messages, sent, warned = MemoryStore(), history(), [], []
     warm = stage(store)
     for number, tools in enumerate([[], EXPAND, [], EXPAND]):
-        messages = grown(messages, ("notes", {"n": number}, notes(60, number)))
+        messages = grown(messages, ("notes", {"n": number}, notes(60, "abcd"[number])))
         request, codes = send(warm if is_warm else stage(store), messages, tools=tools)
         sent.append(request)
         warned.append(codes)
@@ -267,7 +267,7 @@ class Counting(UnreliableStore):
 
 
 def test_a_request_costs_one_read_and_one_write_and_a_cached_one_nothing():
-    store, messages = Counting(), history(*(("notes", {"n": n}, notes(60, n)) for n in range(5)))
+    store, messages = Counting(), history(*(("notes", {"n": n}, notes(60, "abcde"[n])) for n in range(5)))
     running = stage(store)
     assert store.trips_of(running, messages) == ["read", "write"]
     assert store.trips_of(running, [*messages, said("openai", "assistant", "Done.")]) == []
@@ -277,7 +277,7 @@ def test_a_request_costs_one_read_and_one_write_and_a_cached_one_nothing():
 
 
 def test_a_silent_redis_is_waited_for_once():
-    calls = [("notes", {"n": n}, notes(60, n)) for n in range(5)]
+    calls = [("notes", {"n": n}, notes(60, "abcde"[n])) for n in range(5)]
     with socket.create_server(("127.0.0.1", 0)) as silent:
         store = RedisStore(f"redis://127.0.0.1:{silent.getsockname()[1]}/0?socket_timeout=0.1")
         sent, codes = send(stage(store), grown(history(), *calls), tools=EXPAND)

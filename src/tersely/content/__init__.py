@@ -3,6 +3,7 @@
 from tersely.content._code.compact import Compacted, compact_code
 from tersely.content._code.languages import language_of_file
 from tersely.content._codecs.encode import has_notation
+from tersely.content._codecs.lines.numbers import drop_most_numbers, restore_numbers
 from tersely.content._codecs.tables.reader import to_json
 from tersely.content._compress import compress, shrink
 from tersely.content._cutting.kinds.prose import split_prose
@@ -10,8 +11,8 @@ from tersely.content._cutting.ranking.query import Query
 from tersely.content._cutting.select import select
 from tersely.content._cutting.units import LINE, SENTENCE, Grain, Unit
 from tersely.content._expand.expand import expand, expand_for_model
-from tersely.content._files.commands import files_read, files_read_by_text
-from tersely.content._files.names import Read, looks_like_file, names_one_file
+from tersely.content._files.commands import data_files_named, files_read, files_read_by_text
+from tersely.content._files.names import ANY_FILE, Read, looks_like_file, names_one_file
 from tersely.content._line_numbers import line_number, renumbered, unnumbered
 from tersely.content._parsed_text import EARLIEST_CUT, Compressed, ParsedText, detect_kind, is_source
 from tersely.content._parsers.markdown import structured_spans
@@ -20,6 +21,7 @@ from tersely.content._records.values import JsonParser, Number, dump
 from tersely.content._text import MAX_INPUT_BYTES, is_binary, refuse_oversize
 
 __all__ = [
+    "ANY_FILE",
     "EARLIEST_CUT",
     "LINE",
     "MAX_INPUT_BYTES",
@@ -36,7 +38,9 @@ __all__ = [
     "Unit",
     "compact_code",
     "compress",
+    "data_files_named",
     "detect_kind",
+    "drop_most_numbers",
     "dump",
     "expand",
     "expand_for_model",
@@ -51,6 +55,7 @@ __all__ = [
     "names_one_file",
     "refuse_oversize",
     "renumbered",
+    "restore_numbers",
     "select",
     "shrink",
     "split_prose",

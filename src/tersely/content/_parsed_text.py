@@ -20,7 +20,7 @@ from tersely.content._cutting.select import select
 from tersely.content._cutting.split import split
 from tersely.content._cutting.units import Unit
 from tersely.content._file_read import FileRead
-from tersely.content._files.names import Read
+from tersely.content._files.names import Read, confirmed
 from tersely.content._line_numbers import has_line_numbers, has_other_numbers, unnumbered
 from tersely.content._normalize.terminal import is_coloured, normalize
 from tersely.content._parsers.parse import Parser
@@ -89,7 +89,15 @@ class ParsedText:
         self._latest: Form | None = None
         # A long result is not made of the few hits that stand beside its other output.
         files = [read for read in files if not read.is_aside or self._tokens <= EARLIEST_CUT]
+        if any(read.is_guess for read in files):
+            # Nobody edits a file of one line by hand.
+            guesses = files if "\n" in text.strip() and not self._is_binary else ()
+            files = list(filter(None, (confirmed(guess, text, self._block.kind) for guess in guesses)))
         self._read = FileRead(text, files, self._encoder, lambda: self._shortest, opens_envelopes=for_model)
+
+    @property
+    def is_read(self) -> bool:
+        return bool(self._read)
 
     def is_code(self) -> bool:
         return holds_source(self._block)

@@ -133,7 +133,7 @@ def keep_sentences(text: str, given: Settings, queries: Sequence[str], keep: Seq
             pinned = sorted({*whole, *(need for at in whole for need in units[at].needs), *protected})
             kept, shown, _ = select(units, scores, budget, tokenizer, pinned=pinned, max_units=slots)
     if len(shown) < len(units) and tokenizer.count(kept) < tokens:
-        return kept
+        return str(kept)
     if tokens > budget:
         raise Skipped("it has no sentences that can go")
     return text

@@ -52,7 +52,7 @@ def render(units: Sequence[Unit], shown: Sequence[int], below: Mapping[int, list
     return Form(pieces, "")
 
 
-def _mark_headings(pieces: list[str], units: Sequence[Unit], places: Mapping[int, int]) -> None:
+def _mark_headings(pieces: list[str], units: Sequence[Unit], places: dict[int, int]) -> None:
     """A unit is the heading of the units below it that need it, and of its own note."""
     lines = [0, *accumulate(piece.count("\n") for piece in pieces)]
     last_lines: dict[int, int] = {}

@@ -65,6 +65,7 @@ _SUBSTITUTION = re.compile(r"\$\(([^()]*+)\)|`([^`]*+)`")
 _NEXT_IN_LIST = re.compile(r"""(["']), ?\1""")
 _ASSIGNMENT = re.compile(r"\w+=")
 _COUNT = re.compile(r"(?:[-+]?\d+\w?|[+;]|\\;)$")
+_DATA_FILE = re.compile(r"""(?<![^\s"'=])(?!https?:)[\w./:@~-]{1,300}\.(?:json|ya?ml|xml|[ct]sv)(?![\w.])""")
 _DEEPEST = 4  # commands within commands
 
 
@@ -73,6 +74,13 @@ def files_read(command: str | Sequence[str]) -> list[Read]:
     if isinstance(command, str):
         return _read_by_line(command, 0)
     return _printed_by(Command(list(command), []), 0)
+
+
+def data_files_named(command: str) -> list[Read]:
+    """A program that we do not know, as in `sops -d app.json`, may print a data file that it is given."""
+    if (_REWRITERS - _SHELLS).intersection(_WORD.findall(command)):
+        return []
+    return [Read(path, is_guess=True) for path in _DATA_FILE.findall(command)]
 
 
 def files_read_by_text(text: str, depth: int = 0) -> list[Read]:

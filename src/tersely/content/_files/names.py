@@ -40,6 +40,14 @@ _INSTRUCTIONS = re.compile(
     r"config|settings|prompt|instruction|rules|readme|requirements|cmakelists|template"
 )
 _NO_EXTENSION = re.compile(r"[^.]*[a-z*$][^.]*(?<!file)|\*\.\*")
+_EXTENSIONS = {
+    "json": (".json",),
+    "invalid-json": (".json",),
+    "yaml": (".yaml", ".yml"),
+    "text": (".txt", ".yaml", ".yml", ".xml"),
+    "xml": (".xml",),
+    "csv": (".csv", ".tsv"),
+}
 _FOLDERS = 3  # those further up say little about the file
 
 
@@ -50,6 +58,7 @@ class Read(NamedTuple):
     is_numbered: bool | None = None  # by the call. None if it does not say.
     is_hits: bool = False  # only the few lines that a search picks
     is_aside: bool = False  # and the call prints something else too
+    is_guess: bool = False  # the call may do anything with it, so the result decides
 
 
 ANY_FILE = "*.*"  # a name that is worked out as the call runs
@@ -69,6 +78,15 @@ _PLAIN_TEXT = Allows.CUT_IF_LARGE | Allows.CUT_IF_LOG
 _LOG_FILE = _PLAIN_TEXT | Allows.CUT
 _DOCUMENT = Allows.OTHER_FORM | Allows.CUT_IF_LARGE  # while it is small, it may well be configuration
 _ROWS_FILE = _LOG_FILE | Allows.OTHER_FORM
+
+
+def confirmed(guess: Read, text: str, kind: str) -> Read | None:
+    """A result is taken for the file if it is written as such a file is."""
+    extensions = _EXTENSIONS.get(kind, ())
+    # With no name to go by, a JSON list is taken for a query's rows. Settings and manifests are objects.
+    if guess.path == ANY_FILE and extensions and not (kind == "json" and text.lstrip().startswith("[")):
+        return Read(f"data{extensions[0]}")
+    return guess if guess.path.endswith(extensions) else None
 
 
 def looks_like_file(word: str) -> bool:

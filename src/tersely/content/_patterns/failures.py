@@ -51,3 +51,16 @@ _LONGEST_STATE = 40
 def is_failed_state(value: str) -> bool:
     """For the value of a field such as a status."""
     return len(value) < _LONGEST_STATE and _FAILED_STATE.search(value) is not None
+
+
+_LEVEL = re.compile(
+    r"\b(?:(?P<error>ERROR|ERR|FATAL|SEVERE|CRITICAL|CRIT|PANIC|EMERG|ALERT)|TRACE|DEBUG|INFO|NOTICE|WARN(?:ING)?)\b"
+    r"|(?:\[|level=)(?:(?P<lower>error|fatal|crit|critical|emerg|alert)|trace|debug|info|notice|warn(?:ing)?)\b"
+    r"|(?<=\d )(?:(?P<letter>[EF])|[VDIW])(?= \w++ *+:)"
+)
+
+
+def log_level(line: str) -> str:
+    """ "error", "other", or empty for a line that names no level."""
+    found = _LEVEL.search(line, 0, CHARACTERS_READ)
+    return "" if not found else "error" if found.lastgroup else "other"

@@ -10,14 +10,23 @@ and no later result of that call holds the quotes around other lines.
 import re
 from collections.abc import Iterator
 from functools import cached_property
-from itertools import chain, pairwise
+from itertools import pairwise
 from typing import NamedTuple
 
 from tersely import _markers
 from tersely._tokens import Tokenizer
 from tersely.content import ParsedText, line_number, renumbered, unnumbered
-from tersely.conversation._pointers.naming import label_for, words_of
-from tersely.conversation._pointers.sources import MOST_HIDDEN, Seen, Shown, size_of
+from tersely.conversation._pointers.naming import words_of
+from tersely.conversation._pointers.passages import with_passage_pointers
+from tersely.conversation._pointers.sources import (
+    MOST_HIDDEN,
+    Labels,
+    Seen,
+    Shown,
+    arguments_shown,
+    long_stretches,
+    size_of,
+)
 from tersely.conversation._wire.base import Call
 
 _LEAST_GAIN = 15  # tokens: a smaller saving is not worth the model's look back
@@ -64,9 +73,21 @@ class _Pointer(NamedTuple):
 
 
 def with_pointers(text: str, call: Call | None, seen: Seen, parsed: ParsedText) -> str:
-    if len(text) < _SHORTEST_RUN or not seen.last_to_show():
+    if len(text) < _SHORTEST_RUN:
         return text
-    return _Writer(text.split("\n"), call, seen, parsed).text()
+    labels = Labels(seen, call)
+    own_call = arguments_shown(call)
+    if seen.last_to_show() or own_call.text:
+        text = _Writer(text.split("\n"), call, own_call, seen, labels, parsed).text()
+    # The lines of a file stay whole, since the model may quote them in an edit.
+    has_passages = (
+        any(long_stretches(text)) and seen.passage_anchors() and not (parsed.is_read or parsed.is_code())
+    )
+    return with_passage_pointers(text, seen, labels) if has_passages else text
+
+
+def _numbered_alike(lines: list[str], others: list[str]) -> bool:
+    return all(list(map(part, lines)) == list(map(part, others)) for part in (line_number, unnumbered))
 
 
 def _between(start: int, stay: list[int], end: int) -> list[tuple[int, int]]:
@@ -75,14 +96,22 @@ def _between(start: int, stay: list[int], end: int) -> list[tuple[int, int]]:
 
 
 class _Writer:
-    def __init__(self, lines: list[str], call: Call | None, seen: Seen, parsed: ParsedText) -> None:
+    def __init__(
+        self,
+        lines: list[str],
+        call: Call | None,
+        own_call: Shown,
+        seen: Seen,
+        labels: Labels,
+        parsed: ParsedText,
+    ) -> None:
         self._lines = lines
         self._tool, self._words = (call.name if call else ""), words_of(call)
-        self._arguments = call.arguments if call else ""
+        self._own_call = own_call
         self._seen = seen
         self._last_to_show = seen.last_to_show()
         self._parsed = parsed
-        self._labels: dict[Shown, str | None] = {}
+        self._labels = labels
         self._searched = 0
 
     def text(self) -> str:
@@ -111,9 +140,9 @@ class _Writer:
     def _sources(self, line: str) -> list[Shown]:
         """The likeliest earlier results that show this line."""
         line = unnumbered(line)
-        if (latest := self._last_to_show.get(line)) is None:
-            return []
-        return [source for source in dict.fromkeys([*self._same_call, latest]) if line in source.anchors]
+        latest = self._last_to_show.get(line)
+        sources = [self._own_call, *self._same_call, latest] if latest else [self._own_call]
+        return [source for source in dict.fromkeys(sources) if line in source.anchors]
 
     @cached_property
     def _is_code(self) -> bool:
@@ -133,8 +162,10 @@ class _Writer:
             if not source.shows(i + shift):
                 return False
             # A pointer never hides the reference that undoes a cut, or what only looks like a pointer.
-            if line.startswith(_markers.START) and (_markers.may_point(line) or _markers.ref_in(line)):
+            if _markers.START in line and (_markers.may_point(line) or _markers.ref_in(line)):
                 return False
+            if source is self._own_call and new is not None and old is None:
+                return line_number(line) == new + i - at and unnumbered(line) == before
             if old is None or old == new:
                 return line == before
             if line_number(before) != old + i - at:
@@ -184,14 +215,21 @@ class _Writer:
 
     def _worded(self, run: _Run, opening: str, closing: str) -> str | None:
         now, before = self._lines[run.start : run.end], run.source.lines[run.start + run.shift]
-        if (label := self._label(run.source)) is None:
+        is_echo = run.source is self._own_call
+        call, number = None if is_echo else self._labels.of(run.source), line_number(now[0])
+        if call is None and not is_echo:
             return None
-        call, number = f"{run.source.tool}({label})", line_number(now[0])
         text = _markers.pointer(len(now), call, opening, closing, renumbered=now[0] != before, number=number)
-        if not (target := self._seen.follow(text)) or target.lines != now:
+        target = self._seen.follow(text, self._own_call)
+        # An echo may have another sign after its numbers than the one that `follow` puts there.
+        if not target or (target.lines != now and not (is_echo and _numbered_alike(target.lines, now))):
             return None
         long, short = Tokenizer().count_each(["\n".join(now), text])
-        return text if long - short >= _LEAST_GAIN and self._is_last(run, opening, closing) else None
+        return (
+            text
+            if long - short >= _LEAST_GAIN and (is_echo or self._is_last(run, opening, closing))
+            else None
+        )
 
     def _is_last(self, run: _Run, opening: str, closing: str) -> bool:
         """A model takes a quote wherever it stands, and not only at the start of a line as `follow` does."""
@@ -202,17 +240,6 @@ class _Writer:
             return False
         lines = run.source.lines[run.start + run.shift : run.end + run.shift]
         return not any(shown.misleads(opening, closing, lines) for shown in later)
-
-    def _label(self, source: Shown) -> str | None:
-        if source not in self._labels:
-            calls = self._seen.calls_of(source.tool)
-            own = [(self._words, self._arguments)] if source.tool == self._tool else []
-            namesakes = {shown.arguments for shown in calls[source.words]}
-            namesakes |= {arguments for words, arguments in own if words == source.words}
-            others = (words for words in chain(calls, dict(own)) if words != source.words)
-            # Calls that differ only in the names of their parameters cannot be told apart.
-            self._labels[source] = label_for(source.words, others) if len(namesakes) == 1 else None
-        return self._labels[source]
 
     @cached_property
     def _heading_spans(self) -> dict[int, int]:

@@ -19,14 +19,17 @@ _BREAK = re.compile(r"[ ,(|]")
 _WORD = re.compile(r"\w")
 
 
-def words_of(call: Call | None) -> str:
-    """A call's arguments as the model wrote them, without the names of the parameters."""
+def values_of(call: Call | None) -> list[object]:
     try:
         arguments = json.loads(call.arguments) if call else ""
     except (ValueError, RecursionError):
         arguments = call.arguments if call else ""
-    values = arguments.values() if isinstance(arguments, dict) else [arguments]
-    return " ".join(", ".join(str(value)[:_LOOKED_AT] for value in values).split())
+    return list(arguments.values()) if isinstance(arguments, dict) else [arguments]
+
+
+def words_of(call: Call | None) -> str:
+    """A call's arguments as the model wrote them, without the names of the parameters."""
+    return " ".join(", ".join(str(value)[:_LOOKED_AT] for value in values_of(call)).split())
 
 
 def label_for(words: str, calls: Iterable[str]) -> str | None:

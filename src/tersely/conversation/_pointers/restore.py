@@ -7,7 +7,7 @@ from typing import Any
 from tersely._markers import START, may_point
 from tersely._report import Step
 from tersely._tokens import Tokenizer
-from tersely.conversation._pointers.sources import Seen, Shown, Target, written_out
+from tersely.conversation._pointers.sources import Seen, Shown, Target, pointers_in, written_out
 from tersely.conversation._transcript import Answer, Transcript
 from tersely.conversation._wire.base import Call
 
@@ -23,7 +23,9 @@ def in_full(transcript: Transcript) -> Iterator[tuple[Answer, list[str], int]]:
         for i, text in enumerate(texts if has_pointers else ()):
             shown = seen.show(text, answer.visible_call)
             texts[i] = written_out(text, shown.targets)
-            earliest = min([earliest, *(places[target.source] for target in shown.targets)])
+            earliest = min(
+                [earliest, *(places.get(target.source, answer.called_at) for target in shown.targets)]
+            )
             places[shown] = answer.at
         yield answer, texts, earliest
 
@@ -63,7 +65,8 @@ def _kept_pointers(
     seen = Seen()
     for place, text, answer in _texts(before):
         for target in seen.show(text, answer.visible_call).targets:
-            meant[answer.result.call_id, target.pointer].append((place, target))
+            if target.source.tool:  # a result's own call stays with it
+                meant[answer.result.call_id, target.pointer].append((place, target))
     texts, kept = list(_texts(after)), {}
     # Where two results read the same, it is the later that a stage keeps.
     for place, text, answer in reversed(texts):
@@ -81,7 +84,8 @@ def _texts(transcript: Transcript) -> Iterator[tuple[_Place, str, Answer]]:
 def _pointers_in(text: str) -> set[str]:
     """A stage may have put a tag of its own on the same line."""
     lines = text.split("\n") if may_point(text) else ()
-    return {line[line.find(START) : line.rfind('"]') + 2] for line in lines if START in line}
+    whole_lines = {line[line.find(START) : line.rfind('"]') + 2] for line in lines if START in line}
+    return whole_lines | set(pointers_in(text))
 
 
 def _with_lines(transcript: Transcript, lost: Mapping[_Place, list[Target]]) -> tuple[Any, list[Step]]:

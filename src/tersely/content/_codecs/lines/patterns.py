@@ -5,7 +5,7 @@ A|10:00:01|17
 """
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from itertools import zip_longest
 from string import ascii_uppercase
@@ -13,20 +13,28 @@ from typing import NamedTuple
 
 from tersely import _markers
 from tersely.content._codecs.form import Encoded, Heading
-from tersely.content._patterns.failures import sounds_like_trouble
+from tersely.content._patterns.failures import log_level, sounds_like_trouble
 
 _SLOT, _SEPARATOR = "{}", "|"
 # A value is a whole word: an identifier, number, time or path is never split, since the model may copy it.
-_WORD = re.compile(r"((?:(?<![\w.])[-+./~]{1,2})?\w(?:[\w./\\:@#$%+-]|(?<=\d),(?=\d))*(?<![.:#@-])|\w)")
+_WORD = re.compile(
+    r"([A-Za-z]++(?=:[\w-])"
+    r"|(?:(?<![\w.])[-+./~]{1,2})?\w(?:[\w./\\:@#$%+-]|(?<=\d),(?=\d))*(?<![.:#@-])|\w)"
+)
 _DIGITS_AS_ZERO = str.maketrans("123456789", "000000000")
 _ROW = re.compile(r"([A-Z])(?:\|(.*))?")
-_FEWEST_LINES = 5  # of one pattern; rarer lines stay as they are
+_FEWEST_LINES = 4  # of one pattern; rarer lines stay as they are
 _FEWEST_LINES_IN_ALL = 20
 _LINE_LENGTHS = range(25, 600)
 _MOST_VALUES = 8  # a reader must count them off
 _SHORTEST_FIXED_TEXT = 5  # characters between two values; with less, they are shown as one
 _LEAST_SAVING = 100  # characters, for each pattern
+_LEAST_SAVING_OF_DIVISION = 250
+_FEWEST_ROUTINE_LINES = 20
 _LEAST_SHARE_SAVED = 0.2  # of the text: the form is harder to read than the lines
+
+
+_Group = dict[int, list[str]]  # lines by their index, each split into its words and the text between them
 
 
 class _Pattern(NamedTuple):
@@ -35,7 +43,7 @@ class _Pattern(NamedTuple):
 
     @property
     def saving(self) -> int:
-        fixed = sum(map(len, self.fixed))
+        fixed = _cost("".join(self.fixed))
         return len(self.values) * (fixed - 2 * len(self.fixed)) - fixed
 
 
@@ -74,11 +82,8 @@ def restore_patterns(lines: list[str]) -> list[str]:
     return restored
 
 
-def _groups(lines: list[str]) -> Iterator[dict[int, list[str]]]:
-    """Lines that differ only in words with digits, or failing that in a few other words.
-
-    Each line comes split into its words and the text between them.
-    """
+def _groups(lines: list[str]) -> Iterator[_Group]:
+    """Lines that differ only in words with digits, or failing that in a few other words."""
     by_words: dict[tuple[str, ...], list[int]] = defaultdict(list)
     known: dict[str, tuple[str, ...]] = {}
     for index, line in enumerate(lines):
@@ -92,9 +97,37 @@ def _groups(lines: list[str]) -> Iterator[dict[int, list[str]]]:
         by_punctuation[words if len(indexes) >= _FEWEST_LINES else words[::2]] += indexes
     for indexes in by_punctuation.values():
         if len(indexes) >= _FEWEST_LINES:
-            yield {
-                index: _WORD.split(lines[index]) for index in indexes if not sounds_like_trouble(lines[index])
-            }
+            is_routine = len(indexes) >= _FEWEST_ROUTINE_LINES
+            kept = (index for index in indexes if not _is_error(lines[index], is_routine))
+            yield from _divided({index: _WORD.split(lines[index]) for index in kept})
+
+
+def _is_error(line: str, is_routine: bool) -> bool:
+    """A program's own level, such as INFO, outweighs words of failure in a message that recurs."""
+    level = log_level(line)
+    return level == "error" or (not (level and is_routine) and sounds_like_trouble(line))
+
+
+def _divided(group: _Group) -> Iterator[_Group]:
+    """Lines that share a long value, such as their date or host, get a pattern of their own if that pays."""
+    best, least = None, _LEAST_SAVING_OF_DIVISION
+    for place, column in enumerate(zip(*group.values(), strict=True)):
+        if place % 2 and column.count(column[0]) < len(column):
+            ((value, count),) = Counter(column).most_common(1)
+            if _FEWEST_LINES <= count <= len(group) - _FEWEST_LINES and count * _cost(value) > least:
+                best, least = (place, value), count * _cost(value)
+    if best is None:
+        yield group
+        return
+    for has_value in (True, False):
+        yield from _divided(
+            {index: words for index, words in group.items() if (words[best[0]] == best[1]) == has_value}
+        )
+
+
+def _cost(text: str) -> int:
+    """In characters. A digit takes about twice the tokens of a letter."""
+    return len(text) + text.translate(_DIGITS_AS_ZERO).count("0")
 
 
 def _may_be_shortened(line: str) -> bool:
@@ -103,7 +136,7 @@ def _may_be_shortened(line: str) -> bool:
     return is_plain and len(line) in _LINE_LENGTHS and not line[0].isspace()
 
 
-def _pattern_of(group: dict[int, list[str]]) -> _Pattern | None:
+def _pattern_of(group: _Group) -> _Pattern | None:
     if len(group) < _FEWEST_LINES:
         return None
     columns = list(zip(*group.values(), strict=True))

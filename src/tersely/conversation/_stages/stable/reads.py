@@ -2,20 +2,29 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from itertools import takewhile
 
-from tersely.content import Read, files_read, files_read_by_text, looks_like_file, names_one_file
+from tersely.content import (
+    ANY_FILE,
+    Read,
+    data_files_named,
+    files_read,
+    files_read_by_text,
+    looks_like_file,
+    names_one_file,
+)
+from tersely.conversation._transcript import Answer
 from tersely.conversation._wire.base import Call
+from tersely.conversation._wire.tools import Toolbox
 
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 _GLUED = re.compile(r"(?<=[a-z]{3})(?<!pro)(?=files?\b)")  # readfile
 _READS = {"read", "reader", "view", "viewer", "open", "cat", "show", "edit", "editor", "replace"}
 _GETS = {"get", "load", "fetch", "retrieve", "download"}
 _FILES = {"file", "files", "source", "code", "blob", "content", "contents"}
-# A tool that is named so, and given one file, is taken to show it unless the name says what else it does.
-_OF_FILES = _FILES | {"print", "display", "head", "tail", "lines", "text", "grep", "search"}
+# A tool that is given one file is taken to show it, unless its name says what else it does.
 _OTHER_WORK = {"write", "create", "upload", "run", "execute", "test", "lint", "check", "analyze", "query"}
 _NO_FILES = {"list", "directory", "dir", "folder", "info", "metadata", "stats", "history", "diagnostics"}
 _ASIDES = {"with", "or", "and", "by", "from", "in"}
@@ -38,13 +47,21 @@ _INTERPRETERS = {
     "console",
 }
 _PROSE_PARAMETERS = {"description", "explanation", "justification", "thought", "reason", "title", "summary"}
+_KNOWN_READS = {
+    "Read": '"file_path"',
+    "read": '"filePath"',
+}  # of Claude Code and OpenCode, which edit by text
+_EDITS = {"edit", "editor", "replace", "insert", "patch", "delete", "modify"}
+_LINE_PARAMETER = re.compile(r"(?:^|_)(?:lines?|lineno|range)(?:_|$|[A-Z])|[a-z]Lines?(?:[A-Z]|$)")
+_OLD_TEXT_PARAMETER = re.compile(r"old_?(?:str|string|text)", re.I)
+_PARAMETER_NAME = re.compile(r'[{,] ?"(\w{1,40})":')
 _LONGEST_COMMAND = 20_000
 _DEEPEST = 4
 
 
 def files_read_by(call: Call | None) -> list[Read]:
     if call is None:
-        return []
+        return [Read(ANY_FILE, is_guess=True)]
     try:
         arguments = json.loads(call.arguments)
     except (ValueError, RecursionError):
@@ -55,23 +72,53 @@ def files_read_by(call: Call | None) -> list[Read]:
         return [Read("SKILL.md")]
     given = list(_parameters(arguments))
     if paths := _paths_read(call.name, given):
-        return list(map(Read, paths))
+        return [Read(path, _is_known_read(call) or None) for path in paths]
     found = _read_by_command(given)
     for key, texts in given:
         found += [read for text in texts for read in _read_by_code(call.name, key, text[:_LONGEST_COMMAND])]
-    return found
+    commands = (text for key, texts in given if key in _COMMAND_PARAMETERS for text in texts)
+    return found or data_files_named(" ".join(commands)[:_LONGEST_COMMAND])
+
+
+def can_do_without_numbers(answers: Sequence[Answer], toolbox: Toolbox) -> Iterator[bool]:
+    """For each result, whether it is a read by an agent whose edits surely match text, not line numbers."""
+    editors = [tool for tool in toolbox.offered if _EDITS & _action_words(tool.name)]
+    # A provider's own editor declares no parameters, and can insert at a line.
+    edits_by_line = any(
+        not tool.parameters or any(map(_LINE_PARAMETER.search, tool.parameters)) for tool in editors
+    )
+    edits_by_text = any(
+        map(_OLD_TEXT_PARAMETER.fullmatch, (name for tool in editors for name in tool.parameters))
+    )
+    for call in (answer.call for answer in answers):
+        words = _action_words(call.name) if call else frozenset()
+        if call and words & _EDITS and not edits_by_line:
+            edits_by_line = any(map(_LINE_PARAMETER.search, _PARAMETER_NAME.findall(call.arguments)))
+        is_read = call is not None and (_is_known_read(call) or (edits_by_text and "read" in words))
+        yield is_read and not edits_by_line
+
+
+def _is_known_read(call: Call) -> bool:
+    return call.name in _KNOWN_READS and _KNOWN_READS[call.name] in call.arguments
 
 
 def _paths_read(tool: str, given: list[tuple[str, list[str]]]) -> list[str]:
     verbs = [text for key, texts in given if key in _VERB_PARAMETERS for text in texts if text.isidentifier()]
-    names = [words for words in map(_deed, [tool, *verbs]) if not words & _NO_FILES]
+    names = [words for words in map(_action_words, [tool, *verbs]) if not words & _NO_FILES]
     one_liners = ((key, text) for key, texts in given for text in texts if text and "\n" not in text)
     if any(words & _READS or (words & _GETS and words & _FILES) for words in names):
         return [text for key, text in one_liners if key in _PATH_PARAMETERS or looks_like_file(text)]
-    if any(words & _OF_FILES and not words & _OTHER_WORK for words in names):
-        paths = [text for key, text in one_liners if key in _PATH_PARAMETERS]
-        return paths if len(paths) == 1 and names_one_file(paths[0]) else []
-    return []
+    if len(names) <= len(verbs) or any(words & _OTHER_WORK for words in names):
+        return []
+    is_runner = any(
+        key in _COMMAND_PARAMETERS and texts and not texts[0].isidentifier() for key, texts in given
+    )
+    paths = [
+        text
+        for key, text in one_liners
+        if names_one_file(text) and (key in _PATH_PARAMETERS or (" " not in text and looks_like_file(text)))
+    ]
+    return paths if len(paths) == 1 and not is_runner else []
 
 
 def _read_by_command(given: list[tuple[str, list[str]]]) -> list[Read]:
@@ -83,12 +130,16 @@ def _read_by_command(given: list[tuple[str, list[str]]]) -> list[Read]:
 
 def _read_by_code(tool: str, parameter: str, text: str) -> list[Read]:
     if parameter in _COMMAND_PARAMETERS:
-        return files_read_by_text(text) if _INTERPRETERS & _deed(tool) else []
+        return files_read_by_text(text) if _INTERPRETERS & _action_words(tool) else []
     if parameter in _PROSE_PARAMETERS or not (" " in text or "(" in text):
         return []
-    if _SHELLS & _deed(tool):
+    if _SHELLS & _action_words(tool):
         return files_read(text) or files_read_by_text(text)
-    return files_read_by_text(text) if parameter in _CODE_PARAMETERS or _INTERPRETERS & _deed(tool) else []
+    return (
+        files_read_by_text(text)
+        if parameter in _CODE_PARAMETERS or _INTERPRETERS & _action_words(tool)
+        else []
+    )
 
 
 def _parameters(value: object, key: str = "", depth: int = 0) -> Iterator[tuple[str, list[str]]]:
@@ -111,7 +162,7 @@ def _words(name: str) -> tuple[str, ...]:
 
 
 @lru_cache(maxsize=1024)
-def _deed(name: str) -> frozenset[str]:
+def _action_words(name: str) -> frozenset[str]:
     """The words that say what a tool does: not its server's name, nor what it does besides."""
     words = _words(name.rpartition("__")[2])
     start = words.index("read") if "read" in words else 0

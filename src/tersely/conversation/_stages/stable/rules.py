@@ -8,6 +8,7 @@ from typing import NamedTuple
 from tersely.content import EARLIEST_CUT
 from tersely.conversation._cache import digest
 from tersely.conversation._request import Request
+from tersely.conversation._stages.stable.reads import can_do_without_numbers
 from tersely.conversation._stages.stable.records import key_of, places
 from tersely.conversation._transcript import Answer
 
@@ -28,11 +29,13 @@ class Rules:
     points: bool
     budget: int | None = None  # None: the kind of content decides
     leaves_alone: bool = False
+    drops_numbers: bool = False  # of most lines in a read
 
     @cached_property
     def name(self) -> str:
         """The same in every release, since records are found by it."""
-        return digest(*map(str, (self.cuts, self.points, self.budget, self.leaves_alone))).hex()[:16]
+        fields = (self.cuts, self.points, self.budget, self.leaves_alone, *[True] * self.drops_numbers)
+        return digest(*map(str, fields)).hex()[:16]
 
     def without_cuts(self) -> "Rules":
         return replace(self, cuts=False, budget=None)
@@ -77,11 +80,13 @@ def list_results(request: Request, options: Options, *, has_store: bool) -> list
     cuts, points = has_store and request.can_expand, not (request.drops_results or request.is_thread)
 
     @cache
-    def rules_for(tool: str, is_for_code: bool) -> Rules:
+    def rules_for(tool: str, is_for_code: bool, drops_numbers: bool) -> Rules:
         parsed = request.toolbox.parsed
         is_parsed = tool in parsed if tool else bool(parsed)  # without its call, it may be any tool's
         budget = options.tool_budgets.get(tool, options.budget) if cuts else None
-        return Rules(cuts, points, budget, is_for_code or is_parsed or tool in options.excluded)
+        return Rules(
+            cuts, points, budget, is_for_code or is_parsed or tool in options.excluded, drops_numbers
+        )
 
     replies = (
         at for at in reversed(range(len(transcript.views))) if transcript.views[at].role == "assistant"
@@ -90,7 +95,12 @@ def list_results(request: Request, options: Options, *, has_store: bool) -> list
     where = places(transcript, answers) if has_store and options.record else [b""] * len(answers)
     return [
         Listed(
-            each, place, rules_for(each.call.name if each.call else "", each.is_for_code), each.at < spoke_at
+            each,
+            place,
+            rules_for(each.call.name if each.call else "", each.is_for_code, drops),
+            each.at < spoke_at,
         )
-        for each, place in zip(answers, where, strict=True)
+        for each, place, drops in zip(
+            answers, where, can_do_without_numbers(answers, request.toolbox), strict=True
+        )
     ]

@@ -12,7 +12,7 @@ from tersely import _markers
 from tersely._errors import InputError
 from tersely._report import Notice, Step
 from tersely._tokens import Tokenizer
-from tersely.content import Compressed, ParsedText, has_notation
+from tersely.content import Compressed, ParsedText, drop_most_numbers, has_notation
 from tersely.conversation._cache import digest
 from tersely.conversation._expand_tool import is_expand_call, ref_asked_for
 from tersely.conversation._pointers.lines import with_pointers
@@ -83,7 +83,13 @@ class Shrinking:
         self._warnings += form.warnings
         if tokens >= size:
             return Sent(text)
-        method = "cut" if form.ref else "pointers" if sent != form.text else "lossless"
+        method = (
+            "cut"
+            if form.ref
+            else "pointers"
+            if sent != form.text and _markers.may_point(sent)
+            else "lossless"
+        )
         tool = job.call.name if job.call else ""
         return Sent(sent, Step(method=method, input_tokens=size, output_tokens=tokens, tool=tool), form.ref)
 
@@ -91,6 +97,8 @@ class Shrinking:
         text = form.text
         if job.rules.points and not self._repeats.were_not_followed(job.call, digest(text)):
             text = with_pointers(text, job.call, self._seen, parsed)
+        if job.rules.drops_numbers and form.lossless:
+            text = drop_most_numbers(text)
         return text, form.compression_summary.output_tokens if text == form.text else Tokenizer().count(text)
 
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from tersely._report import Notice, Step
 from tersely.conversation._cache import Cache, digest
-from tersely.conversation._pointers.sources import Seen, Shown, written_out
+from tersely.conversation._pointers.sources import Seen, Shown
 from tersely.conversation._request import Request
 from tersely.conversation._stages.stable.records import Record, Sent, key_of, load
 from tersely.conversation._stages.stable.rules import Listed, Options, Rules, list_results
@@ -215,7 +215,7 @@ class Pass:
     def _outcome_of(
         self, result: Listed, record: Record, variant: str, shown: list[Shown], warnings: list[Notice]
     ) -> Outcome:
-        meanings = frozenset(digest(written_out(s.text, s.targets)) for s in shown if s.targets)
+        meanings = frozenset(digest(each.in_full) for each in shown if each.targets)
         history = digest(*result.call_words, *(part.text for part in record.parts), after=self._history)
         return Outcome(record, variant, tuple(shown), meanings, history, tuple(warnings))
 

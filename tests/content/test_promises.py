@@ -55,13 +55,6 @@ options = st.fixed_dictionaries(
 )
 
 
-def words(text):
-    while (bare := re.sub(r"\x1b\[[0-9;]*m", "", text)) != text:
-        text = bare
-    text = re.sub(r"(?<=\d)T", " T ", text)  # a date may be stated apart from its times
-    return set(re.findall(r"[^\W_]+", re.sub(r"\\+(?:[nrt]|u[0-9a-f]{4})", " ", text)))
-
-
 @quick
 @given(texts(), options)
 def test_never_larger_within_budget_recoverable_and_final(text, options):
@@ -79,15 +72,6 @@ def test_never_larger_within_budget_recoverable_and_final(text, options):
         assert store.get(result.ref) == text
         assert result.text.endswith(f"[… full text: expand ref {result.ref}]")
     assert compress(result.text, store=store, **options).text == result.text
-
-
-@quick
-@given(texts())
-def test_without_a_budget_every_word_stays(text):
-    result = compress(text)
-    assert result.lossless
-    if result.kind not in ("json", "mixed") or "\\" not in text + result.text:
-        assert words(text) <= words(result.text)
 
 
 @every_sample

@@ -200,7 +200,7 @@ class ParsedText:
         if is_encoded(block):
             return Form.plain(self._text)
         form = self._encoder.encode(block) or Form.plain(
-            block.text if is_coloured(self._text) else self._text.lstrip(BOM)
+            block.text if is_coloured(self._text) or "\b" in self._text else self._text.lstrip(BOM)
         )
         return form if self._encoder.count(form) <= self._tokens else Form.plain(self._text)
 

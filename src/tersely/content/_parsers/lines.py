@@ -19,7 +19,6 @@ from tersely.content._patterns.timestamps import CLOCK, DATE
 from tersely.content._text import more_than, sample_lines
 
 _SAMPLE = 4096
-_FENCE = re.compile(r"^ {0,3}(```|~~~)[^`\n]*+\n(?s:.*?)^ {0,3}\1", re.M)
 _PAGE = re.compile(
     r"\s*+(?:<\?xml[^>]*+>\s*+|<!--.{0,2000}?-->\s*+){0,5}<(?:!doctype html|html\b)", re.I | re.S
 )
@@ -69,10 +68,7 @@ _SENTENCE_END = re.compile(
 
 
 def has_fence(text: str) -> bool:
-    start = min((index for fence in ("```", "~~~") if (index := text.find(fence)) >= 0), default=-1)
-    return (
-        start >= 0 and _FENCE.search(text, text.rfind("\n", 0, start) + 1, start + 20 * _SAMPLE) is not None
-    )
+    return any(f"\n{text}".count(f"\n{fence}") > 1 for fence in ("```", "~~~") if fence in text)
 
 
 def is_html(text: str) -> bool:

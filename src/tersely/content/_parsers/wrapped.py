@@ -84,11 +84,14 @@ def _tagged(text: str) -> Iterator[Span]:
 def _fenced(text: str) -> Iterator[Span]:
     """A fence that holds a tool's result. An example in a document must stay as it is written."""
     for start, end in _fences(text):
-        outside = text[:start] + text[end:]
-        most_words = _MOST_WORDS_UNDER_HEADINGS if _HEADING.search(outside) else _MOST_WORDS_AROUND_A_FENCE
-        is_document = len(outside.split()) > most_words
-        if is_snapshot(text[start:end]) or (2 * (end - start) > len(text) and not is_document):
+        is_most = 2 * (end - start) > len(text)
+        if is_snapshot(text[start:end]) or (is_most and not _is_document(text[:start] + text[end:])):
             yield start, end
+
+
+def _is_document(around_fence: str) -> bool:
+    most_words = _MOST_WORDS_UNDER_HEADINGS if _HEADING.search(around_fence) else _MOST_WORDS_AROUND_A_FENCE
+    return len(around_fence.split()) > most_words
 
 
 def _fences(text: str) -> Iterator[Span]:

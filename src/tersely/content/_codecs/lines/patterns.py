@@ -27,7 +27,7 @@ _FEWEST_LINES = 4  # of one pattern; rarer lines stay as they are
 _FEWEST_LINES_IN_ALL = 20
 _LINE_LENGTHS = range(25, 600)
 _MOST_VALUES = 8  # a reader must count them off
-_SHORTEST_FIXED_TEXT = 5  # characters between two values; with less, they are shown as one
+_SHORTEST_FIXED_TEXT = 5  # of signs between two values; with fewer, the two are shown as one
 _LEAST_SAVING = 100  # characters, for each pattern
 _LEAST_SAVING_OF_DIVISION = 250
 _FEWEST_ROUTINE_LINES = 20
@@ -114,7 +114,10 @@ def _divided(group: _Group) -> Iterator[_Group]:
     for place, column in enumerate(zip(*group.values(), strict=True)):
         if place % 2 and column.count(column[0]) < len(column):
             ((value, count),) = Counter(column).most_common(1)
-            if _FEWEST_LINES <= count <= len(group) - _FEWEST_LINES and count * _cost(value) > least:
+            if (
+                max(_FEWEST_LINES, len(group) / 4) <= count <= len(group) - _FEWEST_LINES
+                and count * _cost(value) > least
+            ):
                 best, least = (place, value), count * _cost(value)
     if best is None:
         yield group
@@ -145,7 +148,8 @@ def _pattern_of(group: _Group) -> _Pattern | None:
     for place, column in enumerate(columns):
         if column.count(column[0]) == len(column):
             continue
-        if slots and sum(map(len, first[slots[-1][1] : place])) < _SHORTEST_FIXED_TEXT:
+        between = "".join(first[slots[-1][1] : place]) if slots else ""
+        if slots and len(between) < _SHORTEST_FIXED_TEXT and not any(map(str.isalpha, between)):
             slots[-1] = slots[-1][0], place + 1
         else:
             slots.append((place, place + 1))

@@ -1,9 +1,11 @@
 """The wording of every marker, and how to recognise one."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 
 START = "[… "
+_LONGEST_LIST = 240  # characters, so that the marker is still known for one
 # A pointer fills its line and may quote brackets; other markers can stand inside a line.
 MARKER = re.compile(r'^\[… .{1,700}"\]$|\[… [^\]\n]{1,300}+\]', re.MULTILINE)
 
@@ -27,8 +29,26 @@ def omitted(what: str, names: Sequence[str] = ()) -> str:
     return _marker(f"{what} omitted: {', '.join(names)}" if names else f"{what} omitted")
 
 
-def omitted_lines(first: int, last: int) -> str:
-    return omitted(f"line {first}" if first == last else f"lines {first}-{last}")
+def omitted_lines(first: int, last: int, label: str = "") -> str:
+    lines = f"line {first}" if first == last else f"lines {first}-{last}"
+    return omitted(f"{lines}, all {label}," if label else lines)
+
+
+def same_cause(failures: int, others: Counter[str], room: int) -> str:
+    """It names the other tests as far as `room`, in characters, allows."""
+    names: list[str] = []
+    unnamed = others.total()
+    for name, count in others.items():
+        written = name + f" ({count})" * (count > 1)
+        if "]" not in name and len(", ".join([*names, written])) <= min(room, _LONGEST_LIST):
+            names.append(written)
+            unnamed -= count
+    also = f", also {', '.join(names)}" + f" and {unnamed} more" * bool(unnamed) if names else ""
+    return _marker(f"{failures} failures have this cause{also}")
+
+
+def found_in_line(line: int) -> str:
+    return _marker(f"from line {line} of the original:")
 
 
 def similar(lines: int) -> str:

@@ -9,12 +9,14 @@ from tersely.content._cutting.units import ROW, Tally, Unit
 
 
 def cut(units, budget):
-    return select(units, [unit.worth for unit in units], budget, Tokenizer())[0]
+    return select(units, [unit.score for unit in units], budget, Tokenizer())[0]
 
 
 def test_a_tally_counts_what_was_omitted():
     states = ["failed" if n % 10 == 3 else "paid" for n in range(90)]
-    rows = [Unit(f"order {n}|{state}", 1 / (1 + n), grain=ROW, total=90) for n, state in enumerate(states)]
+    rows = [
+        Unit(f"order {n}|{state}", 1 / (1 + n), unit_type=ROW, total=90) for n, state in enumerate(states)
+    ]
     count_by(rows, Tally("status"), states)
     assert cut([*rows, Unit("end", 1.0)], 70) == snapshot("""\
 order 0|paid
@@ -32,13 +34,13 @@ end\
 
 def test_without_padding_what_is_counted_leaves_the_room_unused():
     lines = [Unit(f"served {n}", 0.2, line=n + 1, is_counted=n > 0) for n in range(90)]
-    lines[50].worth = 2.0
-    shown = select(lines, [line.worth for line in lines], 200, Tokenizer(), pads=False)[1]
+    lines[50].score = 2.0
+    shown = select(lines, [line.score for line in lines], 200, Tokenizer(), pads=False)[1]
     assert shown == [0, 50]
     assert cut(lines, 200).count("served") > 20
 
 
 def test_a_tally_follows_the_lines_that_belong_to_its_last_row():
-    rows = [Unit(f"order {n}", n / 90, grain=ROW, total=90) for n in range(90)]
+    rows = [Unit(f"order {n}", n / 90, unit_type=ROW, total=90) for n in range(90)]
     count_by(rows, Tally("status"), ["paid"] * 90)
     assert "order 89\n  refunded\n[… omitted rows by" in cut([*rows, Unit("  refunded", 1.0, (89,))], 60)

@@ -9,7 +9,7 @@ from tersely.content._compress import compress, shrink
 from tersely.content._cutting.kinds.prose import split_prose
 from tersely.content._cutting.ranking.query import Query
 from tersely.content._cutting.select import select
-from tersely.content._cutting.units import LINE, SENTENCE, Grain, Unit
+from tersely.content._cutting.units import LINE, SENTENCE, Unit, UnitType
 from tersely.content._expand.expand import expand, expand_for_model
 from tersely.content._files.commands import data_files_named, files_read, files_read_by_text
 from tersely.content._files.names import ANY_FILE, Read, looks_like_file, names_one_file
@@ -29,13 +29,13 @@ __all__ = [
     "SENTENCE",
     "Compacted",
     "Compressed",
-    "Grain",
     "JsonParser",
     "Number",
     "ParsedText",
     "Query",
     "Read",
     "Unit",
+    "UnitType",
     "compact_code",
     "compress",
     "data_files_named",

@@ -14,6 +14,7 @@ from tersely.content._blocks import Block, Data, Lines
 from tersely.content._codecs.encode import Encoder, Strings, is_encoded
 from tersely.content._codecs.form import Form
 from tersely.content._codecs.tables.reader import read_table_form
+from tersely.content._cutting.guard import guarded_scores
 from tersely.content._cutting.outline import heading_spans
 from tersely.content._cutting.ranking.query import Goal, Query
 from tersely.content._cutting.select import select
@@ -224,7 +225,14 @@ class ParsedText:
             unit.line = 0  # the original, which `expand` reads, has other lines
         if read and read.cut_looks_different:
             footer = "\n".join(filter(None, [_markers.other_form(), footer]))
-        text, _, tokens = select(units, query.score(units), budget, self._tokenizer, footer=footer, pads=pads)
+        text, _, tokens = select(
+            units,
+            guarded_scores(units, query, "" if goal.own_lines else self._text),
+            budget,
+            self._tokenizer,
+            footer=footer,
+            pads=pads,
+        )
         return text, tokens
 
     @cached_property

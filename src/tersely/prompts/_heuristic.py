@@ -10,9 +10,9 @@ from tersely._tokens import Tokenizer
 from tersely.content import (
     LINE,
     SENTENCE,
-    Grain,
     Query,
     Unit,
+    UnitType,
     compact_code,
     detect_kind,
     is_source,
@@ -39,7 +39,7 @@ _EVIDENCE = re.compile(r"\d|://|\w@\w")
 _HEADING = re.compile(r"\A {0,3}#{1,6} |\n {0,3}(?:=++|-++)\s*+\Z")
 _LINE_BREAK = re.compile(r"\r?\n\s*+")
 _SAMPLE = 8000  # characters
-_REPEAT = Grain("repeated sentence")
+_REPEAT = UnitType("repeated sentence")
 _LONGEST_WRAPPED_SENTENCE = 600  # characters
 _SHORTEST_WRAPPED_LINE = 40
 _MAX_SENTENCES = 10
@@ -102,7 +102,7 @@ def keep_sentences(text: str, given: Settings, queries: Sequence[str], keep: Seq
     spans = [*keep, *data_spans(text)]
     if options.conservative:
         spans += structured_spans(text) + loose_row_spans(text)
-    protected = _overlapping(units, spans) | {at for at, unit in enumerate(units) if unit.grain == LINE}
+    protected = _overlapping(units, spans) | {at for at, unit in enumerate(units) if unit.unit_type == LINE}
     candidates = _mark_repeats(units, protected)
     if not candidates:
         raise Skipped("it is all tables, lists, code or JSON")
@@ -147,7 +147,9 @@ def _units(text: str) -> list[Unit]:
     units = [piece for group in pieces for piece in group]
     for unit in units:
         # The sentence before is a neighbour, and `preserve_neighbors` decides on those.
-        frames = [at for at in unit.needs if whole[at].grain != SENTENCE or _HEADING.search(whole[at].text)]
+        frames = [
+            at for at in unit.needs if whole[at].unit_type != SENTENCE or _HEADING.search(whole[at].text)
+        ]
         unit.needs = tuple(first_piece[at] for at in frames)
     return units
 
@@ -188,8 +190,8 @@ def _mark_repeats(units: list[Unit], protected: set[int]) -> list[int]:
     for at, (before, words) in enumerate(pairwise(said)):
         if at in protected:
             continue
-        if words and words == before and units[at].grain == SENTENCE:
-            units[at].grain = _REPEAT
+        if words and words == before and units[at].unit_type == SENTENCE:
+            units[at].unit_type = _REPEAT
         else:
             candidates.append(at)
     return candidates
@@ -206,7 +208,7 @@ def _scores(
     scores = [-1.0] * len(units)
     for at in candidates:
         text = units[at].text
-        worth = units[at].worth + 0.3 * bool(_CONSTRAINT.search(text)) + 0.1 * bool(_EVIDENCE.search(text))
+        worth = units[at].score + 0.3 * bool(_CONSTRAINT.search(text)) + 0.1 * bool(_EVIDENCE.search(text))
         scores[at] = worth + 0.5 * ranked[at]
     for position, at in enumerate(candidates):
         if at in matches and (strength := ranked[at] / top) >= _WEAKEST_MATCH:

@@ -6,7 +6,7 @@ from itertools import pairwise
 
 from tersely.content._cutting.units import IMPORTANT, Unit
 
-_ODD_WORTH = 1.3 * IMPORTANT
+_ODD_SCORE = 1.3 * IMPORTANT
 _FEWEST_RECORDS = 8
 _RECORD_UNITS = range(2, 13)
 _MOST_STATES = 6
@@ -32,4 +32,4 @@ def keep_odd_states(units: Sequence[Unit], texts: Sequence[str]) -> None:
         for at in (same[0], *odd.values()) if 0 < len(odd) < _MOST_STATES else ():
             # Nothing says where its record starts, so it comes with all that may belong to it.
             units[at].needs = (*range(max(0, at - step + 1), min(len(units), at + step)), *units[at].needs)
-            units[at].worth = max(units[at].worth, _ODD_WORTH)
+            units[at].score = max(units[at].score, _ODD_SCORE)

@@ -59,7 +59,7 @@ def grouped(units: Iterable[Unit], count: int) -> Iterator[Unit]:
             group.text += unit.lead + unit.text
             group.count += unit.count
             group.states += unit.states
-            group.worth = max(group.worth, unit.worth)
+            group.score = max(group.score, unit.score)
         else:
             if group:
                 yield group
@@ -96,7 +96,7 @@ def pieces(whole: Unit) -> list[Unit]:
     parts = [
         Unit(
             text,
-            whole.worth / (1 + min(at / 2, len(texts) - at)),
+            whole.score / (1 + min(at / 2, len(texts) - at)),
             whole.needs,
             whole.line,
             len(text),
@@ -106,6 +106,7 @@ def pieces(whole: Unit) -> list[Unit]:
     ]
     for piece in parts:
         piece.lead, piece.caveat, piece.whole = "", whole.caveat, whole
+    parts[0].likelihood = whole.likelihood
     parts[0].lead, parts[0].states = whole.lead, whole.states
     parts[-1].note = whole.note
     return parts

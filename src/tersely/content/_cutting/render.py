@@ -10,6 +10,8 @@ from tersely._markers import counted
 from tersely.content._codecs.form import TO_THE_END, Form, Heading
 from tersely.content._cutting.units import LINE, Unit
 
+_LARGE_GAP = 20  # units
+
 
 def render(units: Sequence[Unit], shown: Sequence[int], below: Mapping[int, list[str]] | None = None) -> Form:
     """Write the units at the ascending indexes `shown`, with a marker for each gap."""
@@ -78,13 +80,15 @@ def _rejoined(gone: Sequence[Unit]) -> Iterator[Unit]:
 def _gap_marker(units: Sequence[Unit]) -> str:
     """Say what the omitted `units` were: their line range where they have one, else how many of what."""
     first, last = units[0], units[-1]
-    if first.line and last.line and first.grain.noun == last.grain.noun == LINE.noun:
-        return _markers.omitted_lines(first.line, max(first.line, last.line + last.count - 1))
+    if first.line and last.line and first.unit_type.noun == last.unit_type.noun == LINE.noun:
+        labels = {unit.label for unit in units} - {None} if len(units) >= _LARGE_GAP else set()
+        label = labels.pop() if len(labels) == 1 else ""
+        return _markers.omitted_lines(first.line, max(first.line, last.line + last.count - 1), label or "")
     counts: dict[str, int] = {}
     totals: dict[str, int] = {}
     for unit in units:
         if unit.count:
-            noun = unit.grain.noun
+            noun = unit.unit_type.noun
             counts[noun] = counts.get(noun, 0) + unit.count
             totals[noun] = unit.total if totals.get(noun, unit.total) == unit.total else 0
     amounts = [

@@ -8,17 +8,21 @@ from tersely import _markers
 from tersely._errors import ConfigError
 from tersely._tokens import Tokenizer
 from tersely.content._codecs.form import Form
+from tersely.content._cutting.passages import likely_passages
 from tersely.content._cutting.render import render
 from tersely.content._cutting.tally import Tallies
-from tersely.content._cutting.units import Tally, Unit
+from tersely.content._cutting.units import AHEAD_OF_PASSAGES, Tally, Unit
 
 _RANGE_MARKER_TOKENS = 9
+_LONGEST_SHORT_GAP = 24  # units: a longer gap costs its marker in any case
 _LONG_NUMBER, _LONG_NUMBERS_TOKENS = 1000, 2  # from here on, each number of a range takes another token
 _COUNT_MARKER_TOKENS = 6
 _SIZE_PENALTY = 0.1  # of two units that score alike, the shorter goes first
 _FILLER_SCORE = 0.15
 _PADDING_SCORE = 0.5  # a counted unit that scores less was not singled out by the query, or by its place
 _REFILLS = 2
+_LEAST_GAIN_OF_GAP = 10  # tokens beyond its marker, where the budget is large enough to spare them
+_BUDGET_PER_SPARE_TOKEN = 50
 
 
 def select(
@@ -39,12 +43,20 @@ def select(
     unused rather than fill it with more of what it has counted.
     """
     tallies = Tallies(units, budget, tokenizer)
-    choice = _Choice(units, scores, tokenizer, tallies, pinned, max_units)
+    choice = _Choice(
+        units,
+        scores,
+        tokenizer,
+        tallies,
+        pinned,
+        max_units,
+        min(_LEAST_GAIN_OF_GAP, budget // _BUDGET_PER_SPARE_TOKEN),
+    )
     wanted = [at for at, value in enumerate(scores) if value >= 0]
     if not pads:
         wanted = [at for at in wanted if not units[at].is_counted or scores[at] >= _PADDING_SCORE]
     priority = [
-        value / max(cost, unit.grain.usual_tokens) ** _SIZE_PENALTY
+        value / max(cost, unit.unit_type.usual_tokens) ** _SIZE_PENALTY
         for value, cost, unit in zip(scores, choice.costs, units, strict=True)
     ]
     wanted.sort(key=priority.__getitem__, reverse=True)
@@ -102,9 +114,13 @@ class _Choice:
         tallies: Tallies,
         pinned: Collection[int],
         max_units: int | None,
+        least_gain: int,
     ) -> None:
+        self._least_gain = least_gain
         self._units = units
         self._scores = scores
+        likelihoods = [unit.likelihood for unit in units]
+        self._likelihoods = likelihoods if any(likelihoods) else []
         self._tallies = tallies
         self._due: list[Tally] = []  # those with a unit on show that have no room yet
         self._caveats: Counter[str] = Counter()
@@ -122,35 +138,48 @@ class _Choice:
             self.used += self._take(at)
 
     def fill(self, wanted: Sequence[int], allowance: int) -> bool:
-        """Take each wanted unit that fits with all that it needs. Return whether any did."""
+        """Take the best units, then the likeliest passages, then any other unit. Return whether any fit."""
         before = len(self._picks)
-        taken, costs = self._taken, self.costs
-        for at in wanted:
-            if self._due:
-                self._admit_tallies(self._scores[at], allowance)
-            left = allowance - self.used
-            if taken[at] or costs[at] - _RANGE_MARKER_TOKENS > left:
-                continue
-            if self._is_filler(at) and not (at and self._taken[at - 1]):
-                continue
-            group = self._with_needs(at, left + _RANGE_MARKER_TOKENS)
-            if not group or len(group) > self._slots:
-                continue
-            cost = sum(map(self._take, group))
-            if cost > left:
-                self._release(group)
-                continue
-            self._picks.append((group, cost))
-            self._slots -= len(group)
-            self.used += cost
-            self._due += (
-                tally
-                for at in group
-                for tally, _ in self._units[at].states
-                if tally not in self._tallies.named and tally not in self._due
-            )
+        first = (
+            [index for index in wanted if self._scores[index] >= AHEAD_OF_PASSAGES]
+            if self._likelihoods
+            else []
+        )
+        for index in first:
+            self._pick(index, allowance)
+        if self._likelihoods:
+            self._admit_tallies(AHEAD_OF_PASSAGES, allowance)
+            for passage in likely_passages(
+                self._likelihoods, self.costs, self._taken, lambda: allowance - self.used
+            ):
+                for index in passage:
+                    self._pick(index, allowance)
+        for index in wanted:
+            if not self._is_filler(index) or (index and self._taken[index - 1]):
+                self._pick(index, allowance)
         self._admit_tallies(0.0, allowance)
         return len(self._picks) > before
+
+    def _pick(self, index: int, allowance: int) -> None:
+        """Take a unit if it fits with all that it needs."""
+        if self._due:
+            self._admit_tallies(self._scores[index], allowance)
+        left = allowance - self.used
+        if self._taken[index] or self.costs[index] - _RANGE_MARKER_TOKENS > left:
+            return
+        group = self._with_needs(index, left + _RANGE_MARKER_TOKENS)
+        if not group or len(group) > self._slots:
+            return
+        cost = sum(map(self._take, group))
+        if cost > left:
+            self._release(group)
+            return
+        self._picks.append((group, cost))
+        self._slots -= len(group)
+        self.used += cost
+        for tally, _ in (state for member in group for state in self._units[member].states):
+            if tally not in self._tallies.named and tally not in self._due:
+                self._due.append(tally)
 
     def drop(self, tokens: int) -> bool:
         """Give up the latest picks until `tokens` are freed. Return False if there were none."""
@@ -184,7 +213,7 @@ class _Choice:
         return shown
 
     def _admit_tallies(self, score: float, allowance: int) -> None:
-        for tally in [tally for tally in self._due if tally.worth >= score]:
+        for tally in [tally for tally in self._due if tally.score >= score]:
             self._due.remove(tally)
             cost = self._tallies.admit(tally, allowance - self.used)
             self._picks.append((tally, cost))
@@ -209,9 +238,7 @@ class _Choice:
 
     def _take(self, at: int) -> int:
         """Take one unit and return what that adds: it may split, shorten or close a gap."""
-        reach = (
-            _RANGE_MARKER_TOKENS + _LONG_NUMBERS_TOKENS + 1
-        )  # beyond this many units, a gap costs its marker in any case
+        reach = _LONGEST_SHORT_GAP
         start = self._taken.rfind(1, max(0, at - reach), at) + 1 or max(0, at - reach)
         end = self._taken.find(1, at, at + reach + 1)
         end = min(len(self._taken), at + reach + 1) if end < 0 else end
@@ -237,7 +264,7 @@ class _Choice:
     def _is_short(self, start: int, end: int) -> bool:
         if start == end or not self._shows_short_gaps:
             return False
-        return self._cost_before[end] - self._cost_before[start] <= self._marker(start)
+        return self._cost_before[end] - self._cost_before[start] <= self._marker(start) + self._least_gain
 
     def _marker(self, at: int) -> int:
         unit = self._units[at]

@@ -113,13 +113,13 @@ def _score_beside_data(units: list[Unit], part: Block, is_crowded: bool) -> None
     """Headings and closing lines say what the data is, and whether the command worked."""
     if isinstance(part, Table):
         if is_crowded and units:
-            units[0].worth = 0.0  # its header comes with any of its rows
+            units[0].score = 0.0  # its header comes with any of its rows
         return
     for unit in units:
         unit.count *= bool(unit.text.strip()) or not isinstance(part, Lines)
     is_status = len(part.text) <= _STATUS_CHARACTERS and not is_crowded
     for unit in units if len(part.text) <= _CAPTION_CHARACTERS else units[:2] + units[-4:]:
-        unit.worth = max(unit.worth, ESSENTIAL if is_status else IMPORTANT) if unit.text.strip() else 0.0
+        unit.score = max(unit.score, ESSENTIAL if is_status else IMPORTANT) if unit.text.strip() else 0.0
 
 
 def _split_html(text: str, goal: Goal) -> list[Unit]:

@@ -62,7 +62,7 @@ class Tallies:
             unit = self._units[at]
             if not own.isdisjoint(unit.needs):
                 own.add(at)
-            elif unit.worth >= 0 or unit.needs:
+            elif unit.score >= 0 or unit.needs:
                 break
         return max(own)
 

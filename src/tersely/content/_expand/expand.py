@@ -148,11 +148,11 @@ def _best_parts(text: str, query: str, page: int, budget: int) -> str:
     matches = asked.relevance(units)
     # Rows that were narrowed to a few columns carry their match in their worth.
     scores = [
-        BEST_MATCH * match + unit.worth / 4 if match or unit.worth >= 1 else -1.0
+        BEST_MATCH * match + unit.score / 4 if match or unit.score >= 1 else -1.0
         for unit, match in zip(units, matches, strict=True)
     ]
     if not any(matches):
-        scores = [unit.worth for unit in units]
+        scores = [unit.score for unit in units]
     too_large = [cost > budget - 2 * FOOTER_TOKENS for cost in tokenizer.count_each([u.text for u in units])]
     for number in range(1, page + 1):
         output, shown, _ = select(units, scores, budget - FOOTER_TOKENS // 2, tokenizer)

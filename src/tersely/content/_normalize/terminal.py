@@ -7,6 +7,7 @@ from tersely.content._text import BOM
 
 _CRLF = re.compile(r"(?<!\r)\r++\n")
 _OVERSTRIKE = re.compile(r"(\S)\x08(?=\1)|_\x08(?=\S)")  # bold and underlined, as `man` writes them
+_SPELLED_COLOUR = re.compile(r"\^\[\[[0-9;]{0,40}[mK]")  # as `gh run view --log` and `cat -v` write them
 _CHANGED_LINE = re.compile(r"^[-+<>!](?![-+])(.*)\n", re.M)
 
 
@@ -38,3 +39,7 @@ def is_coloured(text: str) -> bool:
         return False
     pieces = around_hunks(text) if has_hunk(text) else [(text, False)]
     return any(COLOUR.search(piece) for piece, is_hunk in pieces if not is_hunk)
+
+
+def without_spelled_colours(text: str) -> str:
+    return _SPELLED_COLOUR.sub("", text) if "^[[0m" in text else text

@@ -3,7 +3,7 @@
 import re
 
 from tersely.content._normalize.progress import last_frames
-from tersely.content._patterns.failures import says_passed
+from tersely.content._patterns.failures import EXIT_STATUS, says_passed
 from tersely.content._patterns.findings import are_findings
 from tersely.content._patterns.locations import (
     BRANCH,
@@ -11,8 +11,8 @@ from tersely.content._patterns.locations import (
     PATH,
     TOTAL_LINE,
     is_described_path,
+    is_numbered_hit,
     path_of_hit,
-    reads_as_hit,
 )
 from tersely.content._patterns.templates import templates
 from tersely.content._patterns.timestamps import CLOCK, DATE
@@ -58,6 +58,8 @@ _REPORT = re.compile(
     r"|[\w./-]{1,200}:\d+(?::\d+)?: (?:fatal )?(?:error|warning): )"
 )
 _DIGIT = re.compile(r"\d")
+_VERDICT = re.compile(r"(?:FAIL|FAILED|PASS|ok)(?:\t|$)")
+_LONGEST_ENDING = 120
 _LOG_SHARE = 0.4
 _EDGE = 8192
 _HEADING = re.compile(r"^#{1,6} \S", re.M)
@@ -90,7 +92,7 @@ def is_hits(text: str) -> bool:
         return False
     paths = tuple(set(map(path_of_hit, lines)) - {""})
     with_path = sum(line.startswith(paths) for line in lines) if paths else 0
-    under_heading = sum(map(reads_as_hit, lines)) if FILE_HEADING.fullmatch(lines[0]) else 0
+    under_heading = sum(map(is_numbered_hit, lines)) if FILE_HEADING.fullmatch(lines[0]) else 0
     return with_path + under_heading > 0.6 * len(lines)
 
 
@@ -124,6 +126,11 @@ def is_program_output(text: str) -> bool:
     if more_than(_LOG_SHARE, lines, lambda line: _LOG_LINE.match(line) or says_passed(line)):
         return True
     if last_frames(text[:_EDGE]) != text[:_EDGE]:
+        return True
+    if any(
+        len(line) < _LONGEST_ENDING and (EXIT_STATUS.search(line) or _VERDICT.match(line))
+        for line in text[-_EDGE:].rstrip().split("\n")[-3:]
+    ):
         return True
     if "```" in text:
         return False

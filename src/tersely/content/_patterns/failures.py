@@ -2,6 +2,8 @@
 
 import re
 
+from tersely.content._patterns.timestamps import is_timed
+
 PASSED = re.compile(
     r"\s*+(?:[✓✔√✅○↓] |ok(?: \d|\s+\S+\s+[\d(])|(?:\[gw\d+\] \[ *\d+%\] |--- )?(?:PASS|SKIP|XFAIL"
     r"|XPASS)(?:P?ED)?:? "
@@ -64,3 +66,21 @@ def log_level(line: str) -> str:
     """ "error", "other", or empty for a line that names no level."""
     found = _LEVEL.search(line, 0, CHARACTERS_READ)
     return "" if not found else "error" if found.lastgroup else "other"
+
+
+_EXIT = (
+    r"(?i:\bexit(?:ed|ing)?(?: with)?(?:[ _]exit)?[ _]?(?:code|status|value)|\bexited with"
+    r"|non-zero (?:exit )?code|\breturn[ _]?code|^\W?(?:exit|rc))[\"':=> (]{1,3}"
+)
+EXIT_STATUS = re.compile(rf"{_EXIT}-?\d|\*\*\* .*Error \d|^(?:Killed|Terminated|Segmentation fault)\b", re.M)
+FAILED_EXIT = re.compile(rf"{_EXIT}-?[1-9]|\*\*\* .*Error \d|marked build as failure")
+_ERROR_MESSAGE = re.compile(
+    r"^(?:[\w./-]{1,40}:? ){0,2}(?:[Ff]atal|[Ee]rror|ERROR|panic)(?:\[\w+\])?: +\S", re.M
+)
+
+
+def is_error_message(text: str) -> bool:
+    """Whether a program says so itself, by a level or a label. Words of failure alone are not enough."""
+    return _ERROR_MESSAGE.search(text, 0, CHARACTERS_READ) is not None or (
+        is_timed(text) and log_level(text) == "error"
+    )

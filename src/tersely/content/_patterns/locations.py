@@ -2,7 +2,7 @@
 
 import re
 
-from tersely.content._patterns.timestamps import FILE_TIME
+from tersely.content._patterns.timestamps import CLOCK, DATE, FILE_TIME
 
 PATH = r"(?:[A-Za-z]:\\)?(?=[^\s:]{0,400}?(?:[/\\]|\.[A-Za-z]))[\w./\\@+~$\[\]()-]{1,400}"
 POSITION = r"\(\d+,\d+\): "
@@ -19,11 +19,17 @@ def path_of_hit(line: str) -> str:
 
 # How the rest of a file's line starts, and so what no other line under the heading may look like.
 _REST = re.compile(rf"\d+[:-]|:|{POSITION}")
+_TIME = re.compile(rf"{DATE}|{CLOCK}|\d\d-\d\d \d\d:")
 
 
 def reads_as_hit(line: str) -> bool:
     """Whether it would be taken for a line of the file that is stated above it."""
     return _REST.match(line) is not None
+
+
+def is_numbered_hit(line: str) -> bool:
+    """The same, where nothing else says that the text is a search and no log."""
+    return reads_as_hit(line) and not _TIME.match(line)
 
 
 FOLDER_AND_NAME = (

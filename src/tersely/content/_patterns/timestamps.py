@@ -1,4 +1,4 @@
-"""Dates and times."""
+"""Dates and times, and what else a log collector puts before a line."""
 
 import re
 
@@ -18,22 +18,45 @@ LINE_START = re.compile(
 )
 # What a CI service or a log collector puts before each line.
 _TIME = rf"\ufeff?(?:{DATE}[T ]{CLOCK}(?:\.\d+)?Z?|\[(?:{DATE}T)?{CLOCK}(?:\.\d+)?Z?\]|{CLOCK})"
-JOB_AND_STEP = r"[^\t\n]{1,200}\t[^\t\n]{1,200}\t"
+_JOB_AND_STEP = r"[^\t\n]{1,200}\t[^\t\n]{1,200}\t"
 _STAMP = re.compile(rf"^{_TIME}(?: |$)", re.M)
-_LABELLED_STAMP = re.compile(rf"^({JOB_AND_STEP}){_TIME}(?: |$)", re.M)
+_LABELLED_STAMP = re.compile(rf"^({_JOB_AND_STEP}){_TIME}(?: |$)", re.M)
 # A program that stamps its own lines does not stamp blank lines, frames or a runner's commands.
 _NOT_AN_ENTRY = re.compile(
-    rf"^(?:{JOB_AND_STEP})?{_TIME}(?: ?$| (?:##\[|\[Pipeline\]|[$+] | +(?:at|File) ))", re.M
+    rf"^(?:{_JOB_AND_STEP})?{_TIME}(?: ?$| (?:##\[|\[Pipeline\]|[$+] | +(?:at|File) ))", re.M
 )
-SAMPLE_LINES = 200
-STAMPED_SHARE = 0.5
+_ENTRY = re.compile(r".{0,60}?\d\d[:.]\d\d[:.]\d\d|\W?\d{6}")
+_SOURCE = re.compile(
+    rf"{_JOB_AND_STEP}|==\d+== |[\w.-]{{1,60}} +\| |#\d+ (?=\d+\.\d+ )|[\w@/.-]{{1,60}}:[a-z][\w:-]{{1,30}}: "
+)
+_SECONDS = re.compile(r"^\d+\.\d+(?: |$)")  # since the step began
+_LINES_PER_SOURCE = 5
+_SAMPLE_LINES = 200
+_STAMPED_SHARE = 0.5
 
 
 def without_stamps(text: str) -> str:
     """The same lines without a collector's timestamps. A program's own say when things happened, and stay."""
     for stamp, rest in ((_STAMP, ""), (_LABELLED_STAMP, r"\1")):
-        sample = text.split("\n", SAMPLE_LINES)[:SAMPLE_LINES]
-        is_stamped = sum(stamp.match(line) is not None for line in sample) > STAMPED_SHARE * len(sample)
+        sample = text.split("\n", _SAMPLE_LINES)[:_SAMPLE_LINES]
+        is_stamped = sum(stamp.match(line) is not None for line in sample) > _STAMPED_SHARE * len(sample)
         if is_stamped and _NOT_AN_ENTRY.search(text):
             return stamp.sub(rest, text)
     return text
+
+
+def is_timed(line: str) -> bool:
+    """Whether it is an entry of a log, with a time of its own."""
+    return _ENTRY.match(line) is not None
+
+
+def without_sources(lines: list[str]) -> list[str]:
+    """The lines as the program wrote them, where most start with the name of their job or container."""
+    sample = lines[:: 1 + len(lines) // _SAMPLE_LINES]
+    sources = [found[0] for line in sample if (found := _SOURCE.match(line))]
+    if len(sources) <= _STAMPED_SHARE * len(sample) or len(set(sources)) * _LINES_PER_SOURCE > len(sources):
+        return lines
+    return [
+        _SECONDS.sub("", line[found.end() :]) if (found := _SOURCE.match(line + " ")) else line
+        for line in lines
+    ]

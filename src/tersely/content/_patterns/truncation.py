@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from enum import IntEnum
 
 NEAR = 300  # characters: the longest line of a notice
@@ -38,6 +38,8 @@ _WORD = re.compile(r"truncat(?!e\b)|omitted|elided|clipped", re.I)
 _GOES_ON = re.compile(r"[0-9] more |^\W{0,2}(?:\.\.\.|…)\W{0,2}$")
 # Looking for these first is many times faster than the patterns are.
 _STEMS = ("runcated", "RUNCATED", "lided", "ipped", "mitted", "MITTED", " more ", " +", "hidden", "removed")
+_NOTICE_STEMS = ("runcated", "RUNCATED", "lided", "mitted", "MITTED", "lipped", "hidden", "too large")
+_NOTICE_STEM = re.compile("|".join(_NOTICE_STEMS))
 _REACH = 60  # characters from a stem to either end of its notice
 _END_OF_VALUE = re.compile(r"""(?:[\w ,.:]{0,60}+[\]>)]|)(?:\\*+["'](?!:)|</)""")
 _IN_SHORT_VALUE = re.compile(rf"""(?:[:=,\[] ?\\*+["']|>)[^"'<]{{0,{_SHORT_VALUE}}}+\Z""")
@@ -167,3 +169,20 @@ def start_of_notice(text: str) -> int:
     if word := _AT_BREAK.search(text):
         starts.append(max(text.rfind(sign, 0, word.start()) + 1 for sign in '\n"{}'))
     return min(starts)
+
+
+def notice_lines(lines: Sequence[str]) -> list[int]:
+    """The indexes of the lines that surely say that the text was truncated there."""
+    text = "\n".join(lines)
+    if not any(stem in text for stem in _NOTICE_STEMS):
+        return []
+    candidates = (
+        index for index, line in enumerate(lines) if len(line) <= NEAR and _NOTICE_STEM.search(line)
+    )
+    return [index for index in candidates if _is_notice_line(lines[index].strip())]
+
+
+def _is_notice_line(line: str) -> bool:
+    """It starts with its notice, unlike a line in which a long value is abridged."""
+    starts_with_it = _INLINE.match(line) or _INLINE.match(line.lstrip(".… ")) or _LINE.match(f"\n{line}")
+    return bool(starts_with_it) and extent_of(line) is Extent.PARTIAL

@@ -25,7 +25,7 @@ def split_code(text: str, goal: Goal) -> list[Unit]:
     for added_by_tool, run in groupby(line is None for line in source):
         end = start + sum(1 for _ in run)
         if added_by_tool:
-            splitter.add_lines(start, end, _Place(worth=IMPORTANT))
+            splitter.add_lines(start, end, _Place(score=IMPORTANT))
         else:
             splitter.add_block(start, end, _Place())
         start = end
@@ -37,7 +37,7 @@ class _Place(NamedTuple):
 
     heads: tuple[int, ...] = ()  # the units that open each enclosing block, outermost first
     passage: int = -1
-    worth: float = 0.0
+    score: float = 0.0
 
 
 class _Splitter:
@@ -85,31 +85,31 @@ class _Splitter:
     def _open(self, statement: Statement, place: _Place) -> int:
         """Add a statement as its comments, its head and what is under it. Return the head's index."""
         start, head, body, end, defines, name = statement
-        asked = self._query.worth_of_name(name)
+        asked = self._query.score_of_name(name)
         if defines:
             # A class that is asked for shows its methods' signatures first, then their bodies.
             gain = asked / 3 if defines == "class" else asked
-            place = _Place(place.heads, start, place.worth + gain)
+            place = _Place(place.heads, start, place.score + gain)
         comments = len(self.units)
-        self.add_lines(start, head, place._replace(worth=place.worth / 2))
+        self.add_lines(start, head, place._replace(score=place.score / 2))
         signature = len(self.units)
         for comment in self.units[comments:]:
             comment.needs = (signature,)
         if not any(map(str.strip, self._source[body:end])):
             body = end
-        outline_worth = USEFUL / (1 + len(place.heads) / 10) if defines else 0
-        self._add(head, body, place._replace(worth=place.worth + outline_worth))
+        outline_score = USEFUL / (1 + len(place.heads) / 10) if defines else 0
+        self._add(head, body, place._replace(score=place.score + outline_score))
         inside = place._replace(heads=(*place.heads, signature))
         if defines != "function":
             self.add_block(body, end, inside)
         elif self._fits(body, end, inside) and not self._encloses_asked(body, end, asked):
             self._add(body, end, inside)
         else:
-            self.add_block(body, end, inside._replace(worth=inside.worth / 2))
+            self.add_block(body, end, inside._replace(score=inside.score / 2))
         return signature
 
     def _encloses_asked(self, start: int, end: int, asked: float) -> bool:
-        return not asked and any(map(self._query.worth_of_name, self._outline.names(start, end)))
+        return not asked and any(map(self._query.score_of_name, self._outline.names(start, end)))
 
     def _must_open(self, statement: Statement, start: int, place: _Place) -> bool:
         return (
@@ -140,7 +140,7 @@ class _Splitter:
             self.units.append(
                 Unit(
                     text,
-                    place.worth,
+                    place.score,
                     place.heads[-1:],
                     line=start + 1,
                     count=end - start,

@@ -5,7 +5,7 @@ from itertools import accumulate, groupby, islice
 
 from tersely.content._cutting.lines import MANY_UNITS, split_oversize
 from tersely.content._cutting.ranking.query import Goal
-from tersely.content._cutting.units import ESSENTIAL, IMPORTANT, Grain, Unit
+from tersely.content._cutting.units import ESSENTIAL, IMPORTANT, Unit, UnitType
 from tersely.content._patterns.locations import GENERATED_FILE
 from tersely.content._text import lines_of
 
@@ -18,14 +18,14 @@ _ONLY_COMMENTS = 0.8
 _LATE_LINE, _EARLY_LINE_BONUS, _EARLY_LINES = 0.6, 0.3, 10
 _LARGEST_WHOLE_CHANGE = 1.5  # characters for each token of the budget, so about 40% of it
 # The worth of other lines.
-_FILE_CHANGE_WORTH = 1.5  # a new, renamed or deleted file may have no hunk to say so
-_MESSAGE_WORTH = 0.9  # a commit's message says what its changes do, in less space
-_BODY_WORTH = 0.7  # the paragraphs below its subject
-_STATISTIC_WORTH = 0.55
-_AUTHOR_WORTH = 0.6
-_COMMIT_WORTH = 0.5  # it comes anyway with anything of its own
-_CONTEXT_WORTH = 0.1
-_BLANK_WORTH = -3.0  # too low for any query to raise
+_FILE_CHANGE_SCORE = 1.5  # a new, renamed or deleted file may have no hunk to say so
+_MESSAGE_SCORE = 0.9  # a commit's message says what its changes do, in less space
+_BODY_SCORE = 0.7  # the paragraphs below its subject
+_STATISTIC_SCORE = 0.55
+_AUTHOR_SCORE = 0.6
+_COMMIT_SCORE = 0.5  # it comes anyway with anything of its own
+_CONTEXT_SCORE = 0.1
+_BLANK_SCORE = -3.0  # too low for any query to raise
 _HUNK = re.compile(r"@@ -\d+(?:,(\d{1,9}))? \+\d+(?:,(\d{1,9}))? @@")
 _MERGE_HUNK = "@@@ -"
 _COMMIT = re.compile(r"(?:commit|From) [0-9a-f]{7,64}\b|[0-9a-f]{7,64} \S")
@@ -65,21 +65,21 @@ def split_diff(text: str, goal: Goal) -> list[Unit]:
             weight = (
                 _IN_GENERATED_FILE if GENERATED_FILE.search(line) else _IN_TEST if _TEST.search(line) else 1.0
             )
-            units.append(Unit(line, ESSENTIAL, commit, grain=Grain("file")))
+            units.append(Unit(line, ESSENTIAL, commit, unit_type=UnitType("file")))
         elif line.startswith(_FILE_CHANGE):
-            units.append(Unit(line, _FILE_CHANGE_WORTH, file))
+            units.append(Unit(line, _FILE_CHANGE_SCORE, file))
         elif line.startswith("index ") or is_pair:
             units.append(Unit(line, 0.0, file, count=1 + bool(is_pair)))
         elif _COMMIT.match(line):
             commit = (len(units),)
-            units.append(Unit(line, _COMMIT_WORTH, passage=commit[0]))
+            units.append(Unit(line, _COMMIT_SCORE, passage=commit[0]))
         elif commit and line.startswith(_MESSAGE_INDENT) and line.strip():
             at = _add_paragraph(units, lines, at, commit[0]) - 1
         else:  # a commit's other lines, or what a tool printed around the diff
-            worth = _MESSAGE_WORTH if line.strip() else _BLANK_WORTH
-            worth = _STATISTIC_WORTH if commit and " | " in line else worth
-            worth = _AUTHOR_WORTH if line.startswith(("Author", "Date:", "Merge:")) else worth
-            units.append(Unit(line, worth, commit, passage=commit[0] if commit else -1))
+            score = _MESSAGE_SCORE if line.strip() else _BLANK_SCORE
+            score = _STATISTIC_SCORE if commit and " | " in line else score
+            score = _AUTHOR_SCORE if line.startswith(("Author", "Date:", "Merge:")) else score
+            units.append(Unit(line, score, commit, passage=commit[0] if commit else -1))
         at += 1 + bool(is_pair)
     return split_oversize(units, goal)
 
@@ -91,8 +91,8 @@ def _add_paragraph(units: list[Unit], lines: list[str], start: int, commit: int)
         end += 1
     header = range(commit + 1, min(len(units), commit + _LONGEST_COMMIT_HEADER))
     subject = next((at for at in header if units[at].text.startswith(_MESSAGE_INDENT)), None)
-    worth, needs = (_MESSAGE_WORTH, commit) if subject is None else (_BODY_WORTH, subject)
-    units.append(Unit("\n".join(lines[start:end]), worth, (needs,), count=end - start, passage=commit))
+    score, needs = (_MESSAGE_SCORE, commit) if subject is None else (_BODY_SCORE, subject)
+    units.append(Unit("\n".join(lines[start:end]), score, (needs,), count=end - start, passage=commit))
     return end
 
 
@@ -121,9 +121,9 @@ def _add_hunk(units: list[Unit], lines: list[str], file: tuple[int, ...], weight
         block = list(group)
         text = "\n".join(block)
         if not is_change:
-            units += [Unit(line, _CONTEXT_WORTH, (header,), passage=header) for line in block]
+            units += [Unit(line, _CONTEXT_SCORE, (header,), passage=header) for line in block]
         elif len(text) <= _LARGEST_WHOLE_CHANGE * budget:
-            units.append(Unit(text, weight * _worth(block), (header,), count=len(block), passage=header))
+            units.append(Unit(text, weight * _score(block), (header,), count=len(block), passage=header))
         else:
             _add_large_change(units, block, header, weight)
 
@@ -137,11 +137,11 @@ def _add_large_change(units: list[Unit], block: list[str], header: int, weight: 
     for side in sides:
         for position in range(0, len(side), step):
             lines = side[position : position + step]
-            worth = weight * _worth(lines) * (_LATE_LINE + _EARLY_LINE_BONUS / (1 + position / _EARLY_LINES))
-            units.append(Unit("\n".join(lines), worth, needs, count=len(lines), passage=header))
+            score = weight * _score(lines) * (_LATE_LINE + _EARLY_LINE_BONUS / (1 + position / _EARLY_LINES))
+            units.append(Unit("\n".join(lines), score, needs, count=len(lines), passage=header))
 
 
-def _worth(block: list[str]) -> float:
+def _score(block: list[str]) -> float:
     code = [line[1:].strip() for line in block if line[1:].strip(" \t()[]{},;")]
     if not code:
         return IMPORTANT * _ONLY_BRACKETS

@@ -19,7 +19,7 @@ _DEFINITION_BONUS = 0.3  # whoever searches for a name most often wants to know 
 _OTHER_WORDS_BONUS = USEFUL  # where most hits say the same, the first to say each thing
 _BUSY_FILE_BONUS = 0.01  # for each hit of a file, up to _BUSY_FILE: it breaks ties between files
 _BUSY_FILE = 10
-_CONTEXT_WORTH = 0.05  # shown only when every hit is, or when the query asks for it
+_CONTEXT_SCORE = 0.05  # shown only when every hit is, or when the query asks for it
 _CONTEXT_LINE = re.compile(r"\d+-")
 _DEFINITION = re.compile(
     r"[\d:]*\s*(?:export |pub |public |async )*(?:def|class|func|fn|function|interface|type|struct) "
@@ -51,25 +51,25 @@ def split_hits(text: str, goal: Goal) -> list[Unit]:
                 units.append(_under_heading(line if rest is None else rest, heading))
                 if not _CONTEXT_LINE.match(units[-1].text):
                     hits[file] += 1
-                    units[-1].worth = _worth(file, units[-1].text, hits[file], len(lines))
+                    units[-1].score = _score(file, units[-1].text, hits[file], len(lines))
             elif path and heading is not None:
                 units.append(Unit(line, 0.0, (heading,)))
             else:
-                units.append(Unit(line, _worth(line, line[len(path) :], 1, 0) if line.strip("- ") else 0.0))
-    shown = [unit for unit in units if unit.worth > _CONTEXT_WORTH]
+                units.append(Unit(line, _score(line, line[len(path) :], 1, 0) if line.strip("- ") else 0.0))
+    shown = [unit for unit in units if unit.score > _CONTEXT_SCORE]
     for at in first_of_each([unit.text for unit in shown]):
-        shown[at].worth += _OTHER_WORDS_BONUS
+        shown[at].score += _OTHER_WORDS_BONUS
     _tie_context_to_hits(units)
     return split_oversize(units, goal)
 
 
 def _under_heading(line: str, heading: int) -> Unit:
-    return Unit(line, _CONTEXT_WORTH, (heading,), passage=heading, pattern=heading)
+    return Unit(line, _CONTEXT_SCORE, (heading,), passage=heading, pattern=heading)
 
 
-def _worth(file: str, hit: str, rank: int, lines: int) -> float:
+def _score(file: str, hit: str, rank: int, lines: int) -> float:
     if NOISE.search(file):
-        return _CONTEXT_WORTH / rank
+        return _CONTEXT_SCORE / rank
     bonus = _DEFINITION_BONUS if _DEFINITION.match(hit) else 0.0
     return float(USEFUL / rank**0.5 + bonus + _BUSY_FILE_BONUS * min(lines, _BUSY_FILE) / rank)
 

@@ -90,13 +90,13 @@ def _rate(units: list[Unit]) -> None:
     """Tie each name to the heading or the branch above it, and give it its worth."""
     in_folder: Counter[tuple[str, str]] = Counter()
     branches: list[tuple[int, int]] = []  # the indent and index of each tree entry above this one
-    notice = (0,) if units[0].worth == ESSENTIAL else ()
+    notice = (0,) if units[0].score == ESSENTIAL else ()
     heading: int | None = None
     section = notice  # what a heading that we add stands under
     for at, unit in enumerate(units[len(notice) :], len(notice)):
         line = unit.text
         if not line.strip():
-            unit.needs, unit.worth, heading, section = notice, _NO_NAME, None, notice
+            unit.needs, unit.score, heading, section = notice, _NO_NAME, None, notice
             continue
         if line.endswith(":"):
             unit.needs, section = (notice, (at,)) if unit.count else (section, section)
@@ -116,11 +116,11 @@ def _rate(units: list[Unit]) -> None:
             path = f"{units[heading].text.rstrip('/:')}/{path}"
         folder = str(owner) if branches else path.rstrip("/").rpartition("/")[0]
         in_folder[folder, state] += 1
-        worth = USEFUL / (1 + _DEPTH_PENALTY * (folder.count("/") + len(branches)))
+        score = USEFUL / (1 + _DEPTH_PENALTY * (folder.count("/") + len(branches)))
         is_subfolder = "." not in path.rpartition("/")[2]  # as far as its name tells
-        worth *= 1 if is_subfolder or in_folder[folder, state] <= _FIRST_NAMES else _LATER_NAME
-        worth *= in_folder[folder, state] ** -_LONG_STATE if state else 1
-        worth *= _GENERATED if NOISE.search(path) else 1
-        unit.worth = max(unit.worth, _REMARK if _IS_REMARK.match(line) else worth)
+        score *= 1 if is_subfolder or in_folder[folder, state] <= _FIRST_NAMES else _LATER_NAME
+        score *= in_folder[folder, state] ** -_LONG_STATE if state else 1
+        score *= _GENERATED if NOISE.search(path) else 1
+        unit.score = max(unit.score, _REMARK if _IS_REMARK.match(line) else score)
         if indent >= 0:
             branches.append((indent, at))

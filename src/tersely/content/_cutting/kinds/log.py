@@ -6,15 +6,14 @@ from itertools import groupby
 from tersely import _markers
 from tersely.content._codecs.lines.repeats import is_worth_counting
 from tersely.content._cutting.lines import line_units, split_oversize
+from tersely.content._cutting.output.scores import note_counts, score_output
 from tersely.content._cutting.ranking.query import Goal
-from tersely.content._cutting.signals.prefixes import without_spelled_colours
-from tersely.content._cutting.signals.worth import Rating
 from tersely.content._cutting.units import Unit
 from tersely.content._normalize.progress import last_frames
+from tersely.content._normalize.terminal import without_spelled_colours
 from tersely.content._patterns.timestamps import without_stamps
 
 _CLOCK = re.compile(r"\d:\d\d")
-_COMMON = 4
 
 
 def split_log(text: str, goal: Goal) -> list[Unit]:
@@ -35,11 +34,5 @@ def split_log(text: str, goal: Goal) -> list[Unit]:
         units += run
     for unit in units if caveat else ():
         unit.caveat = caveat
-    counted = set()
-    for example, lines in Rating(units, goal.budget).examples():
-        if lines >= _COMMON and lines > example.count and "\n" not in example.text:
-            example.note = "\n".join(filter(None, [example.note, _markers.similar(lines)]))
-            counted.add(example.pattern)
-    for at, unit in enumerate(units):
-        unit.is_counted = unit.pattern in counted and unit.pattern != at
+    note_counts(score_output(units, goal.budget))
     return split_oversize(units, goal)

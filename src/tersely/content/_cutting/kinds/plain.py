@@ -4,10 +4,9 @@ from collections import Counter
 
 from tersely.content._cutting.lines import line_units, split_oversize
 from tersely.content._cutting.outline import Outline
+from tersely.content._cutting.output.scores import score_output
 from tersely.content._cutting.ranking.query import Goal
-from tersely.content._cutting.signals.weights import NEVER_ALONE
-from tersely.content._cutting.signals.worth import Rating
-from tersely.content._cutting.units import IMPORTANT, Unit
+from tersely.content._cutting.units import IMPORTANT, NEVER_ALONE, Unit
 
 # Nothing says that this is a log, so runs of lines from the start read better than scattered ones.
 _FIRST_LINE, _LATEST_LINE = 0.5, 0.2
@@ -19,25 +18,28 @@ _RECORD_SHARE = 2.0  # characters for each token of the budget; a larger record 
 
 def split_plain(text: str, goal: Goal) -> list[Unit]:
     units = line_units(text)
-    outline = Rating(units, goal.budget).outline
+    output = score_output(units, goal.budget)
+    if output.has_failed:
+        return split_oversize(units, goal)
+    outline = output.outline
     odd = _odd_lines(units, outline)
     for position, unit in enumerate(units):
         if position in odd:
-            unit.worth = max(unit.worth, _ODD_LINE + _RAREST_LINE / odd[position])
-        elif NEVER_ALONE < unit.worth < IMPORTANT:
+            unit.score = max(unit.score, _ODD_LINE + _RAREST_LINE / odd[position])
+        elif NEVER_ALONE < unit.score < IMPORTANT:
             by_place = _FIRST_LINE - (_FIRST_LINE - _LATEST_LINE) * position / len(units)
-            unit.worth = max(by_place, unit.worth if odd else 0.0)
+            unit.score = max(by_place, unit.score if odd else 0.0)
         if (owner := outline.owners[position]) >= 0:
             unit.passage = units[owner].passage = owner
-    if last := next((unit for unit in reversed(units) if unit.worth >= 0), None):
-        last.worth = max(last.worth, _LAST_LINE)
+    if last := next((unit for unit in reversed(units) if unit.score >= 0), None):
+        last.score = max(last.score, _LAST_LINE)
     _keep_records_whole(units, outline, goal.budget)
     return split_oversize(units, goal)
 
 
 def _odd_lines(units: list[Unit], outline: Outline) -> dict[int, int]:
     """In a text that says the same few things over and over, the first line to say each, and how many do."""
-    sizes = Counter(unit.pattern for unit in units if unit.worth > NEVER_ALONE)
+    sizes = Counter(unit.pattern for unit in units if unit.score > NEVER_ALONE)
     firsts = {at: size for at, size in sizes.items() if at not in outline.headings}
     return firsts if len(firsts) * _LINES_PER_PATTERN <= sizes.total() else {}
 

@@ -13,7 +13,7 @@ from tersely.content._cutting.cycles import keep_odd_states
 from tersely.content._cutting.lines import GROUP_CHARACTERS, MANY_UNITS, split_oversize
 from tersely.content._cutting.ranking.query import Goal, Query
 from tersely.content._cutting.records.states import States
-from tersely.content._cutting.units import LINE, ROW, SENTENCE, USEFUL, Grain, Unit
+from tersely.content._cutting.units import LINE, ROW, SENTENCE, USEFUL, Unit, UnitType
 from tersely.content._parsers.markdown import blocks
 from tersely.content._parsers.tables.cells import UncertainError
 from tersely.content._parsers.tables.ruled import read_ruled
@@ -35,9 +35,9 @@ _LEANS_BACK = re.compile(
 _LONGEST_LEANING_CHAIN = 2
 
 # All small: in prose the query decides, and these only break ties.
-_OPENING_WORTH = 0.15  # a paragraph's first sentence says what it is about
-_HEADING_WORTH = 0.1  # lower, since a heading also comes with any sentence under it
-_LATER_WORTH = 0.05
+_OPENING_SCORE = 0.15  # a paragraph's first sentence says what it is about
+_HEADING_SCORE = 0.1  # lower, since a heading also comes with any sentence under it
+_LATER_SCORE = 0.05
 
 
 def split_document(text: str, goal: Goal) -> list[Unit]:
@@ -72,7 +72,7 @@ class _Splitter:
 
     def add_heading(self, start: int, end: int) -> None:
         self._heading = (len(self.units),)
-        self._add(start, end, _HEADING_WORTH, (), SENTENCE, len(self.units))
+        self._add(start, end, _HEADING_SCORE, (), SENTENCE, len(self.units))
 
     def add_sentences(self, start: int, end: int) -> None:
         first = len(self.units)
@@ -87,7 +87,7 @@ class _Splitter:
                 needs += (at - 1 if at - anchor <= _LONGEST_LEANING_CHAIN else anchor,)
             else:
                 anchor = at
-            self._add(left, right, _LATER_WORTH if position else _OPENING_WORTH, needs, SENTENCE, passage)
+            self._add(left, right, _LATER_SCORE if position else _OPENING_SCORE, needs, SENTENCE, passage)
 
     def add_lines(self, block: str, start: int, end: int) -> None:
         lines = self._text[start:end].split("\n")
@@ -95,10 +95,10 @@ class _Splitter:
         frame = {"table": (first, first + 1), "fence": (first, last), "code": ()}[block]
         frame = tuple(at for at in frame if at <= last)
         for line in lines:
-            grain, passage = (ROW, -1) if block == "table" else (LINE, first)
+            unit_type, passage = (ROW, -1) if block == "table" else (LINE, first)
             in_frame = len(self.units) in frame
             unit = self._add(
-                start, start + len(line), 0.0 if in_frame else _LATER_WORTH, frame, grain, passage
+                start, start + len(line), 0.0 if in_frame else _LATER_SCORE, frame, unit_type, passage
             )
             unit.needs += self._heading
             if block == "table":
@@ -110,7 +110,7 @@ class _Splitter:
         if len(self.units) < MANY_UNITS or self._heading == (len(self.units) - 1,):
             return False
         last = self.units[-1]
-        if last.grain != SENTENCE or len(last.text) + end - self._end > GROUP_CHARACTERS:
+        if last.unit_type != SENTENCE or len(last.text) + end - self._end > GROUP_CHARACTERS:
             return False
         last.text += self._text[self._end : end]
         last.count += 1
@@ -118,11 +118,11 @@ class _Splitter:
         return True
 
     def _add(
-        self, start: int, end: int, worth: float, needs: tuple[int, ...], grain: Grain, passage: int
+        self, start: int, end: int, score: float, needs: tuple[int, ...], unit_type: UnitType, passage: int
     ) -> Unit:
         lead = self._text[self._end : start]
         self._end = end
-        unit = Unit(self._text[start:end], worth, needs, grain=grain, lead=lead, passage=passage)
+        unit = Unit(self._text[start:end], score, needs, unit_type=unit_type, lead=lead, passage=passage)
         self.units.append(unit)
         return unit
 
@@ -159,7 +159,7 @@ def _sentences(text: str, start: int, end: int) -> Iterator[tuple[int, int]]:
 
 def _rate_by_topic(units: list[Unit]) -> None:
     """With no query, a sentence is worth more the more it says about what the text keeps returning to."""
-    sentences = [unit for unit in units if unit.grain == SENTENCE]
+    sentences = [unit for unit in units if unit.unit_type == SENTENCE]
     words = [list(dict.fromkeys(_TOPIC_WORD.findall(_LINK.sub("", u.text).lower()))) for u in sentences]
     spread = Counter(word for held in words for word in held)
     weight = {word: math.log(count) * math.log(1 + len(words) / count) for word, count in spread.items()}
@@ -169,9 +169,9 @@ def _rate_by_topic(units: list[Unit]) -> None:
     for position, (unit, value) in enumerate(zip(sentences, topical, strict=True)):
         is_repeat = unit.text in seen
         seen.add(unit.text)
-        unit.worth += USEFUL * (value / best + 1 / (2 + position))
+        unit.score += USEFUL * (value / best + 1 / (2 + position))
         if is_repeat:
-            unit.worth = 0.0
+            unit.score = 0.0
 
 
 _TABLE_HEAD = 2  # lines: the header and its rule
@@ -179,7 +179,7 @@ _TABLE_HEAD = 2  # lines: the header and its rule
 
 def keep_each_state(units: list[Unit], query: Query) -> None:
     """A table that surely tells of states keeps one row of each, and counts the others."""
-    for header, group in groupby(units, lambda unit: unit.needs[:1] if unit.grain == ROW else None):
+    for header, group in groupby(units, lambda unit: unit.needs[:1] if unit.unit_type == ROW else None):
         lines = list(group)
         try:
             table = read_ruled([unit.text for unit in lines], 0) if header else None

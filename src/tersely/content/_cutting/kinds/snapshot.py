@@ -14,13 +14,13 @@ from tersely.content._cutting.units import IMPORTANT, ROW, USEFUL, Tally, Unit
 from tersely.content._parsers.snapshot import Node, read
 
 # What the page says has happened comes first, then how it is laid out, then what can be done on it.
-_ROLE_WORTH = {
+_ROLE_SCORE = {
     **dict.fromkeys(["alert", "alertdialog", "dialog", "status"], 1.5 * IMPORTANT),
     **dict.fromkeys(["heading", "columnheader"], IMPORTANT),
     **dict.fromkeys(["textbox", "searchbox", "combobox", "checkbox", "radio", "button", "tab"], 0.9),
     "link": USEFUL,
 }
-_TEXT_WORTH = 0.4
+_TEXT_SCORE = 0.4
 _AROUND_THE_TREE = IMPORTANT  # the page's address and title
 # Of many records that are alike, the first few show what they are like, as does the first of each state.
 _FIRST_RECORD, _EARLY_RECORDS = 0.8, 4
@@ -61,7 +61,7 @@ class _Cutter:
     def add(self, siblings: list[Node], owners: tuple[int, ...], weight: float) -> None:
         alike = Counter(node.role for node in siblings)
         records = [node for node in siblings if self._is_record(node, alike[node.role])]
-        worths = dict(zip(map(id, records), _record_worths(records), strict=True))
+        base_scores = dict(zip(map(id, records), _record_scores(records), strict=True))
         needs = owners
         rows: list[tuple[Node, Unit]] = []
         places: list[int] = []
@@ -73,19 +73,19 @@ class _Cutter:
             if node.role == "heading":
                 needs = owners
             share = weight * (_IN_MENU if node.role in _MENUS else 1)
-            if id(node) in worths or is_head or on_one_line(node):
-                worth = worths.get(id(node)) or max(map(_worth, node.walk()))
-                unit = Unit("\n".join(lines(node)), share * worth, needs, count=sum(1 for _ in node.walk()))
+            if id(node) in base_scores or is_head or on_one_line(node):
+                score = base_scores.get(id(node)) or max(map(_score, node.walk()))
+                unit = Unit("\n".join(lines(node)), share * score, needs, count=sum(1 for _ in node.walk()))
                 self.units.append(unit)
                 if is_head or "columnheader" in roles:
-                    unit.worth, self._header = _ROLE_WORTH["columnheader"], (at,)
+                    unit.score, self._header = _ROLE_SCORE["columnheader"], (at,)
                     self._columns = [each.name for each in _first_nodes(node)]
                 elif node.role == "row":
                     unit.needs += self._header
-                    unit.grain, unit.count = ROW, 1
+                    unit.unit_type, unit.count = ROW, 1
                     rows.append((node, unit))
             else:
-                self.units.append(Unit(own_line(node), share * _worth(node), needs))
+                self.units.append(Unit(own_line(node), share * _score(node), needs))
                 outer = self._header
                 is_table = node.role in ("table", "grid", "treegrid")
                 self._header = () if is_table else outer
@@ -94,7 +94,7 @@ class _Cutter:
             if node.role == "heading":
                 needs = (at,)
         for position, toward_label in _unnamed(siblings):
-            if id(siblings[position]) not in worths:
+            if id(siblings[position]) not in base_scores:
                 self.units[places[position]].needs += (places[toward_label],)
         if self._header and len(rows) >= _FEWEST_RECORDS:
             _count_states(rows, self._columns)
@@ -141,14 +141,14 @@ def _first_nodes(node: Node) -> list[Node]:
     return node.children if node.role == "row" else []
 
 
-def _worth(node: Node) -> float:
+def _score(node: Node) -> float:
     if node.indent is None or node.text.startswith("Page "):
         return _AROUND_THE_TREE if node.text.strip() else 0.0
     says_something = '"' in node.text or ": " in node.text
-    return _ROLE_WORTH.get(node.role, _TEXT_WORTH if says_something else 0.0)
+    return _ROLE_SCORE.get(node.role, _TEXT_SCORE if says_something else 0.0)
 
 
-def _record_worths(records: list[Node]) -> Iterator[float]:
+def _record_scores(records: list[Node]) -> Iterator[float]:
     fields = [[_NOT_STATE.sub("", each.text) for each in node.walk()] for node in records]
     values: dict[tuple[int, int], Counter[str]] = defaultdict(Counter)
     for record in fields:
@@ -162,8 +162,8 @@ def _record_worths(records: list[Node]) -> Iterator[float]:
             for at, value in enumerate(record)
             if len(values[len(record), at]) <= _MOST_STATES
         }
-        worth = _FIRST_RECORD / (1 + position / _EARLY_RECORDS)
+        score = _FIRST_RECORD / (1 + position / _EARLY_RECORDS)
         if not has_many_shapes and (new := states - seen):
-            worth = _NEW_STATE + _RARE_STATE_BONUS / min(values[size, at][value] for size, at, value in new)
+            score = _NEW_STATE + _RARE_STATE_BONUS / min(values[size, at][value] for size, at, value in new)
         seen |= states
-        yield max(worth, *(each for each in map(_worth, node.walk()) if each > IMPORTANT), 0.0)
+        yield max(score, *(each for each in map(_score, node.walk()) if each > IMPORTANT), 0.0)

@@ -5,7 +5,7 @@ from tersely.content._cutting.lines import split_oversize
 from tersely.content._cutting.ranking.query import Goal
 from tersely.content._cutting.records.rows import record_units
 from tersely.content._cutting.records.tree import SplitString, split_value
-from tersely.content._cutting.units import IMPORTANT, Grain, Unit, append_units
+from tersely.content._cutting.units import IMPORTANT, Unit, UnitType, append_units
 from tersely.content._parsers.xml import Run, find_runs
 from tersely.content._patterns.failures import sounds_like_trouble
 from tersely.content._records import syntax
@@ -27,7 +27,7 @@ _ASIDE = 0.15  # why a test was skipped, and what it printed
 _FEW_TABLES = 3  # with more, their titles and tags alone could fill a budget
 _PASSING_SUITE = 0.3  # the most for a row of one of many suites, or the tag of any, while failures wait
 _SIDE_NOTE = 0.15  # worth of other elements, below any row: properties and captured output
-_ELEMENT = Grain("element")
+_ELEMENT = UnitType("element")
 
 
 def split_xml(xml: Xml, goal: Goal, split_string: SplitString) -> list[Unit]:
@@ -54,8 +54,10 @@ class _Splitter:
         return self.units
 
     def _add_container(self, element: Element, needs: tuple[int, ...]) -> None:
-        worth = _PASSING_SUITE if self._is_crowded and needs else IMPORTANT
-        opening = Unit(self._tree.written(element.start, element.inner_start), worth, needs, grain=_ELEMENT)
+        score = _PASSING_SUITE if self._is_crowded and needs else IMPORTANT
+        opening = Unit(
+            self._tree.written(element.start, element.inner_start), score, needs, unit_type=_ELEMENT
+        )
         needs = (len(self.units),)
         self.units.append(opening)
         position = element.inner_start
@@ -91,9 +93,9 @@ class _Splitter:
                 list(map(self._tree.fields, run)), self._goal, self._split_string, path, self._extent
             )
         if self._is_crowded:
-            units[0].worth = min(units[0].worth, _SIDE_NOTE)
+            units[0].score = min(units[0].score, _SIDE_NOTE)
             for unit in units if run[0].tag == _TEST_CASE and not any(map(_has_failed, run)) else ():
-                unit.worth = min(unit.worth, _PASSING_SUITE)
+                unit.score = min(unit.score, _PASSING_SUITE)
         append_units(self.units, units, needs=needs)
 
 
@@ -124,10 +126,10 @@ def _details(tree: Tree, case: Element, goal: Goal) -> list[Unit]:
         first = len(units)
         units.append(Unit(f"{_INDENT}{label}: {lines[0]}" if lines else _INDENT + label, _MESSAGE))
         for at, line in enumerate(lines[1:], 1):
-            worth = _TELLING_LINE if at < len(message) or sounds_like_trouble(line) else _TRACE_LINE
-            units.append(Unit(2 * _INDENT + line, worth + _EARLY_LINE / at, (first,)))
+            score = _TELLING_LINE if at < len(message) or sounds_like_trouble(line) else _TRACE_LINE
+            units.append(Unit(2 * _INDENT + line, score + _EARLY_LINE / at, (first,)))
         for unit in units[first:] if child.tag not in _FAILURES else ():
-            unit.worth = _ASIDE
+            unit.score = _ASIDE
     return split_oversize(units, goal)
 
 

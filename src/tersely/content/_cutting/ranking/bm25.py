@@ -41,7 +41,7 @@ def relevance(units: Sequence[Unit], query: str) -> list[float]:
         return scores
     index = _Index(units, stem)
     found = [(term, hits) for term in terms if (hits := index.find(term))]
-    found = [(term, hits) for term, hits in map(partial(_without_rated, units), found) if hits]
+    found = [(term, hits) for term, hits in map(partial(_without_scored, units), found) if hits]
     if not found:
         return scores
     for term, hits in found:
@@ -107,9 +107,11 @@ class _Index:
         return _PART_OF_WORD if term.matches_inside_words else 0.0
 
 
-def _without_rated(units: Sequence[Unit], found: tuple[Term, Hits]) -> tuple[Term, Hits]:
+def _without_scored(units: Sequence[Unit], found: tuple[Term, Hits]) -> tuple[Term, Hits]:
     term, hits = found
-    return term, {at: strength for at, strength in hits.items() if term.stem not in units[at].grain.rated_for}
+    return term, {
+        at: strength for at, strength in hits.items() if term.stem not in units[at].unit_type.scored_for
+    }
 
 
 def _rarity(matches: int, among: int) -> float:
@@ -163,7 +165,7 @@ def _follow_names(
     """The answer may be one step away: in the passage whose subject the best sentences name."""
     subjects: dict[str, list[int]] = defaultdict(list)
     for passage, members in passages.items():
-        if units[members[0]].grain.names_subject:
+        if units[members[0]].unit_type.names_subject:
             for name in dict.fromkeys(_NAME.findall(units[members[0]].text, 0, _SUBJECT_CHARACTERS)):
                 subjects[name.lower().removeprefix("the ")].append(passage)
     best = heapq.nlargest(_HOP_SOURCES, range(len(units)), key=scores.__getitem__)
@@ -186,7 +188,7 @@ def _follow_names(
 def _pass_down(scores: list[float], units: Sequence[Unit]) -> None:
     """Who asks for a file or an option wants the lines under it."""
     for at, unit in enumerate(units):
-        if unit.needs and unit.grain.inherits and (above := unit.needs[-1]) < at:
+        if unit.needs and unit.unit_type.inherits and (above := unit.needs[-1]) < at:
             scores[at] = max(scores[at], _INHERITED_SHARE * scores[above])
 
 

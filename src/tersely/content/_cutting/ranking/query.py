@@ -16,6 +16,10 @@ NAMED_VALUE = 1.5  # a record that holds, as a whole value, something that the q
 _NAMED_DEFINITION = 2.5  # outranks any mere mention of the name
 _MAYBE_NAMED_DEFINITION = 1.5  # for a name such as `get`, which may be just a word of the question
 
+_NAMED = re.compile(
+    r"""(?<!\w)["'`]([^"'`\n{}]{3,60})["'`](?!:)|(?<=[\w,] )[A-Z][a-z]++(?: [A-Z][a-z]++)*+\b"""
+    r"""|(?<![\w"])(?=[\w./:@-]*?(?:\d|_|[a-z][A-Z]))\w(?:[\w./:@-]*\w)?"""
+)
 _NAME = re.compile(r"([\w$]+)(\(|`)?")
 
 
@@ -28,7 +32,7 @@ class Query:
 
     def score(self, units: Sequence[Unit]) -> list[float]:
         """Each unit's worth, plus up to BEST_MATCH for its relevance."""
-        return [u.worth + BEST_MATCH * r for u, r in zip(units, self.relevance(units), strict=True)]
+        return [u.score + BEST_MATCH * r for u, r in zip(units, self.relevance(units), strict=True)]
 
     def relevance(self, units: Sequence[Unit]) -> list[float]:
         """From 0 (nothing to do with the query) to 1. All are 0 if no unit matches."""
@@ -43,7 +47,16 @@ class Query:
         """What the query spells out, bare and as a quoted string."""
         return frozenset(form for literal in literals(self._text) for form in (literal, f'"{literal}"'))
 
-    def worth_of_name(self, name: str) -> float:
+    @cached_property
+    def names(self) -> list[str]:
+        """What it names exactly: identifiers, numbers, quoted words and proper names."""
+        return [
+            name
+            for name in dict.fromkeys(found[found.lastindex or 0] for found in _NAMED.finditer(self._text))
+            if len(name) > 2
+        ]
+
+    def score_of_name(self, name: str) -> float:
         """What a definition gains by having this name."""
         return self._names.get(name, 0.0)
 

@@ -11,11 +11,11 @@ from tersely.content._cutting.lines import grouped
 from tersely.content._cutting.ranking.query import NAMED_VALUE, Goal, Query
 from tersely.content._cutting.records.scores import STATE_COUNTS, error_cells, holds_output, rate_records
 from tersely.content._cutting.records.states import States
-from tersely.content._cutting.units import ESSENTIAL, IMPORTANT, ROW, Grain, Unit, append_units
+from tersely.content._cutting.units import ESSENTIAL, IMPORTANT, ROW, Unit, UnitType, append_units
 from tersely.content._records import syntax as syntax
 from tersely.content._records.columns import MAX_COLUMNS, Column, columns_of, identifying
 
-TITLE_WORTH = 1.5  # above any row that was not asked for: a table that goes unseen reads as no data
+TITLE_SCORE = 1.5  # above any row that was not asked for: a table that goes unseen reads as no data
 
 # The rows that the columns are chosen for.
 _NEAR_THE_BEST = 0.7  # of the best row's score
@@ -65,10 +65,10 @@ def record_units(
     if keys:
         columns = [Column((), dict(enumerate(keys)), len(keys)), *columns]
         columns[0].name = syntax.ROW_KEY
-    worths = rate_records(columns, len(rows), goal.query)
-    scores = _row_scores(columns, worths, goal.query)
+    base_scores = rate_records(columns, len(rows), goal.query)
+    scores = _row_scores(columns, base_scores, goal.query)
     states = States.of(columns, counts_first=sum(score > STATE_COUNTS for score in scores) > _FEW_MATCHES)
-    wanted = _wanted_rows(scores, worths, goal.budget)
+    wanted = _wanted_rows(scores, base_scores, goal.budget)
     kept = _fitting_columns(columns, wanted, goal, states, has_keys=bool(keys))
 
     head = [title]
@@ -93,11 +93,11 @@ def record_units(
         header, *lines = grid(syntax.COLUMNS, cells, rows)
         head.append(header)
 
-    units = [Unit(head[0], TITLE_WORTH, count=0), Unit("\n".join(head[1:]), 0.0, (0,), count=0)][: len(head)]
+    units = [Unit(head[0], TITLE_SCORE, count=0), Unit("\n".join(head[1:]), 0.0, (0,), count=0)][: len(head)]
     needs = (len(units) - 1,)
     if len(kept) < len(columns):
-        worths = scores  # a row may match in a column that is no longer shown
-    numbered = enumerate(_rows(lines, worths, columns, states, needs))
+        base_scores = scores  # a row may match in a column that is no longer shown
+    numbered = enumerate(_rows(lines, base_scores, columns, states, needs))
     for followed, run in groupby(numbered, lambda pair: pair[0] if below and pair[0] in below else None):
         units += grouped((unit for _, unit in run), len(rows))
         if below and followed is not None:
@@ -121,13 +121,13 @@ def split_table(table: Table, goal: Goal) -> list[Unit]:
             is_regular and goal.tokenizer.count(head + max(rows, key=len)) > goal.budget
         ):
             return record_units(syntax.table_title(columns[0].rows, table.extent), columns, goal)
-    units = [Unit(head, ESSENTIAL, grain=Grain("header"))] if head else []
+    units = [Unit(head, ESSENTIAL, unit_type=UnitType("header"))] if head else []
     needs = (0,) if head else ()
-    worths = rate_records(columns, columns[0].rows, goal.query)
+    base_scores = rate_records(columns, columns[0].rows, goal.query)
     states = States.of(columns if table.has_header else [], counts_first=bool(goal.query))
-    records = _rows(list(compress(rows, is_filled)), worths, columns, states, needs)
+    records = _rows(list(compress(rows, is_filled)), base_scores, columns, states, needs)
     all_rows = (
-        next(records) if filled else Unit(row, 0.0, needs, count=0, grain=ROW)
+        next(records) if filled else Unit(row, 0.0, needs, count=0, unit_type=ROW)
         for row, filled in zip(rows, is_filled, strict=True)
     )
     units += grouped(all_rows, len(rows))
@@ -135,35 +135,41 @@ def split_table(table: Table, goal: Goal) -> list[Unit]:
 
 
 def _rows(
-    lines: Sequence[str], worths: list[float], columns: list[Column], states: States, needs: tuple[int, ...]
+    lines: Sequence[str],
+    base_scores: list[float],
+    columns: list[Column],
+    states: States,
+    needs: tuple[int, ...],
 ) -> Iterator[Unit]:
-    for row, (line, worth) in enumerate(zip(lines, worths, strict=True)):
-        unit = Unit(line, worth, needs, grain=ROW, total=len(lines))
+    for row, (line, score) in enumerate(zip(lines, base_scores, strict=True)):
+        unit = Unit(line, score, needs, unit_type=ROW, total=len(lines))
         states.mark(unit, [columns[at].cells.get(row, "") for at in states.places])
         yield unit
 
 
-def _row_scores(columns: list[Column], worths: list[float], query: Query) -> list[float]:
+def _row_scores(columns: list[Column], base_scores: list[float], query: Query) -> list[float]:
     if not query:
-        return worths
-    cells: list[list[str]] = [[] for _ in worths]
+        return base_scores
+    cells: list[list[str]] = [[] for _ in base_scores]
     for column in columns:
         if not column.is_constant:
             # A field that few rows have tells them apart by its name too.
             name = column.name + " " if len(column.values) < _FEW_ROWS_SHARE * column.rows else ""
             for row, cell in column.cells.items():
                 cells[row].append(name + cell)
-    return query.score([Unit("|".join(row), worth) for row, worth in zip(cells, worths, strict=True)])
+    return query.score([Unit("|".join(row), score) for row, score in zip(cells, base_scores, strict=True)])
 
 
-def _wanted_rows(scores: list[float], worths: list[float], budget: int) -> list[int]:
+def _wanted_rows(scores: list[float], base_scores: list[float], budget: int) -> list[int]:
     ranked = sorted(range(len(scores)), key=scores.__getitem__, reverse=True)
     threshold = max(_NEAR_THE_BEST * scores[ranked[0]], _NOTABLE)
     notable = [row for row in ranked[:_MAX_WANTED_ROWS] if scores[row] >= threshold]
     # A few failures with their messages say more than many without, unless the query asks for those.
     few = max(_SAMPLE_ROWS, budget // _USUAL_ROW_TOKENS)
     asked = [
-        row for row in notable[few:] if scores[row] - worths[row] >= _ASKED_FOR or worths[row] >= NAMED_VALUE
+        row
+        for row in notable[few:]
+        if scores[row] - base_scores[row] >= _ASKED_FOR or base_scores[row] >= NAMED_VALUE
     ]
     return notable[:few] + asked or ranked[:_SAMPLE_ROWS]
 

@@ -5,8 +5,8 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 
+from tersely.content._cutting.output.scores import scores_of_records
 from tersely.content._cutting.ranking.query import NAMED_VALUE, Query
-from tersely.content._cutting.signals.worth import worths_of_output
 from tersely.content._cutting.units import IMPORTANT, USEFUL
 from tersely.content._patterns.failures import is_failed_state
 from tersely.content._records.columns import Column
@@ -49,7 +49,7 @@ _NOTHING = _NO | {"null", "NULL", "0", "", '""', "[]", "{}", "none", "None"}
 
 def rate_records(columns: Sequence[Column], rows: int, query: Query, first: int = 0) -> list[float]:
     """`first` is the number of rows that came before these."""
-    worths = [_ANY_ROW + _EARLY_ROW / (1 + first + row) for row in range(rows)]
+    base_scores = [_ANY_ROW + _EARLY_ROW / (1 + first + row) for row in range(rows)]
     named: dict[int, float] = {}
     failed: dict[int, float] = {}
     outlying: dict[int, float] = {}
@@ -57,25 +57,26 @@ def rate_records(columns: Sequence[Column], rows: int, query: Query, first: int 
         if column.is_constant:
             continue
         counts = Counter(column.cells.values())
-        for gains, cells, worth in (
+        for gains, cells, score in (
             (named, counts.keys() & query.values, NAMED_VALUE),
             (failed, error_cells(column.path, counts) | lists_with_failures(column), _FAILED),
             (outlying, set(_outlying_cells(column, counts)), _OUTLYING),
         ):
             matching = [row for row, cell in column.cells.items() if cell in cells] if cells else []
             for row in matching:
-                gains[row] = max(gains.get(row, 0.0), worth * (1 - _COMMON_TRAIT * len(matching) / rows))
+                gains[row] = max(gains.get(row, 0.0), score * (1 - _COMMON_TRAIT * len(matching) / rows))
     for row in failed.keys() & outlying.keys():
         outlying[row] *= _FAILED_AND_OUTLYING
     for gains in (named, failed, outlying):
         for row, gain in gains.items():
-            worths[row] += gain
+            base_scores[row] += gain
     for column in filter(holds_output, columns):
         lines = [value if type(value := column.values.get(row)) is str else "" for row in range(rows)]
-        worths = [
-            a + max(b, 0.0) for a, b in zip(worths, worths_of_output(lines, _OUTPUT_BUDGET), strict=True)
+        base_scores = [
+            a + max(b, 0.0)
+            for a, b in zip(base_scores, scores_of_records(lines, _OUTPUT_BUDGET), strict=True)
         ]
-    return worths
+    return base_scores
 
 
 def holds_output(column: Column) -> bool:

@@ -50,9 +50,9 @@ class States:
         least = _SURE if best and ranks[best[0]] >= _SURE else _LOPSIDED
         self.places = best[:1] + [at for at in best[1:] if ranks[at] >= least]
         self.are_sure = least == _SURE
-        worth = math.inf if counts_first else STATE_COUNTS
-        self._tallies = [Tally(write_path(candidates[at][0]), noun, worth=worth) for at in self.places]
-        self._unseen = [_worths(*candidates[at]) for at in self.places]
+        score = math.inf if counts_first else STATE_COUNTS
+        self._tallies = [Tally(write_path(candidates[at][0]), noun, score=score) for at in self.places]
+        self._unseen = [_scores(*candidates[at]) for at in self.places]
 
     @classmethod
     def of(cls, columns: Sequence[Column], *, counts_first: bool) -> "States":
@@ -68,7 +68,7 @@ class States:
         for tally, unseen, cell in zip(self._tallies, self._unseen, map(_without_age, cells), strict=True):
             count_by([row], tally, [cell])
             if cell in unseen:
-                row.worth = max(row.worth, unseen.pop(cell))
+                row.score = max(row.score, unseen.pop(cell))
 
 
 def _by_state(cells: Counter[str]) -> Counter[str]:
@@ -83,7 +83,7 @@ def _without_age(cell: str) -> str:
     return (_AGE.sub("", cell) if " " in cell and len(cell) <= 2 * _LONGEST_STATE else cell) or cell
 
 
-def _worths(path: Path, counts: Counter[str]) -> dict[str, float]:
+def _scores(path: Path, counts: Counter[str]) -> dict[str, float]:
     commonest, failures = max(counts.values()), _failures(path, counts)
     return {
         cell: FIRST_OF_STATE + RAREST_STATE * (1 - count / commonest) + FAILED_STATE * (cell in failures)

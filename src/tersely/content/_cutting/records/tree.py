@@ -5,10 +5,10 @@ from collections.abc import Callable, Collection, Iterable, Iterator
 
 from tersely.content._cutting.lines import MANY_UNITS, grouped, split_oversize
 from tersely.content._cutting.ranking.query import Goal
-from tersely.content._cutting.records.rows import TITLE_WORTH, record_units
+from tersely.content._cutting.records.rows import TITLE_SCORE, record_units
 from tersely.content._cutting.records.scores import lists_with_failures
 from tersely.content._cutting.records.states import States
-from tersely.content._cutting.units import IMPORTANT, Grain, Unit, append_units
+from tersely.content._cutting.units import IMPORTANT, Unit, UnitType, append_units
 from tersely.content._patterns.failures import sounds_like_trouble
 from tersely.content._patterns.truncation import Extent
 from tersely.content._records import syntax as syntax
@@ -16,22 +16,22 @@ from tersely.content._records.columns import Column, as_records, identifying, le
 from tersely.content._records.syntax import Path, labelled, write_cell, write_inner
 from tersely.content._records.values import JsonParser, Value
 
-_FIELD, _ITEM = Grain("field"), Grain("item")
+_FIELD, _ITEM = UnitType("field"), UnitType("item")
 _SMALL = 160  # characters; a value this short is one unit
 _LONG = 4 * _SMALL  # a string this long is cut inside, as a text of its own
 _DEEPEST_HELD_JSON = 20
 _FEWEST_FOR_STATES = 20  # members; fewer are one record's own flags
 
 # The weights of what is not a row. A field that sounds like trouble gains IMPORTANT.
-_TOP_LEVEL_WORTH = 1.3  # totals, cursors and statuses live at the top
-_SECOND_LEVEL_WORTH = 0.7  # or one step down, in `meta` or `pagination`
-_NESTED_WORTH = 0.9  # divided by the depth: the deeper, the more a detail
+_TOP_LEVEL_SCORE = 1.3  # totals, cursors and statuses live at the top
+_SECOND_LEVEL_SCORE = 0.7  # or one step down, in `meta` or `pagination`
+_NESTED_SCORE = 0.9  # divided by the depth: the deeper, the more a detail
 _FIELDS_TO_HALVE = (
     50  # a large object is a lookup table, whose fields are no more telling than a list's items
 )
-_DOCUMENT_LABEL_WORTH = 0.6  # each document is named before any is read
-_FRAME_WORTH = 0.3  # says that there is a text, once the fields have their room
-_ITEM_WORTH, _EARLY_ITEM = 0.2, 0.1  # as for the rows of a table
+_DOCUMENT_LABEL_SCORE = 0.6  # each document is named before any is read
+_FRAME_SCORE = 0.3  # says that there is a text, once the fields have their room
+_ITEM_SCORE, _EARLY_ITEM = 0.2, 0.1  # as for the rows of a table
 
 
 SplitString = Callable[[str], list[Unit]]
@@ -50,7 +50,7 @@ def split_value(
 def enclosed(opening: str, inner: list[Unit], closing: str) -> list[Unit]:
     """The units of a string between the lines that open and close it. Each of them needs both."""
     ends = (0, len(inner) + 1) if closing else (0,)
-    units = [Unit(opening, _FRAME_WORTH, ends, count=0)]
+    units = [Unit(opening, _FRAME_SCORE, ends, count=0)]
     append_units(units, inner, needs=ends)
     for unit in inner[:1]:
         unit.lead = "\n"
@@ -98,7 +98,9 @@ class _TreeSplitter:
         cells, states = list(map(write_cell, values)), None
         for unit, cell in zip(units, cells, strict=True):
             states = states or States(
-                {0: (("value",), Counter(cells))}, counts_first=bool(self._goal.query), noun=unit.grain.noun
+                {0: (("value",), Counter(cells))},
+                counts_first=bool(self._goal.query),
+                noun=unit.unit_type.noun,
             )
             states.mark(unit, [cell] * len(states.places))
             yield unit
@@ -109,13 +111,13 @@ class _TreeSplitter:
     def _field(self, path: Path, value: Value, needs: tuple[int, ...]) -> Unit:
         text = labelled(path, write_cell(value))
         is_scalar = not isinstance(value, dict | list)
-        worth = _TOP_LEVEL_WORTH if len(path) <= 1 and is_scalar else _NESTED_WORTH / len(path or "1")
+        score = _TOP_LEVEL_SCORE if len(path) <= 1 and is_scalar else _NESTED_SCORE / len(path or "1")
         if len(path) == 2 and isinstance(path[1], str) and is_scalar:
-            worth = _SECOND_LEVEL_WORTH
-        worth /= 1 + len(self.units) / _FIELDS_TO_HALVE
+            score = _SECOND_LEVEL_SCORE
+        score /= 1 + len(self.units) / _FIELDS_TO_HALVE
         if value and sounds_like_trouble(text):
-            worth += IMPORTANT
-        return Unit(text, worth, needs, grain=_FIELD, passage=self._passage)
+            score += IMPORTANT
+        return Unit(text, score, needs, unit_type=_FIELD, passage=self._passage)
 
     def _add_string(self, path: Path, text: str, needs: tuple[int, ...]) -> None:
         if text[0] in "[{":
@@ -155,15 +157,15 @@ class _TreeSplitter:
             return
         title = (len(self.units),)
         self.units.append(
-            Unit(labelled(path, self._title("list of", path, len(items))), TITLE_WORTH, needs, count=0)
+            Unit(labelled(path, self._title("list of", path, len(items))), TITLE_SCORE, needs, count=0)
         )
         first = len(self.units)
         step = 1 + len(items) // MANY_UNITS  # bounds the memory that a huge list takes
         for start in range(0, len(items), step):
             group = items[start : start + step]
             text = "\n".join(map(write_inner, group))
-            worth = _ITEM_WORTH + _EARLY_ITEM / (1 + start) + IMPORTANT * sounds_like_trouble(text)
-            self.units.append(Unit(text, worth, title, count=len(group), grain=_ITEM, total=len(items)))
+            score = _ITEM_SCORE + _EARLY_ITEM / (1 + start) + IMPORTANT * sounds_like_trouble(text)
+            self.units.append(Unit(text, score, title, count=len(group), unit_type=_ITEM, total=len(items)))
         if step == 1:
             self.units[first:] = self._with_states(self.units[first:], items)
 
@@ -181,7 +183,7 @@ class _TreeSplitter:
         self.units.append(
             Unit(
                 labelled(path, self._title("object of" if keys else "list of", path, len(records))),
-                TITLE_WORTH,
+                TITLE_SCORE,
                 needs,
                 count=0,
             )
@@ -208,7 +210,7 @@ class _TreeSplitter:
             return
         outer, self._passage = self._passage, len(self.units)
         self._add_field((*path, label), record[label], needs)
-        self.units[-1].worth = _DOCUMENT_LABEL_WORTH
+        self.units[-1].score = _DOCUMENT_LABEL_SCORE
         needs = (len(self.units) - 1,)
         for key, item in record.items():
             if key != label:

@@ -9,6 +9,7 @@ from itertools import accumulate, chain, islice, pairwise, tee
 
 from tersely.content._blocks import Lines, Parse, Section, Table
 from tersely.content._parsers.tables.cells import STARTS_NUMBER, has_usual_name, may_be_data
+from tersely.content._patterns.failures import EXIT_STATUS, is_error_message
 from tersely.content._patterns.truncation import Extent, extent_before, extent_of, starts_with_notice
 from tersely.content._records.values import sharing
 
@@ -168,7 +169,7 @@ def _read_tables(caption: str, text: str, separator: str) -> tuple[list[_Rows], 
     tables = [_Rows(caption, next(rows))]
     pending: list[Row] = []  # lines with one cell or none: odd rows, or the caption of the next table
     for row, (below, _) in pairwise(chain(rows, [([], "")])):
-        if not any(row[0][1:]):
+        if not any(row[0][1:]) or (len(row[0]) != len(tables[-1].header[0]) and _is_footer(row[1])):
             pending.append(row)
             continue
         if tables[-1].ends_before(row[0], below, after_break=bool(pending)):
@@ -178,13 +179,21 @@ def _read_tables(caption: str, text: str, separator: str) -> tuple[list[_Rows], 
                 tables[-1].add(each)
         pending = []
     footer = "".join(f"{line}\n" for _, line in pending)
-    if not footer.strip() or (
-        len(footer) <= _LONGEST_FOOTER and (_ROW_COUNT.match(footer) or starts_with_notice(footer))
-    ):
+    if not footer.strip() or (len(footer) <= _LONGEST_FOOTER and _is_footer(footer)):
         return tables, footer
     for row in pending:
         tables[-1].add(row)
     return tables, ""
+
+
+def _is_footer(text: str) -> bool:
+    """A count of the rows, a notice, or how the command ended."""
+    return bool(
+        _ROW_COUNT.match(text)
+        or starts_with_notice(text)
+        or EXIT_STATUS.search(text)
+        or is_error_message(text)
+    )
 
 
 def _is_paragraph(line: str) -> bool:

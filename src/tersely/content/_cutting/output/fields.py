@@ -3,6 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from heapq import nlargest
 from itertools import islice
 from typing import NamedTuple
 
@@ -29,6 +30,8 @@ _JOINT = re.compile(r"[:=/]")
 _LETTER = re.compile(r"[^\W\d_]")
 _MEASURE = re.compile(r"(?:[mµun]?s|sec\w*|[kKMG]i?B|bytes?)\W*")
 _CLOCK = re.compile(r"\d:\d\d|\d[-/]\d\d?[-/]\d|\d\.\d\d?\.\d\d|\d\.\d\d\.\d")
+_FIGURE = re.compile(r"(?<![\w.:/-])\d{1,15}+(?:\.\d++)?(?![.:/-]\d)")
+_FAR_OUT = 10  # times
 _FEWEST_LINES = 12
 _FEWEST_FOR_ODD_NAME = 50  # a host or an id that differs says less than a state does
 _LINES_PER_VALUE = 4
@@ -46,19 +49,46 @@ class _Field(NamedTuple):
     is_sure: bool = False  # it is called a state, or a value tells of success or failure
 
 
-def named_code(line: str) -> tuple[str, str] | None:
+def status_codes(pattern: list[int], lines: Sequence[str]) -> dict[int, tuple[str, str]]:
+    """The name and value of the status or exit code in each line of a pattern, by the line's index."""
+    found = [_named_code(lines[index]) for index in pattern] if _named_code(lines[pattern[0]]) else []
+    if len(set(found)) < 2:  # what stands where a status is due may be a port
+        found = [("status", status) for status in _unnamed_statuses(pattern, lines)] or found
+    return {index: code for index, code in zip(pattern, found, strict=False) if code}
+
+
+def by_state(pattern: list[int], lines: Sequence[str], codes: dict[int, tuple[str, str]]) -> list[list[int]]:
+    by_code = defaultdict(list)
+    for index in pattern:
+        by_code[codes.get(index)].append(index)
+    return [group for same in by_code.values() for group in _divide(same, lines, odd_only=bool(codes))]
+
+
+def outliers(pattern: list[int], lines: Sequence[str]) -> Iterator[int]:
+    """The line with the greatest figure in each place, if that is far beyond nearly all the others."""
+    figures = [_FIGURE.findall(lines[index], 0, _CHARACTERS_READ) for index in pattern]
+    ((count, _),) = Counter(map(len, figures)).most_common(1)
+    alike = [(index, row) for index, row in zip(pattern, figures, strict=True) if len(row) == count]
+    for column in zip(*(row for _, row in alike), strict=True):
+        values = list(map(float, column))
+        *_, usual = largest = nlargest(2 + len(values) // 100, values)
+        if largest[0] > _FAR_OUT * max(usual, 1):
+            yield alike[values.index(largest[0])][0]
+
+
+def _named_code(line: str) -> tuple[str, str] | None:
     """The name and value of a status or an exit code that the line calls so."""
     found = _CODE.search(line, 0, 500)
     return ("status" if found["http"] else found["name"].strip(), found["value"]) if found else None
 
 
-def is_bad(code: str) -> bool:
+def is_bad_code(code: str) -> bool:
     """Neither the exit code of success nor an HTTP status short of an error."""
     number = int(code)
     return number != 0 and (number in _SIGNALLED or not 100 <= number < _BAD_HTTP or number == 255)
 
 
-def divide(pattern: list[int], lines: Sequence[str], *, odd_only: bool) -> list[list[int]]:
+def _divide(pattern: list[int], lines: Sequence[str], *, odd_only: bool) -> list[list[int]]:
     """Part the lines of one pattern by their states.
 
     With `odd_only`, a field that is not surely a state sets only its rare values apart.
@@ -86,7 +116,7 @@ def is_odd(count: int, among: int) -> bool:
     return among >= _FEWEST_LINES and count <= max(1, _ODD_SHARE * among)
 
 
-def unnamed_statuses(pattern: list[int], lines: Sequence[str]) -> Sequence[str]:
+def _unnamed_statuses(pattern: list[int], lines: Sequence[str]) -> Sequence[str]:
     """The HTTP status of each line of a pattern of requests, wherever their format puts it."""
     if len(pattern) < _FEWEST_LINES or not _REQUEST.search(lines[pattern[0]], 0, 500):
         return ()

@@ -1,11 +1,16 @@
-"""What a line of output says, whichever tool printed it."""
+"""The type of each line of output, whichever tool printed it."""
 
 import re
 from collections.abc import Sequence
 from enum import IntEnum, auto
 
-from tersely.content._cutting.signals.frames import is_frame
-from tersely.content._patterns.failures import CHARACTERS_READ, MAY_SIGNAL, PASSED, sounds_like_trouble
+from tersely.content._patterns.failures import (
+    CHARACTERS_READ,
+    FAILED_EXIT,
+    MAY_SIGNAL,
+    PASSED,
+    sounds_like_trouble,
+)
 
 _OPENING = re.compile(r"\s*+(?:E |__|--|==|\d+\) |\[ RUN|# Sub|rspec |Start +\d)")
 _PASSED_LAST = re.compile(
@@ -34,11 +39,6 @@ _SUMMARY = re.compile(
     r"|Tests run: \d|BUILD (?:FAIL|SUCCESS)|^Finished: [A-Z]+|^\s*test result: |^[ℹ#] (?:pass|fail) \d"
     r"|\b(?:Failures|Failed): +\d+[,.]"
 )
-_EXIT = re.compile(
-    r"(?i:exit(?:ed|ing)?(?: with)?(?: exit)?(?: code| status| value)|exited with"
-    r"|non-zero (?:exit )?code):? \(?-?[1-9]"
-    r"|\*\*\* .*Error \d|marked build as failure"
-)
 _LEVEL = re.compile(
     r"\b(?:ERROR|ERR|FATAL|FAIL|FAILED|FAILURE|CRITICAL|CRIT|SEVERE|PANIC|EMERG|ALERT)\b(?![./=-]\w)"
     r"|[\[<](?i:error|crit|fatal|emerg|alert)[\]>]|(?i:level|severity)\W{1,3}(?i:error|fatal|critical)"
@@ -66,10 +66,31 @@ _ADVICE = re.compile(
 _EXCERPT = re.compile(
     r"\s*+(?!\| [\w.]+(?:Error|Exception): )(?:[>❯] *)?\d*+ *[|│](?: |$)(?!.*[|│]$)|[\s^~|]*[\^~]$"
 )
+_FRAME = re.compile(
+    r"\s++(?:at (?:[\w$<.\[/]|async )|\.\.\. \d+ (?:more|common)|from \S+:\d|[❯#] (?:\S+ )?\S+:\d+"
+    r"|(?:#\d+ +|by )0x|\d+: (?:0x|<|\w+::))"
+    r'|\s*+File "[^"]*", line \d'
+    r"|\s*+\S+\.\w+:\d+(?::\d+)?(?: \+0x\w+|: ?|: in \S+|:in .*|: [A-Z]\w*(?:Error|Exception|Failed|Exit))?$"
+    r"|#\d+ +(?:0x|/)"
+)
+_LIBRARY = re.compile(
+    r"(?:site|dist)-packages|[/\\][Ll]ib[/\\](?:python\d|unittest|ruby)|<frozen |node_modules|node:"
+    r"|<anonymous>\)?$"
+    r"|/rustc/|\.cargo[/\\]registry|/src/(?:runtime|testing|internal|sync|reflect|net|os)/|/pkg/mod/"
+    r"|_testmain\.go|/gems/"
+    r"|at (?:java|javax|jdk|sun|kotlin|scala|junit|System|Microsoft|Xunit|NUnit)\."
+    r"|at org\.(?:junit|apache\.maven|gradle|opentest4j|springframework|assertj|testng|hamcrest|codehaus)\."
+    r"|/usr/(?:lib|include)/|\.\.\. \d+ |\(index \d+\)|^\s*\d+: "
+)
+_VALUE = re.compile(
+    r"(?:E +|#  +|\s*+)(?:[-+](?![-+]{2}|$)|(?i:expected|received|actual|got|want(?:ed)?|left|right|but was"
+    r"|obtained)\b[\w ]{0,20}:)"
+    r"|.*\S (?:!==?|but (?:was|got)) \S"
+)
 
 
-class Signal(IntEnum):
-    NONE = auto()
+class LineType(IntEnum):
+    OTHER = auto()
     PASSED = auto()  # a test that passed or was skipped
     STARTED = auto()
     FAILED = auto()
@@ -84,38 +105,38 @@ class Signal(IntEnum):
     EXCERPT = auto()
 
 
-TESTS = frozenset((Signal.PASSED, Signal.STARTED, Signal.FAILED))
-FAILURES = frozenset((Signal.EXIT, Signal.EXCEPTION, Signal.ERROR))
+TESTS = frozenset((LineType.PASSED, LineType.STARTED, LineType.FAILED))
+FAILURES = frozenset((LineType.EXIT, LineType.EXCEPTION, LineType.ERROR))
 
 
-def signals(lines: Sequence[str], shapes: Sequence[str]) -> list[Signal]:
+def line_types(lines: Sequence[str], shapes: Sequence[str]) -> list[LineType]:
     """`shapes` are the lines with every digit as 0. Most lines are settled by their shape alone."""
     first_looks = {shape: _first_look(shape) for shape in dict.fromkeys(shapes)}
-    said = []
-    closely: dict[str, Signal] = {}
+    types = []
+    closely: dict[str, LineType] = {}
     for line, shape in zip(lines, shapes, strict=True):
-        signal = first_looks[shape]
-        if signal is None:
+        line_type = first_looks[shape]
+        if line_type is None:
             key = line if _turns_on_digits(shape) else shape
-            signal = closely.get(key) or closely.setdefault(key, _signal(line[:CHARACTERS_READ]))
-        said.append(signal)
+            line_type = closely.get(key) or closely.setdefault(key, _line_type(_ends_of(line)))
+        types.append(line_type)
     if any(
-        signal is Signal.SUMMARY and sounds_like_trouble(line)
-        for line, signal in zip(lines, said, strict=True)
+        line_type is LineType.SUMMARY and sounds_like_trouble(line)
+        for line, line_type in zip(lines, types, strict=True)
     ):
-        said = [
-            Signal.FAILED if _NUMBERED.match(line) else signal
-            for line, signal in zip(lines, said, strict=True)
+        types = [
+            LineType.FAILED if _NUMBERED.match(line) else line_type
+            for line, line_type in zip(lines, types, strict=True)
         ]
-    return said
+    return types
 
 
 def verdict_of(line: str) -> str:
     """What sets a test that did not run, or was meant to fail, apart from one that passed."""
     line = line[:CHARACTERS_READ]
     start = PASSED.match(line)
-    said = found[0] if (found := start or _PASSED_LAST.search(line)) else ""
-    other = _OTHER_VERDICT.search(said) or (start and _DIRECTIVE.search(line))
+    types = found[0] if (found := start or _PASSED_LAST.search(line)) else ""
+    other = _OTHER_VERDICT.search(types) or (start and _DIRECTIVE.search(line))
     return other[0].lower() if other else ""
 
 
@@ -127,37 +148,52 @@ def title_of_test(line: str) -> str:
     return line[passed.end() :] if (passed := PASSED.match(line)) else line
 
 
-_COUNTS = re.compile(r"0 (?:err|fail|prob)|(?:rrors?|ail\w{0,4}|ost)\W{1,3}0|xit|non-zero", re.I)
+def is_own_frame(frame: str) -> bool:
+    """Whether it is in the program's code, rather than a library's or the runtime's."""
+    return _LIBRARY.search(frame) is None
+
+
+def is_value(line: str) -> bool:
+    """Whether it shows a value that a test compared."""
+    return _VALUE.match(line, 0, 200) is not None
+
+
+_COUNTS = re.compile(r"0 (?:err|fail|prob)|(?:rrors?|ail\w{0,4}|ost)\W{1,3}0|xit|non-zero|eturn|rc", re.I)
 
 
 def _turns_on_digits(shape: str) -> bool:
     return _COUNTS.search(shape) is not None
 
 
-def _first_look(shape: str) -> Signal | None:
-    if is_frame(shape):
-        return Signal.FRAME
+def _ends_of(line: str) -> str:
+    """A verdict may follow a very long name."""
+    return line if len(line) <= CHARACTERS_READ else line[: CHARACTERS_READ - 40] + line[-40:]
+
+
+def _first_look(shape: str) -> LineType | None:
+    if _FRAME.match(shape):
+        return LineType.FRAME
     if _EXCERPT.match(shape):
-        return Signal.EXCERPT
-    return None if MAY_SIGNAL.search(shape.lower()) or _OPENING.match(shape) else Signal.NONE
+        return LineType.EXCERPT
+    return None if MAY_SIGNAL.search(shape.lower()) or _OPENING.match(shape) else LineType.OTHER
 
 
-def _signal(line: str) -> Signal:
+def _line_type(line: str) -> LineType:
     if PASSED.match(line):
-        return Signal.PASSED
+        return LineType.PASSED
     if _STARTED.match(line):
-        return Signal.STARTED
+        return LineType.STARTED
     if _FAILED.match(line):
-        return Signal.FAILED
-    for pattern, signal in (
-        (_PASSED_LAST, Signal.PASSED),
-        (_ADVICE, Signal.ADVICE),
-        (_EXCEPTION, Signal.EXCEPTION),
-        (_EXIT, Signal.EXIT),
-        (_SUMMARY, Signal.SUMMARY),
-        (_LEVEL, Signal.ERROR),
-        (_WARNING, Signal.WARNING),
+        return LineType.FAILED
+    for pattern, line_type in (
+        (_PASSED_LAST, LineType.PASSED),
+        (_ADVICE, LineType.ADVICE),
+        (_EXCEPTION, LineType.EXCEPTION),
+        (FAILED_EXIT, LineType.EXIT),
+        (_SUMMARY, LineType.SUMMARY),
+        (_LEVEL, LineType.ERROR),
+        (_WARNING, LineType.WARNING),
     ):
         if pattern.search(line):
-            return signal
-    return Signal.TROUBLE if sounds_like_trouble(line) else Signal.NONE
+            return line_type
+    return LineType.TROUBLE if sounds_like_trouble(line) else LineType.OTHER

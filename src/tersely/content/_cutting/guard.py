@@ -1,0 +1,137 @@
+"""The guard: what every cut keeps, whatever kind of content the text was taken for.
+
+It sees only units, so it does not depend on the right kind having been detected.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import islice
+
+from tersely import _markers
+from tersely.content._cutting.ranking.query import Query
+from tersely.content._cutting.units import AHEAD_OF_PASSAGES, CAUSE, ESSENTIAL, LINE, OUTCOME, Unit
+from tersely.content._patterns.failures import EXIT_STATUS, is_error_message
+from tersely.content._patterns.templates import templates
+from tersely.content._patterns.truncation import notice_lines
+
+_EDGE_UNITS = 8  # at each end of a text, where a harness says how the command ended
+_MOST_NOTICES = 4
+_LONGEST_STATUS = 400  # characters
+_FEWEST_IN_RUN, _RUN_SHARE = 20, 0.25
+_SAMPLE_UNITS = 60
+_MOST_NAMES = 6
+_ROWS_UNDER_NAME = 3
+_AROUND_NAME = 120  # characters of a long line, on each side
+_FENCE = re.compile(r" {0,3}(```+|~~~+)[^`\n]*")
+_MAY_BE_ERROR = re.compile(r"ERROR|FATAL|[Ff]atal|rror:")
+_MOST_ERRORS = 3
+
+
+def guarded_scores(units: list[Unit], query: Query, original: str = "") -> list[float]:
+    """The score of each unit for this query, raised for those that must stay. It may add needs and units."""
+    _pair_fences(units)
+    if query and original:
+        units += _named_elsewhere(units, query, original)
+    scores = query.score(units)
+    kept = (
+        (_ending(units), ESSENTIAL + 1),
+        (notice_lines([unit.text for unit in units])[-_MOST_NOTICES:], ESSENTIAL + 0.5),
+        (_named(units, query, scores), OUTCOME + 0.2),
+        (_rare_errors(units), CAUSE),
+        (_latest_of_runs(units), AHEAD_OF_PASSAGES + 0.2),
+    )
+    for indexes, least in [(list(indexes), least) for indexes, least in kept]:
+        for index in indexes:
+            scores[index] = max(scores[index], least)
+    return scores
+
+
+def _ending(units: Sequence[Unit]) -> Iterator[int]:
+    """How the command ended: an exit code at either end of the text, and an error just above its end."""
+    filled = [index for index in range(len(units))[-3 * _EDGE_UNITS :] if units[index].text.strip()]
+    last = [index for index in filled[-_EDGE_UNITS:] if _is_status(units[index])]
+    for edge in (
+        last[::-1],
+        [index for index in range(len(units))[:_EDGE_UNITS] if _is_status(units[index])],
+    ):
+        exits = [index for index in edge if EXIT_STATUS.search(units[index].text)]
+        yield from exits[:1] if len(exits) <= _MOST_ERRORS else ()  # more are the entries of a log
+    yield from [index for index in last if index in filled[-3:] and is_error_message(units[index].text)][-2:]
+
+
+def _is_status(unit: Unit) -> bool:
+    return (
+        unit.unit_type.noun != "row"
+        and len(unit.text.rpartition("\n")[2]) <= _LONGEST_STATUS >= len(unit.text) / 4
+    )
+
+
+def _rare_errors(units: Sequence[Unit]) -> list[int]:
+    """The few errors in a text that is otherwise something else, such as a listing."""
+    errors = [
+        index
+        for index, unit in enumerate(units)
+        if not unit.likelihood
+        and _MAY_BE_ERROR.search(unit.text, 0, 200)
+        and _is_status(unit)
+        and is_error_message(unit.text)
+    ]
+    return errors if len(errors) <= _MOST_ERRORS else []
+
+
+def _latest_of_runs(units: Sequence[Unit]) -> Iterator[int]:
+    """Where many lines say the same with other figures, the last tells how far the job has got."""
+    sample = [
+        unit.text
+        for unit in units[:: 1 + len(units) // _SAMPLE_UNITS]
+        if unit.unit_type.noun == LINE.noun and not unit.label
+    ]
+    for template, count in Counter(templates(sample)).most_common(2):
+        share = count / min(len(units), _SAMPLE_UNITS)
+        if template and share >= _RUN_SHARE and share * len(units) >= _FEWEST_IN_RUN:
+            alike = (
+                index for index in reversed(range(len(units))) if templates([units[index].text]) == [template]
+            )
+            yield next(alike)
+
+
+def _named(units: Sequence[Unit], query: Query, scores: Sequence[float]) -> Iterator[int]:
+    """The best unit that holds each thing that the query names. A header brings its first rows."""
+    for name in query.names[:_MOST_NAMES]:
+        holders = [index for index, unit in enumerate(units) if name in unit.text]
+        if holders:
+            yield (best := max(holders, key=scores.__getitem__))
+            below = (
+                index
+                for index in range(best + 1, len(units))
+                if best in units[index].needs and units[index].count
+            )
+            yield from islice(below, _ROWS_UNDER_NAME if len(holders) == 1 else 0)
+
+
+def _named_elsewhere(units: Sequence[Unit], query: Query, original: str) -> Iterator[Unit]:
+    """What the query names in a part that no unit shows, such as a page's menu or a column that went."""
+    for name in query.names[:_MOST_NAMES]:
+        if (start := original.find(name)) >= 0 and not any(name in unit.text for unit in units):
+            first = max(original.rfind("\n", 0, start) + 1, start - _AROUND_NAME)
+            excerpt = original[first : start + len(name) + _AROUND_NAME].partition("\n")[0]
+            if first > original.rfind("\n", 0, start) + 1:
+                excerpt = excerpt[excerpt.find(" ", 0, start - first) + 1 :]
+            if len(excerpt.rpartition(name)[2]) == _AROUND_NAME:
+                excerpt = excerpt[: max(excerpt.rfind(" "), excerpt.rfind(name) + len(name))]
+            line = original.count("\n", 0, start) + 1
+            yield Unit(f"{_markers.found_in_line(line)}\n{excerpt.strip()}", count=0)
+
+
+def _pair_fences(units: Sequence[Unit]) -> None:
+    """Both fences of a block show, or neither, and no line of it shows without them."""
+    opening, sign = -1, ""
+    for index, unit in enumerate(units):
+        if unit.text.lstrip(" ").startswith(("```", "~~~")) and (fence := _FENCE.fullmatch(unit.text)):
+            if opening < 0:
+                opening, sign = index, fence[1]
+            elif unit.text.strip().startswith(sign) and not unit.text.strip(" `~"):
+                for inside in units[opening : index + 1]:
+                    inside.needs = (opening, index, *inside.needs)
+                opening = -1

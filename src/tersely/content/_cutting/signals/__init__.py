@@ -1,1 +1,0 @@
-"""Scores the lines of a program's output."""

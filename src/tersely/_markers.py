@@ -43,8 +43,8 @@ def same_cause(failures: int, others: Counter[str], room: int) -> str:
         if "]" not in name and len(", ".join([*names, written])) <= min(room, _LONGEST_LIST):
             names.append(written)
             unnamed -= count
-    also = f", also {', '.join(names)}" + f" and {unnamed} more" * bool(unnamed) if names else ""
-    return _marker(f"{failures} failures have this cause{also}")
+    also = f"; also {', '.join(names)}" + f" and {unnamed} more" * bool(unnamed) if names else ""
+    return _marker(f"one of {failures} failures with the same cause{also}")
 
 
 def found_in_line(line: int) -> str:

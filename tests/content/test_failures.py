@@ -61,17 +61,25 @@ def test_findings_are_counted_by_rule_and_file_and_stand_under_their_own():
     assert cut(failures.findings_under_files(), 230) == snapshot("""\
 /shop/src/cart.js
    1:7   error  'cart0' is assigned a value but never used  no-unused-vars
-[… line 3 omitted]
-   5:7   error  'cart1' is assigned a value but never used  no-unused-vars
-[… lines 5-10 omitted]
+   2:12  error  'basin_amber' is not defined  no-undef
+[… lines 4-10 omitted]
   18:12  error  'fjord_amber' is not defined  no-undef
-[… lines 12-14 omitted]
+[… lines 12-13 omitted]
+
 /shop/src/order.js
-[… lines 16-22 omitted]
-  15:12  error  'fjord_amber' is not defined  no-undef
-[… lines 24-70 omitted]
+[… lines 16-27 omitted]
+
+/shop/src/pay.js
+[… lines 30-41 omitted]
+
+/shop/src/ship.js
+[… lines 44-55 omitted]
+
+/shop/src/user.js
+[… lines 58-69 omitted]
 [… all 60 findings by rule: no-unused-vars (30), no-undef (30)]
 [… all 60 findings by file: /shop/src/cart.js (12), /shop/src/order.js (12), /shop/src/pay.js (12), /shop/src/ship.js (12), /shop/src/user.js (12)]
+
 ✖ 60 problems (60 errors, 0 warnings)\
 """)
 
@@ -91,10 +99,10 @@ ANN201 Missing return type annotation for `ember_amber`
 14 | # Step 4 of the checkout.
 15 | def ember_amber(order):
    |     ^^^^^^^^^^^
-[… lines 39-48 omitted]
-F821 Undefined name `grove_amber`
-  --> shop/order.py:17:5
-[… lines 51-240 omitted]
+[… lines 39-232 omitted]
+ANN201 Missing return type annotation for `jetty_cedar`
+  --> shop/user.py:40:5
+[… lines 235-240 omitted]
 [… all 30 findings by rule: F821 (24), ANN201 (6)]
 [… all 30 findings by file: shop/cart.py (6), shop/order.py (6), shop/pay.py (6), shop/ship.py (6), shop/user.py (6)]
 Found 30 errors.\
@@ -121,19 +129,18 @@ def test_the_one_other_finding_stays_in_any_language(layout, usual, odd):
 
 
 def test_every_failed_test_has_its_values_and_its_own_frame():
-    shown = cut(failures.jest_run(), 600)
+    shown = cut(failures.jest_run(), 700)
     for at, file in enumerate(("cart", "order", "pay", "ship", "user")):
         report = shown.split(f"● {file} adds up")[1].split("FAIL t/")[0]
         assert f'-   "total": {20 + at},\n    +   "total": {30 + at},' in report
         assert f"t/{file}.test.js:23" in report
     assert "5 failed, 75 passed" in shown
-    assert shown.count("✓") == 1
-    assert "[… 75 lines like this in all]" in shown
+    assert "✓" not in shown
 
 
 def test_a_crash_keeps_its_test_message_and_own_frame():
     assert cut(failures.go_crash(), 110) == snapshot("""\
-[… lines 1-120 omitted]
+[… lines 1-120, all tests that did not fail, omitted]
 === RUN   TestCache
 fatal error: concurrent map writes
 
@@ -177,7 +184,7 @@ def test_one_test_with_many_parameters_does_not_hide_another():
     lines.insert(40, "FAILED tests/test_tax.py::test_rounding - assert 244 == 245")
     shown = cut("\n".join([*lines, "61 failed, 3 passed in 2.83s"]), 160)
     assert "test_rounding - assert 244 == 245" in shown
-    assert "[… all 61 failures by test: test_spain (60), test_rounding (1)]" in shown
+    assert "[… one of 60 failures with the same cause; also test_spain (59)]" in shown
 
 
 def test_with_no_word_of_failure_the_last_words_of_the_command_stay():

@@ -60,8 +60,8 @@ def test_ranges_are_not_given_beside_other_line_numbers():
 [… 50 lines omitted]
    550	entry_550 = 1650
    551	entry_551 = 1653
-[… 47 lines omitted]
-   599	entry_599 = 1797\
+   552	entry_552 = 1656
+[… 47 lines omitted]\
 """)
 
 

@@ -36,12 +36,12 @@ def test_a_log_keeps_failures_rare_lines_and_an_example_with_its_count():
     assert compress(samples.log(), budget=140).text == snapshot("""\
 2026-03-01 10:00:00 INFO served request 7000 in 3 ms
 [… 198 lines like this in all]
-2026-03-01 10:00:01 INFO served request 7001 in 4 ms
-[… lines 3-66 omitted]
+[… lines 2-66 omitted]
 2026-03-01 10:01:06 INFO rotating the signing key
 [… lines 68-100 omitted]
 2026-03-01 10:01:40 ERROR disk /dev/sdb1 is read-only
-[… lines 102-200 omitted]
+[… lines 102-199 omitted]
+2026-03-01 10:03:19 INFO served request 7199 in 17 ms
 retrying the connection to the broker
 [… same line 11 more times]\
 """)

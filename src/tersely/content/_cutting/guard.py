@@ -20,10 +20,10 @@ _MOST_NOTICES = 4
 _LONGEST_STATUS = 400  # characters
 _FEWEST_IN_RUN, _RUN_SHARE = 20, 0.25
 _SAMPLE_UNITS = 60
-_MOST_NAMES = 6
+_MOST_NAMES, _MOST_HOLDERS = 6, 2
 _ROWS_UNDER_NAME = 3
 _AROUND_NAME = 120  # characters of a long line, on each side
-_FENCE = re.compile(r" {0,3}(```+|~~~+)[^`\n]*")
+_FENCE = re.compile(r"^ {0,3}(```+|~~~+)([^`\n]*)$", re.M)
 _MAY_BE_ERROR = re.compile(r"ERROR|FATAL|[Ff]atal|rror:")
 _MOST_ERRORS = 3
 
@@ -39,6 +39,7 @@ def guarded_scores(units: list[Unit], query: Query, original: str = "") -> list[
         (notice_lines([unit.text for unit in units])[-_MOST_NOTICES:], ESSENTIAL + 0.5),
         (_named(units, query, scores), OUTCOME + 0.2),
         (_rare_errors(units), CAUSE),
+        (_latest_frame(units), AHEAD_OF_PASSAGES + 0.2),
         (_latest_of_runs(units), AHEAD_OF_PASSAGES + 0.2),
     )
     for indexes, least in [(list(indexes), least) for indexes, least in kept]:
@@ -96,11 +97,22 @@ def _latest_of_runs(units: Sequence[Unit]) -> Iterator[int]:
             yield next(alike)
 
 
+def _latest_frame(units: Sequence[Unit]) -> range:
+    """Where a display is printed again and again, all but its last printing is stale."""
+    if len(units) < _FEWEST_IN_RUN or len({unit.text for unit in units[-200:]}) > min(len(units), 200) / 2:
+        return range(0)
+    first = next((unit.text for unit in units if unit.text.strip()), "")
+    starts = [index for index, unit in enumerate(units) if unit.text == first]
+    is_display = len(starts) >= _MOST_ERRORS and len(units) - starts[-1] <= _SAMPLE_UNITS
+    return range(starts[-1], len(units)) if is_display else range(0)
+
+
 def _named(units: Sequence[Unit], query: Query, scores: Sequence[float]) -> Iterator[int]:
     """The best unit that holds each thing that the query names. A header brings its first rows."""
     for name in query.names[:_MOST_NAMES]:
         holders = [index for index, unit in enumerate(units) if name in unit.text]
-        if holders:
+        # Where many units hold a name, the ranking by words knows better which of them answer.
+        if 0 < len(holders) <= _MOST_HOLDERS:
             yield (best := max(holders, key=scores.__getitem__))
             below = (
                 index
@@ -128,10 +140,10 @@ def _pair_fences(units: Sequence[Unit]) -> None:
     """Both fences of a block show, or neither, and no line of it shows without them."""
     opening, sign = -1, ""
     for index, unit in enumerate(units):
-        if unit.text.lstrip(" ").startswith(("```", "~~~")) and (fence := _FENCE.fullmatch(unit.text)):
+        for fence in _FENCE.finditer(unit.text) if "```" in unit.text or "~~~" in unit.text else ():
             if opening < 0:
                 opening, sign = index, fence[1]
-            elif unit.text.strip().startswith(sign) and not unit.text.strip(" `~"):
+            elif fence[1].startswith(sign) and not fence[2].strip():
                 for inside in units[opening : index + 1]:
                     inside.needs = (opening, index, *inside.needs)
                 opening = -1

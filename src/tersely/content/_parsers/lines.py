@@ -3,7 +3,7 @@
 import re
 
 from tersely.content._normalize.progress import last_frames
-from tersely.content._patterns.failures import EXIT_STATUS, says_passed
+from tersely.content._patterns.failures import FAILED_EXIT, says_passed
 from tersely.content._patterns.findings import are_findings
 from tersely.content._patterns.locations import (
     BRANCH,
@@ -128,7 +128,7 @@ def is_program_output(text: str) -> bool:
     if last_frames(text[:_EDGE]) != text[:_EDGE]:
         return True
     if any(
-        len(line) < _LONGEST_ENDING and (EXIT_STATUS.search(line) or _VERDICT.match(line))
+        len(line) < _LONGEST_ENDING and (FAILED_EXIT.search(line) or _VERDICT.match(line))
         for line in text[-_EDGE:].rstrip().split("\n")[-3:]
     ):
         return True

@@ -31,7 +31,8 @@ _TROUBLE = re.compile(
     r"|lost|no space|out of memory|corrupt(?:ed)?|unexpected(?:ly)?|assertion|no \w+ found)(?![\w/-]|\.\w)"
 )
 _NO_TROUBLE = re.compile(
-    r"\b(?:0|no|without) (?:errors?|fail\w*|problems?)|(?:errors?|fail\w{0,4}|lost)\W{1,3}(?:0|false|null)\b"
+    r"\b(?:0|no|without) (?:errors?|fail\w*|problems?)"
+    r"|(?:errors?|fail\w{0,4}|lost)[\"':= ]{1,3}(?:0|false|null)\b"
 )
 
 

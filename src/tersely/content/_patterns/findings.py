@@ -29,7 +29,7 @@ _RULE = re.compile(
 )
 _SEVERITY = re.compile(r"(?:fatal )?([^\W\d_]{1,20})(?:\[\w+\])?(?: ?: |：|  )")
 ASIDE = re.compile(r"(?:note|help|info|hint|remark)\b", re.I)
-_MILD = re.compile(r"\W*(?:warn|note|help|info|hint|remark|w: )", re.I)
+_MILD = re.compile(r"\W*(?:\w*?warn|note|help|info|hint|remark|w: )", re.I)
 
 _CHARACTERS_READ = 1000
 _LINES_PER_FINDING = 20

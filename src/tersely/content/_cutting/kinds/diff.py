@@ -1,12 +1,14 @@
 """Splits a diff: every changed file is named, and each change stays with its file and hunk."""
 
 import re
+from collections import Counter
 from itertools import accumulate, groupby, islice
 
 from tersely.content._cutting.lines import MANY_UNITS, split_oversize
 from tersely.content._cutting.ranking.query import Goal
 from tersely.content._cutting.units import ESSENTIAL, IMPORTANT, Unit, UnitType
 from tersely.content._patterns.locations import GENERATED_FILE
+from tersely.content._patterns.templates import templates
 from tersely.content._text import lines_of
 
 # A file's name is ESSENTIAL, and a change is IMPORTANT times each of these that applies to it.
@@ -16,6 +18,7 @@ _ONLY_BRACKETS = 0.3
 _ONLY_COMMENTS = 0.8
 # In a change too large to show whole, a line's worth falls from the sum of these two to the first.
 _LATE_LINE, _EARLY_LINE_BONUS, _EARLY_LINES = 0.6, 0.3, 10
+_FEWEST_ALIKE, _ONE_MORE_ALIKE, _UNLIKE = 10, 0.3, 1.5
 _LARGEST_WHOLE_CHANGE = 1.5  # characters for each token of the budget, so about 40% of it
 # The worth of other lines.
 _FILE_CHANGE_SCORE = 1.5  # a new, renamed or deleted file may have no hunk to say so
@@ -81,7 +84,23 @@ def split_diff(text: str, goal: Goal) -> list[Unit]:
             score = _AUTHOR_SCORE if line.startswith(("Author", "Date:", "Merge:")) else score
             units.append(Unit(line, score, commit, passage=commit[0] if commit else -1))
         at += 1 + bool(is_pair)
+    _put_unlike_changes_first(units, goal.budget)
     return split_oversize(units, goal)
+
+
+def _put_unlike_changes_first(units: list[Unit], budget: int) -> None:
+    """Of many changes that differ only in figures and names, one example says what the others are."""
+    changes = [unit for unit in units if unit.passage >= 0 and unit.text.startswith(("+", "-"))]
+    wordings = templates([unit.text for unit in changes])
+    counts, seen = Counter(wordings), set()
+    if not changes or max(counts.values()) < max(_FEWEST_ALIKE, len(changes) / 2):
+        return
+    for unit, wording in zip(changes, wordings, strict=True):
+        unit.score *= _ONE_MORE_ALIKE if wording in seen and counts[wording] >= _FEWEST_ALIKE else _UNLIKE
+        seen.add(wording)
+    files = [unit for unit in units if unit.unit_type.noun == "file"]
+    for file in files if sum(len(file.text) for file in files) > budget else ():
+        file.score = 0.0  # their names would fill the budget, and each comes with any change of its own
 
 
 def _add_paragraph(units: list[Unit], lines: list[str], start: int, commit: int) -> int:

@@ -12,12 +12,11 @@ from tersely._tokens import SURROGATE
 from tersely.content._cutting.cycles import keep_odd_states
 from tersely.content._cutting.lines import GROUP_CHARACTERS, MANY_UNITS, split_oversize
 from tersely.content._cutting.ranking.query import Goal, Query
-from tersely.content._cutting.records.states import States
+from tersely.content._cutting.records.rows import score_rows
 from tersely.content._cutting.units import LINE, ROW, SENTENCE, USEFUL, Unit, UnitType
 from tersely.content._parsers.markdown import blocks
 from tersely.content._parsers.tables.cells import UncertainError
 from tersely.content._parsers.tables.ruled import read_ruled
-from tersely.content._records.columns import columns_of
 
 _BULLET = re.compile(r"\s*(?:[-*+]|\d{1,9}[.)]) ")
 _GLUED = re.compile(r"\S\S")  # as inside a URL or a file name
@@ -45,7 +44,7 @@ def split_document(text: str, goal: Goal) -> list[Unit]:
     if not goal.query:
         _rate_by_topic(units)
     if "|" in text:
-        keep_each_state(units, goal.query)
+        _score_tables(units, goal.query)
     keep_odd_states(units, [unit.text for unit in units])
     return split_oversize(units, goal)
 
@@ -177,8 +176,7 @@ def _rate_by_topic(units: list[Unit]) -> None:
 _TABLE_HEAD = 2  # lines: the header and its rule
 
 
-def keep_each_state(units: list[Unit], query: Query) -> None:
-    """A table that surely tells of states keeps one row of each, and counts the others."""
+def _score_tables(units: list[Unit], query: Query) -> None:
     for header, group in groupby(units, lambda unit: unit.needs[:1] if unit.unit_type == ROW else None):
         lines = list(group)
         try:
@@ -187,7 +185,4 @@ def keep_each_state(units: list[Unit], query: Query) -> None:
             continue
         if not table or _TABLE_HEAD + len(table.rows) != len(lines):
             continue
-        columns = columns_of(table.names, table.rows)
-        states = States.of(columns, counts_first=bool(query))
-        for row, unit in enumerate(lines[_TABLE_HEAD:] if states.are_sure else ()):
-            states.mark(unit, [columns[at].cells.get(row, "") for at in states.places])
+        score_rows(lines[_TABLE_HEAD:], table.names, table.rows, query)

@@ -9,13 +9,14 @@ from tersely.content._codecs.lines.snapshot import lines, on_one_line, own_line,
 from tersely.content._cutting.cycles import keep_odd_states
 from tersely.content._cutting.lines import split_oversize
 from tersely.content._cutting.ranking.query import Goal
-from tersely.content._cutting.tally import count_by
-from tersely.content._cutting.units import IMPORTANT, ROW, USEFUL, Tally, Unit
+from tersely.content._cutting.records.rows import score_rows
+from tersely.content._cutting.units import IMPORTANT, ROW, USEFUL, Unit
 from tersely.content._parsers.snapshot import Node, read
 
 # What the page says has happened comes first, then how it is laid out, then what can be done on it.
+_ALERT = 1.45
 _ROLE_SCORE = {
-    **dict.fromkeys(["alert", "alertdialog", "dialog", "status"], 1.5 * IMPORTANT),
+    **dict.fromkeys(["alert", "alertdialog", "dialog", "status"], _ALERT + 0.05),
     **dict.fromkeys(["heading", "columnheader"], IMPORTANT),
     **dict.fromkeys(["textbox", "searchbox", "combobox", "checkbox", "radio", "button", "tab"], 0.9),
     "link": USEFUL,
@@ -41,7 +42,7 @@ _NOT_STATE = re.compile(rf"{_REF.pattern}|[\d.,]+")
 def split_snapshot(text: str, goal: Goal) -> list[Unit]:
     top = read(text)
     heading = state_cursors_once(top)
-    cutter = _Cutter(goal.budget)
+    cutter = _Cutter(goal)
     at = next((at for at, node in enumerate(top) if node is heading), len(top))
     cutter.add(top[:at], (), 1.0)
     if heading:
@@ -52,9 +53,10 @@ def split_snapshot(text: str, goal: Goal) -> list[Unit]:
 
 
 class _Cutter:
-    def __init__(self, budget: int) -> None:
+    def __init__(self, goal: Goal) -> None:
+        self._query = goal.query
         self.units: list[Unit] = []
-        self._largest_record = _LARGEST_RECORD * budget
+        self._largest_record = _LARGEST_RECORD * goal.budget
         self._header: tuple[int, ...] = ()  # the row of column names of the table that is open
         self._columns: list[str] = []
 
@@ -96,8 +98,11 @@ class _Cutter:
         for position, toward_label in _unnamed(siblings):
             if id(siblings[position]) not in base_scores:
                 self.units[places[position]].needs += (places[toward_label],)
-        if self._header and len(rows) >= _FEWEST_RECORDS:
-            _count_states(rows, self._columns)
+        cells = [[cell.name or cell.text.partition(": ")[2] for cell in row.children] for row, _ in rows]
+        if self._header and len(rows) >= _FEWEST_RECORDS and {len(self._columns)} == set(map(len, cells)):
+            for _, unit in rows:
+                unit.score, unit.total = unit.score * (unit.score > _ALERT), len(rows)
+            score_rows([unit for _, unit in rows], self._columns, cells, self._query)
 
     def _is_record(self, node: Node, alike: int) -> bool:
         if node.role != "row" and (alike < _FEWEST_RECORDS or node.role not in _RECORD_ROLES):
@@ -122,16 +127,6 @@ def _unnamed(siblings: list[Node]) -> Iterator[tuple[int, int]]:
     follows_label = firsts[0] > 0 and siblings[firsts[0] - 1].role == siblings[firsts[1] - 1].role
     step = -1 if follows_label else 1
     yield from ((at, at + step) for at in repeated if at + step < len(siblings))
-
-
-def _count_states(rows: list[tuple[Node, Unit]], columns: list[str]) -> None:
-    """Have the cut say how the omitted rows divide over each column that has few values."""
-    if any(len(row.children) != len(columns) for row, _ in rows):
-        return
-    for at, column in enumerate(columns):
-        values = [row.children[at].name for row, _ in rows]
-        if column and all(values) and 1 < len(set(values)) <= min(_MOST_STATES, len(rows) / 2):
-            count_by((unit for _, unit in rows), Tally(column), values)
 
 
 def _first_nodes(node: Node) -> list[Node]:

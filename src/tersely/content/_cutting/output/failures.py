@@ -7,6 +7,7 @@ from typing import NamedTuple
 from tersely import _markers
 from tersely.content._cutting.output.line_types import (
     FAILURES,
+    PASSING_TESTS,
     TESTS,
     LineType,
     is_own_frame,
@@ -14,7 +15,7 @@ from tersely.content._cutting.output.line_types import (
     title_of_test,
 )
 from tersely.content._cutting.output.output import Output
-from tersely.content._cutting.units import AHEAD_OF_PASSAGES, CAUSE, DETAIL, ON_REQUEST
+from tersely.content._cutting.units import AHEAD_OF_PASSAGES, CAUSE, DETAIL, ON_REQUEST, USEFUL
 from tersely.content._patterns.timestamps import is_timed
 
 _AROUND_NAME = re.compile(
@@ -23,11 +24,13 @@ _AROUND_NAME = re.compile(
 )
 _PATH_TO_NAME = re.compile(r".*(?:::| > | › )|^[\w.]+\.(?=\w{5})")
 _LOCATED = re.compile(r"\s+\S+\.\w+:\d+: \S")
-_DECORATION = re.compile(r"\s*[-_=]{2}")
+_DECORATION = re.compile(r"\s*[-_=]{2}|_ ")
 _MARKED_SOURCE = re.compile(r"\s*+> +\S")
 _INNERMOST_LAST = re.compile(r'\s*File ".*", line \d+,|\S+\.py:\d+:')  # faulthandler's frames have no comma
 _PLACE_ONLY = re.compile(r"\t\S+:\d+(?: \+0x\w+)?$|\s{8,}at \S+:\d+(?::\d+)?$")  # Go's and Rust's
 _CHAINED = ("During handling of the above", "The above exception was the direct cause")
+_ERROR_NAME = re.compile(r"\w(?:Error|Exception)\b")
+_LINE_NUMBER = re.compile(r"[:(]\d|line \d")
 _ASSERTION = re.compile(r"[Aa]ssert|[Ee]xpect")
 _PARTICULARS = re.compile(r"""'[^']*'|"[^"]*"|0x\w+|\d+""")
 _LONGEST_LOOSE_REPORT = 80  # lines that nothing but their place ties to the test
@@ -38,7 +41,8 @@ _MOST_EXCEPTIONS = 3
 _CHARACTERS_PER_TOKEN = 3
 _TOKENS_TO_EXPLAIN = 90  # a report's heading, message, values and place, and the markers around them
 _CHARACTERS_IN_NAME = 200
-_SHARE_FOR_NAMES = 1.0  # characters for each token of the budget
+_SMALL_BUDGET = 900  # up to this, the causes may take it all; of a larger one, half
+_OUTSIDE_REPORTS = 0.7  # the share of their likelihood that other lines keep, where tests say why they failed
 _EXAMPLE_LIKELIHOOD, _REPEAT_LIKELIHOOD = 0.8, 0.3
 _MOST_OF_ONE_WORDING = 5
 _EACH_FURTHER, _SAME_WORDING = 0.99, 0.96
@@ -60,34 +64,92 @@ class _Failure(NamedTuple):
 
 
 def score_failed_tests(output: Output) -> None:
-    groups: dict[tuple[str, ...], list[_Failure]] = defaultdict(list)
-    for failure in _failures(output):
-        groups[_cause_key(output, failure)].append(failure)
+    failures = _failures(output)
+    groups = _by_cause(output, failures)
+    has_reports = any(failure.report.evidence for failure in failures)
+    for index, unit in enumerate(output.units if has_reports else ()):
+        unit.likelihood *= 1 if index in output.claimed else _OUTSIDE_REPORTS
     wordings = Counter[str]()
-    are_few = sum(map(len, groups.values())) * _TOKENS_TO_EXPLAIN <= 4 * output.budget
-    for rank, (key, group) in enumerate(sorted(groups.items(), key=lambda each: -len(each[1]))):
+    are_few = len(failures) * _TOKENS_TO_EXPLAIN <= 4 * output.budget
+    most_explained = max(output.budget / 2, min(output.budget, _SMALL_BUDGET), 400) / _TOKENS_TO_EXPLAIN
+    for rank, group in enumerate(groups):
         example, *others = group
-        share = _EACH_FURTHER**rank * _SAME_WORDING ** wordings[key[0]]
-        wordings[key[0]] += 1
-        lines = range(example.report.head, example.report.end)
-        is_explained = (rank + 1) * _TOKENS_TO_EXPLAIN <= max(output.budget / 2, 400) and wordings[
-            key[0]
-        ] <= _MOST_OF_ONE_WORDING
-        if is_explained:
-            _explain(output, example.cause, lines, share)
-        else:
-            output.lift(example.listed if are_few else example.cause, AHEAD_OF_PASSAGES * are_few)
+        wording = _PARTICULARS.sub("", _message(output, example))
+        share = _EACH_FURTHER**rank * _SAME_WORDING ** wordings[wording]
+        wordings[wording] += 1
+        if rank < most_explained and wordings[wording] <= _MOST_OF_ONE_WORDING:
+            _explain(
+                output,
+                example.cause,
+                range(example.report.head, example.report.end),
+                share,
+                is_only_cause=len(groups) == 1,
+            )
+            if output.types[example.report.head] is LineType.STARTED:
+                output.lift(example.listed, DETAIL * share)
+        elif are_few:
+            output.lift(example.listed, AHEAD_OF_PASSAGES)
         if others:
-            room = int(_SHARE_FOR_NAMES * output.budget / len(groups))
-            names = Counter(failure.name.partition("[")[0] for failure in others)
-            output.units[example.cause].note = _markers.same_cause(len(group), names, room)
+            _count_cause(output, group, output.budget // sum(len(each) > 1 for each in groups))
             output.lift(example.cause, CAUSE * share)
-        size = sum(
-            len(line) for failure in group for line in output.lines[failure.report.head : failure.report.end]
-        )
-        for failure in others if size > _CHARACTERS_PER_TOKEN * output.budget / len(groups) else ():
-            for unit in output.units[failure.report.head : failure.report.end]:
-                unit.likelihood *= _REPEAT_LIKELIHOOD
+
+
+def _by_cause(output: Output, failures: list[_Failure]) -> list[list[_Failure]]:
+    """Failures have one cause if they raised the very same error, or the same kind of it at the same place.
+
+    An assertion says too little of its cause, so it counts only by its place.
+    """
+    messages = [_message(output, failure) for failure in failures]
+    counts = Counter(messages)
+    groups: dict[object, list[_Failure]] = defaultdict(list)
+    for failure, message in zip(failures, messages, strict=True):
+        frames = _innermost_first(output, range(failure.report.head, failure.report.end), failure.cause)
+        places = [
+            output.lines[index].strip()
+            for index in frames
+            if is_own_frame(output.lines[index]) and _LINE_NUMBER.search(output.lines[index])
+        ]
+        if _ERROR_NAME.search(message) and not _ASSERTION.search(message) and counts[message] > 1:
+            groups[message].append(failure)
+        elif places:
+            groups[_PARTICULARS.sub("", message), places[0]].append(failure)
+        else:
+            groups[message, *output.lines[failure.cause + 1 : failure.report.end][:_MESSAGE_LINES]].append(
+                failure
+            )
+    return sorted(groups.values(), key=len, reverse=True)
+
+
+def _message(output: Output, failure: _Failure) -> str:
+    """A line that ends in a colon only announces the message."""
+    line = output.lines[failure.cause].strip()
+    if failure.cause == failure.report.head:
+        return line.partition(" - ")[2] or line
+    line = line.removeprefix("E ").lstrip()
+    is_announcement = line.endswith(":") and failure.cause + 1 < failure.report.end
+    return (
+        f"{line.rpartition(' at ')[0] or line} {output.lines[failure.cause + 1].strip()}"
+        if is_announcement
+        else line
+    )
+
+
+def _count_cause(output: Output, group: list[_Failure], tokens: int) -> None:
+    """Name the other tests under the example's heading. Their reports show only if all fit in `tokens`."""
+    example, *others = group
+    names = Counter(failure.name.partition("[")[0] for failure in others)
+    output.units[example.report.head].note = _markers.same_cause(len(group), names, tokens)
+    reports = [range(failure.report.head, failure.report.end) for failure in others]
+    if (
+        sum(len(output.lines[index]) for report in reports for index in report)
+        > _CHARACTERS_PER_TOKEN * tokens
+    ):
+        for failure, report in zip(others, reports, strict=True):
+            for index in (*report, failure.listed):
+                output.units[index].likelihood *= _REPEAT_LIKELIHOOD
+            output.lift(
+                failure.listed, USEFUL if failure.listed != report.start or len(report) == 1 else ON_REQUEST
+            )
 
 
 def score_exceptions(output: Output) -> None:
@@ -124,7 +186,7 @@ def _failures(output: Output) -> list[_Failure]:
     for head in heads:
         reports[_name(output, head)].append(_report(output, head))
     _release_what_follows(output, {report.head: report.end for same in reports.values() for report in same})
-    failures = []
+    failures: list[_Failure] = []
     for name, namesakes in reports.items():
         # A test of the same name in another suite may have passed.
         same = [report for report in namesakes if not _ends_in_pass(output, report, name)] or namesakes
@@ -135,16 +197,39 @@ def _failures(output: Output) -> list[_Failure]:
         for report in same if verdicts or has_crashed else ():
             _claim(output, report)
         if verdicts or has_crashed:
-            fullest = max(same, key=lambda report: (report.evidence, report.end - report.head, report.head))
-            failures.append(
-                _Failure(name, fullest, _final_cause(output, fullest), (verdicts or [fullest.head])[-1])
+            listed = (verdicts or [same[0].head])[-1]
+            failures += (
+                _Failure(name, report, _final_cause(output, report), listed)
+                for report in _distinct(output, same)
             )
         elif name in passed:
             for report in namesakes:
                 _claim(output, report)
                 for unit in output.units[report.head : report.end]:
-                    unit.likelihood, unit.score = 0.0, ON_REQUEST  # what a passing test logs is no failure
-    return failures
+                    # What a passing test logs is no failure.
+                    unit.likelihood, unit.score, unit.label = 0.0, ON_REQUEST, PASSING_TESTS
+    # A runner's closing list may spell a name in another way than its report does.
+    reported = [failure for failure in failures if failure.report.evidence]
+    listed = sum(
+        report.end - report.head == 1
+        for same in reports.values()
+        for report in same
+        if output.types[report.head] is LineType.FAILED
+    )
+    return reported if len(reported) >= listed > 0 else failures
+
+
+def _distinct(output: Output, namesakes: list[_Report]) -> list[_Report]:
+    """A runner may report on a test twice, and tests of one name in several classes may each fail."""
+    full = [
+        report for report in namesakes if report.evidence and output.types[report.head] is LineType.FAILED
+    ]
+    by_text = {
+        tuple(output.lines[report.head : report.end][: _LINES_AROUND_CAUSE // 3]): report for report in full
+    }
+    return list(by_text.values()) or [
+        max(namesakes, key=lambda report: (report.evidence, report.end - report.head, report.head))
+    ]
 
 
 def _name(output: Output, index: int) -> str:
@@ -164,13 +249,18 @@ def _ends_in_pass(output: Output, report: _Report, name: str) -> bool:
 
 def _report(output: Output, head: int) -> _Report:
     is_framed = _DECORATION.match(output.lines[head]) is not None
+    ends_at_margin = output.lines[head].lstrip().startswith("--- ")  # Go indents all that a test reports
     indent, loose, evidence = output.indent(head), 0, 0
     end, stack = head + 1, _start_of_frames(output, head)
     while end < len(output.lines) and loose < _LONGEST_LOOSE_REPORT and not _ends_report(output, end):
         line = output.lines[end]
         if line and output.indent(end) <= indent and end >= stack:
             is_heading = end in output.outline.headings and _DECORATION.match(line)
-            if (is_heading and output.outline.sections[end] < head) or output.indent(end) < indent - 1 > 0:
+            if (
+                ends_at_margin
+                or (is_heading and output.outline.sections[end] < head)
+                or output.indent(end) < indent - 1 > 0
+            ):
                 break
             loose += not is_framed
         evidence += (
@@ -258,24 +348,6 @@ def _final_cause(output: Output, report: _Report) -> int:
     ]
 
 
-def _cause_key(output: Output, failure: _Failure) -> tuple[str, ...]:
-    """Two failures have one cause if they say the same at the same place. With no place, to the letter."""
-    report, message = failure.report, output.lines[failure.cause].strip()
-    if failure.cause == report.head:
-        message = message.partition(" - ")[2] or message
-    frames = _innermost_first(output, range(report.head, report.end), failure.cause)
-    wording = _PARTICULARS.sub("", message)
-    if _ASSERTION.search(message):  # the test framework raises all of these from one place
-        frames = [index for index in frames if is_own_frame(output.lines[index])]
-    if frames:
-        return wording, output.lines[frames[0]].strip()
-    return (
-        wording,
-        message,
-        *(line.strip() for line in output.lines[failure.cause + 1 : report.end][:_MESSAGE_LINES]),
-    )
-
-
 def _innermost_first(output: Output, lines: range, cause: int) -> list[int]:
     start = max(
         (index for index in range(lines.start, cause) if output.lines[index].startswith(_CHAINED)),
@@ -288,7 +360,7 @@ def _innermost_first(output: Output, lines: range, cause: int) -> list[int]:
     return [index for index in frames if index > cause] or frames
 
 
-def _explain(output: Output, cause: int, lines: range, share: float) -> None:
+def _explain(output: Output, cause: int, lines: range, share: float, *, is_only_cause: bool = False) -> None:
     """The message, values and innermost frames go first. The rest of the report is a likely passage."""
     output.lift(cause, CAUSE * share)
     below = [
@@ -308,11 +380,15 @@ def _explain(output: Output, cause: int, lines: range, share: float) -> None:
         for index in lines
         if output.types[index] is not LineType.FRAME and is_value(output.lines[index])
     ]
-    if values := [index for index in values if index >= cause][:_VALUE_LINES]:
+    if values := [index for index in values if index > cause][:_VALUE_LINES]:
         output.tie(*values)  # half of a comparison misleads
         output.lift(values[0], (DETAIL + 0.1) * share)
-    first = next((index for index in lines if output.types[index] is LineType.EXCEPTION), cause)
-    output.lift(first, (AHEAD_OF_PASSAGES + 0.02) * share**10)  # where the chain of the foremost cause began
+    # The members of a group of exceptions come below it, and what led to a cause comes above.
+    exceptions = [index for index in lines if output.types[index] is LineType.EXCEPTION]
+    for index in [index for index in exceptions if index > cause][:_MESSAGE_LINES] + exceptions[
+        :is_only_cause
+    ]:
+        output.lift(index, DETAIL * share if index > cause else AHEAD_OF_PASSAGES)
     frames = _innermost_first(output, lines, cause)
     own = [index for index in frames if is_own_frame(output.lines[index])]
     marked = [index for index in range(lines.start, cause) if _MARKED_SOURCE.match(output.lines[index])]

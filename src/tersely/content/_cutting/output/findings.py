@@ -81,7 +81,7 @@ def score_findings(output: Output, *, has_passed: bool) -> None:
     if not (findings := _with_details(findings, output.lines, output.types)):
         return
     _tie_to_scopes(output, findings)
-    errors = [found for found in findings if not found.is_mild]
+    errors = [found for found in findings if not found.is_mild and (found.is_marked or not has_passed)]
     # Warnings are the news only where nothing else has happened.
     wanted = errors or (
         [] if has_passed or output.where(LineType.FAILED, LineType.EXCEPTION, LineType.ERROR) else findings
@@ -121,7 +121,7 @@ def _score_examples(output: Output, findings: list[Finding]) -> None:
                 else OUTCOME - 0.2
             )
             for index in range(found.head + 1, found.end)[:_LINES_IN_EXAMPLE]:
-                output.lift(index, min(score, DETAIL) * _EACH_FURTHER_RULE ** (index - found.head))
+                output.lift(index, min(score, DETAIL + 0.3) * _EACH_FURTHER_RULE ** (index - found.head))
         else:
             score = IMPORTANT if not seen >= {found.file, found.message} else USEFUL
             for unit in output.units[found.head : found.end] if len(findings) > _FEW else ():
@@ -151,7 +151,7 @@ def _tie_to_scopes(output: Output, findings: list[Finding]) -> None:
                 output.tie(at, at + 1)  # the source that the carets point at
                 output.claimed.add(at + 1)
             if at + 1 in heads or at + 2 in heads:
-                output.units[at].score = ON_REQUEST
+                output.units[at].score, output.units[at].likelihood = ON_REQUEST, 0.0
                 output.claimed.add(at)
         if (head := inside.get(output.owners[at])) is not None and inside.get(at) != head:
             output.owners[at] = output.owners[head]

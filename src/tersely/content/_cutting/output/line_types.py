@@ -12,7 +12,7 @@ from tersely.content._patterns.failures import (
     sounds_like_trouble,
 )
 
-_OPENING = re.compile(r"\s*+(?:E |__|--|==|\d+\) |\[ RUN|# Sub|rspec |Start +\d)")
+_OPENING = re.compile(r"\s*+(?:E |_[_ ]|--|==|\d+\) |\[ RUN|# Sub|rspec |Start +\d)")
 _PASSED_LAST = re.compile(
     r"(?:\.\.\.?[ *]*(?:ok|OK|[Pp]assed|[Ss]kipped|ignored|expected failure)\b.{0,100}"
     r"| (?:PASSED|SKIPPED|XFAIL|XPASS)(?: \(.*\))?(?: +\[ *\d+%\])?)$"
@@ -25,7 +25,7 @@ _FAILED = re.compile(
     r"|\(fail\)|#  +Failed test"
     r"|Failed(?= \S+ \[)|rspec(?= \./)|ERROR:?(?= \w+ \([\w.]+\)| \S+::| \S+\.py(?: -|$)))\s++"
     r"(?!\(|\d+ (?:problem|test|of|error)|Console$|failing tests)(.+)"
-    r"|_{2,} (.*\w.*) _{2,}$|\s*+---- (\S+) stdout ----"
+    r"|_+ (.*[^\W_].*) _+$|\s*+---- (\S+) stdout ----"
     r"|(?:\[\w+\] +)?(?!Tests run)(\S+) .*<<< (?:FAILURE|ERROR)"
     r"|\s*+(?:test )?(\S.*?)(?:(?: \.\.\. |\.{4,})(?:FAILED|FAIL|ERROR|Failed)\b.{0,20}"
     r"|(?<!\.)\.++\*{3}(?!Skipped|.*Disabled)[A-Z].{0,60}"
@@ -106,6 +106,7 @@ class LineType(IntEnum):
 
 
 TESTS = frozenset((LineType.PASSED, LineType.STARTED, LineType.FAILED))
+PASSING_TESTS = "tests that did not fail"  # what a gap of them is said to hold
 FAILURES = frozenset((LineType.EXIT, LineType.EXCEPTION, LineType.ERROR))
 
 

@@ -2,11 +2,12 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from itertools import islice
 
 from tersely import _markers
 from tersely.content._cutting.output.failures import score_exceptions, score_failed_tests
 from tersely.content._cutting.output.findings import score_findings
-from tersely.content._cutting.output.line_types import FAILURES, TESTS, LineType
+from tersely.content._cutting.output.line_types import FAILURES, PASSING_TESTS, TESTS, LineType
 from tersely.content._cutting.output.model import likelihoods
 from tersely.content._cutting.output.output import Output
 from tersely.content._cutting.output.patterns import score_patterns
@@ -30,13 +31,9 @@ _IN_LONG_SECTION = _OUTPUT_LINE._replace(inherits=False)  # who names a step doe
 _LONG_SECTION = 60
 _SUMMARY_LINES = 3  # one summary may take this many
 _MOST_TOTALS = 6
-_MOST_ERRORS, _LIKELY = 3, 0.3
+_MOST_ERRORS, _LIKELY = 4, 0.25
 _FEWEST_COUNTED = 4
-_LABELS = {
-    LineType.PASSED: "tests that did not fail",
-    LineType.STARTED: "tests that did not fail",
-    LineType.FRAME: "stack frames",
-}
+_LABELS = {LineType.PASSED: PASSING_TESTS, LineType.FRAME: "stack frames"}
 
 
 def score_output(units: list[Unit], budget: int) -> Output:
@@ -103,13 +100,19 @@ def _score_likeliest_errors(output: Output) -> None:
     errors = (
         index
         for index in output.where(LineType.ERROR)
-        if index not in output.claimed and output.templates[index]
+        if index not in output.claimed and len(output.templates[index]) > 3
     )
+    errors = (index for index in errors if not _continues_error(output, index))
     ranked = sorted(errors, key=lambda index: -output.units[index].likelihood)
     distinct = {output.templates[index]: index for index in reversed(ranked)}
     for index in [index for index in ranked if distinct[output.templates[index]] == index][:_MOST_ERRORS]:
         if output.units[index].likelihood > _LIKELY:
             output.lift(index, DETAIL + output.units[index].likelihood / 10)
+
+
+def _continues_error(output: Output, index: int) -> bool:
+    """Some tools repeat the level on each line of a message, and indent the rest."""
+    return output.types[index - 1] is LineType.ERROR and "  " in output.lines[index][:12]
 
 
 def _score_outcome(output: Output) -> None:
@@ -125,6 +128,14 @@ def _score_outcome(output: Output) -> None:
         output.owners[index] = (
             output.outline.sections[index] if output.indent(index) and not is_beside_last else -1
         )
+    for step in output.steps.failed if not output.claimed else ():
+        words = (
+            index
+            for index in reversed(step)
+            if output.has_words(index) and output.types[index] is not LineType.EXIT
+        )
+        for index in islice(words, 1):
+            output.lift(index, AHEAD_OF_PASSAGES + 0.3)  # a command's last words often say why it gave up
     for index in (*last, *output.steps.commands, *output.steps.verdicts):
         output.lift(index, OUTCOME)
         output.owners[index] = -1
@@ -141,7 +152,7 @@ def _link(output: Output) -> None:
             unit.score, unit.label = NEVER_ALONE, None
         elif owner >= 0 and owner not in output.notices:
             unit.needs += (owner,)
-        if line_type in _LABELS and not (line_type is LineType.STARTED and index in output.claimed):
+        if line_type in _LABELS:
             unit.label = _LABELS[line_type]
         unit.unit_type = _IN_LONG_SECTION if members[owner] > _LONG_SECTION else _OUTPUT_LINE
 

@@ -134,6 +134,17 @@ def split_table(table: Table, goal: Goal) -> list[Unit]:
     return [*units, Unit(table.closing_rule, IMPORTANT, needs, count=0)] if table.closing_rule else units
 
 
+def score_rows(
+    units: Sequence[Unit], names: Sequence[str], rows: Sequence[Sequence[str]], query: Query
+) -> None:
+    """For a table that keeps a notation of its own. Its rows get the same states as any other's."""
+    columns = columns_of(names, rows)
+    states = States.of(columns, counts_first=bool(query))
+    for row, (unit, score) in enumerate(zip(units, rate_records(columns, len(rows), query), strict=True)):
+        unit.score = max(unit.score, score)
+        states.mark(unit, [columns[place].cells.get(row, "") for place in states.places])
+
+
 def _rows(
     lines: Sequence[str],
     base_scores: list[float],

@@ -49,7 +49,6 @@ class States:
         # Beside a column that is surely a state, a lopsided one is more likely a note or a count.
         least = _SURE if best and ranks[best[0]] >= _SURE else _LOPSIDED
         self.places = best[:1] + [at for at in best[1:] if ranks[at] >= least]
-        self.are_sure = least == _SURE
         score = math.inf if counts_first else STATE_COUNTS
         self._tallies = [Tally(write_path(candidates[at][0]), noun, score=score) for at in self.places]
         self._unseen = [_scores(*candidates[at]) for at in self.places]

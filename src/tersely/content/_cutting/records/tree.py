@@ -5,10 +5,11 @@ from collections.abc import Callable, Collection, Iterable, Iterator
 
 from tersely.content._cutting.lines import MANY_UNITS, grouped, split_oversize
 from tersely.content._cutting.ranking.query import Goal
-from tersely.content._cutting.records.rows import TITLE_SCORE, record_units
+from tersely.content._cutting.records.rows import TITLE_SCORE, record_units, score_rows
 from tersely.content._cutting.records.scores import lists_with_failures
 from tersely.content._cutting.records.states import States
-from tersely.content._cutting.units import IMPORTANT, Unit, UnitType, append_units
+from tersely.content._cutting.units import IMPORTANT, ROW, Unit, UnitType, append_units
+from tersely.content._parsers.tables.cells import has_usual_name, may_be_data
 from tersely.content._patterns.failures import sounds_like_trouble
 from tersely.content._patterns.truncation import Extent
 from tersely.content._records import syntax as syntax
@@ -19,6 +20,7 @@ from tersely.content._records.values import JsonParser, Value
 _FIELD, _ITEM = UnitType("field"), UnitType("item")
 _SMALL = 160  # characters; a value this short is one unit
 _LONG = 4 * _SMALL  # a string this long is cut inside, as a text of its own
+_FEWEST_ROWS, _MOST_NAMES = 8, 200
 _DEEPEST_HELD_JSON = 20
 _FEWEST_FOR_STATES = 20  # members; fewer are one record's own flags
 
@@ -66,6 +68,7 @@ class _TreeSplitter:
         self._root_noun = root_noun
         self._split_string = split_string
         self._root = root
+        self._names: list[str] = []  # of the columns, where a sibling of the rows lists them
         self._extent = extent
         self._passage = -1
 
@@ -85,6 +88,7 @@ class _TreeSplitter:
             for unit in grouped(self._with_states(fields, value.values()), len(value)):
                 self.units.append(unit)  # one at a time, since a field's worth depends on its place
         elif isinstance(value, dict):
+            self._names = next(filter(None, map(_column_names, value.values())), self._names)
             for key, item in value.items():
                 self.add((*path, key), item, needs)
         else:
@@ -166,8 +170,19 @@ class _TreeSplitter:
             text = "\n".join(map(write_inner, group))
             score = _ITEM_SCORE + _EARLY_ITEM / (1 + start) + IMPORTANT * sounds_like_trouble(text)
             self.units.append(Unit(text, score, title, count=len(group), unit_type=_ITEM, total=len(items)))
-        if step == 1:
+        if step == 1 and _are_rows(items):
+            self._score_as_rows(self.units[first:], [list(map(write_cell, item)) for item in items], first)
+        elif step == 1:
             self.units[first:] = self._with_states(self.units[first:], items)
+
+    def _score_as_rows(self, units: list[Unit], rows: list[list[str]], first: int) -> None:
+        names = self._names if len(self._names) == len(rows[0]) else []
+        has_header = not names and has_usual_name(rows[0]) and not may_be_data(rows[0])
+        for unit in units[has_header:]:
+            unit.unit_type, unit.total, unit.score = ROW, len(rows) - has_header, 0.0
+            unit.needs += (first,) * has_header
+        names = rows[0] if has_header else names or [f"column {place + 1}" for place in range(len(rows[0]))]
+        score_rows(units[has_header:], names, rows[has_header:], self._goal.query)
 
     def _add_table(self, path: Path, value: Value, records: list[Value], needs: tuple[int, ...]) -> None:
         keys = list(value) if isinstance(value, dict) else []
@@ -216,6 +231,19 @@ class _TreeSplitter:
             if key != label:
                 self.add((*path, key), item, needs)
         self._passage = outer
+
+
+def _are_rows(items: list[Value]) -> bool:
+    """Whether they are lists of one length, as a database's driver or a spreadsheet gives its rows."""
+    are_lists = len(items) >= _FEWEST_ROWS and all(type(item) is list for item in items)
+    return are_lists and len(set(map(len, items))) == 1 and len(items[0]) > 1
+
+
+def _column_names(value: Value) -> list[str]:
+    if type(value) is not list or len(value) > _MOST_NAMES:
+        return []
+    names: list[Value] = [item.get("name") if type(item) is dict else item for item in value]
+    return names if all(type(name) is str for name in names) else []
 
 
 def _is_small(value: Value, limit: int) -> bool:

@@ -159,9 +159,19 @@ def other_form() -> str:
     return _marker("the file's data in a shorter form; the file itself looks different")
 
 
+# A command that is still running.
+
+HELD_BACK = _marker("more is held back until the command ends")
+LATEST_LINES = _marker("more is held back until the command ends; its latest lines follow")
+
+
+def from_the_start(after: str) -> str:
+    """On a line of its own, after what has been printed."""
+    return "\n" * (not after.endswith("\n")) + _marker("the whole output, from its first line") + "\n"
+
+
 # How to get back what was cut.
 
-FROM_THE_START = _marker("the whole output, from its first line")
 _FULL_TEXT = re.compile(r"\[… full text: [^\]\n]{0,40}?expand (?:ref )?(r[0-9]+)[^\]\n]{0,250}\]")
 
 
@@ -171,7 +181,7 @@ def full_text(ref: str) -> str:
 
 def full_text_by(command: str, ref: str) -> str:
     """For a reader who has a shell, and not the expand tool."""
-    if MARKER.fullmatch(in_one := _marker(f"full text: {command}")):
+    if MARKER.fullmatch(in_one := _marker(f"full text: {command}")) and ref_in(in_one) == ref:
         return in_one
     return _marker(f"full text: expand {ref} with the command below") + "\n" + command
 

@@ -5,10 +5,11 @@ import os
 import re
 import shlex
 import signal
+import sqlite3
 import subprocess
 import sys
 import time
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 
 import pytest
 from support import samples
@@ -16,7 +17,7 @@ from support.redis_server import RedisServer
 
 from tersely import _markers, count_tokens, to_json
 from tersely.cli._running._glance import has_little_to_gain
-from tersely.integrations import stats
+from tersely.integrations import originals, stats
 
 pytestmark = pytest.mark.slow
 
@@ -25,9 +26,9 @@ RUN = [sys.executable, "-m", "tersely", "run"]
 
 @pytest.fixture
 def shell(place):
-    def run(script):
+    def run(script, program="bash"):
         script = script.replace("RUN", shlex.join(RUN))
-        return subprocess.run(["bash", "-c", script], capture_output=True, timeout=30, **place)
+        return subprocess.run([program, "-c", script], capture_output=True, timeout=30, **place)
 
     return run
 
@@ -110,7 +111,10 @@ def test_descriptors_and_standard_input_reach_the_command(shell):
 
 
 def test_the_command_gets_the_environment_that_was_given(shell):
-    assert shell("env -i HOME=$HOME RUN --quiet -- /usr/bin/env | cut -d= -f1").stdout == b"HOME\n"
+    for reader in ("", "| cat"):
+        assert re.fullmatch(
+            rb"HOME=.*\n", shell(f"env -i HOME=$HOME RUN --quiet /usr/bin/env {reader}").stdout
+        )
 
 
 @pytest.mark.parametrize(
@@ -137,9 +141,51 @@ def test_a_daemon_neither_holds_us_up_nor_dies_of_our_end(shell, tmp_path):
     soon(lambda: (tmp_path / "log").read_text() == "built\nlate\nlater\n")
 
 
-def test_the_command_ends_when_nobody_reads(shell):
-    done = shell("RUN --quiet -- sh -c 'while echo y; do sleep .1; done' | head -1; echo ${PIPESTATUS[0]}")
-    assert (done.stdout, done.stderr) == (b"y\n141\n", b"")
+def test_the_command_ends_when_nobody_reads(started):
+    with started("--quiet", "--", "sh", "-c", "while echo y; do sleep .1; done") as process:
+        assert process.stdout.readline() == b"y\n"
+        process.stdout.close()
+        assert process.wait() == 141
+
+
+REPEATS = "sh -c 'yes PASSED | head -400'"
+
+
+@pytest.mark.parametrize("program", ["bash", "sh"])
+@pytest.mark.parametrize(
+    "pipeline",
+    [
+        "RUN --quiet -- COMMAND | wc -l",
+        "RUN -b 100 -- COMMAND 2>&1 | grep -c .",
+        "(cd /; timeout 60 RUN --quiet -- COMMAND; true) | cat | wc -l",
+        'echo "$(RUN --quiet -- COMMAND | wc -l)"',
+        "RUN --quiet -- COMMAND | { n=0; while read _; do n=$((n + 1)); done; echo $n; }",
+        "mkfifo f; wc -l <f & RUN --quiet -- COMMAND >f; wait",
+    ],
+)
+def test_a_program_of_the_same_pipeline_gets_the_commands_own_output(shell, program, pipeline):
+    assert shell(pipeline.replace("COMMAND", REPEATS), program).stdout.split() == [b"400"]
+
+
+@pytest.mark.parametrize(
+    "script",
+    [
+        "true | RUN --quiet -- COMMAND; true",
+        "sleep 5 >/dev/null 2>&1 & (RUN --quiet -- COMMAND; true); kill $!",
+        'echo "$(RUN --quiet -- COMMAND)"',
+        "RUN --quiet -- COMMAND >f; cat f",
+        "RUN --json -- COMMAND | cat",
+    ],
+)
+def test_other_readers_get_it_compressed(shell, script):
+    assert b"399 more times" in shell(script.replace("COMMAND", REPEATS)).stdout
+
+
+@pytest.mark.skipif(not os.path.exists("/bin/ps"), reason="There is no ps.")
+def test_a_pipeline_is_found_without_proc_too(shell):
+    code = "from tersely.cli._running import _pipeline as p; p._PROCESSES = '/no'; print(p.feeds_a_program())"
+    ask = shlex.join([sys.executable, "-c", code])
+    assert shell(f"{ask} | cat; {ask}; echo $({ask})").stdout.split() == [b"True", b"False", b"False"]
 
 
 COUNTING = """
@@ -184,6 +230,18 @@ def test_a_server_shows_its_port_and_dies_with_us(started, tmp_path):
         start = time.monotonic()
         assert held.read() == ""
         assert time.monotonic() - start < 30
+
+
+def test_a_command_that_hangs_shows_its_latest_lines_before_it_is_killed(started):
+    with started(
+        "--quiet", "-b", "1500", "--", "sh", "-c", "seq 3000; echo waits; exec sleep 120"
+    ) as process:
+        shown = b""
+        while not shown.endswith(b"waits\n"):
+            shown += (line := process.stdout.readline())
+            assert line
+        assert process.poll() is None
+        assert b"more is held back" in shown
 
 
 def test_a_question_is_shown_before_it_is_answered(started):
@@ -248,6 +306,55 @@ def test_a_cut_names_the_command_that_expands_it_from_any_folder(tersely, shell,
     assert "expand" in _markers.MARKER.findall(output)[-1]
     assert ("--store" in command) == bool(options)
     assert shell(f"cd /; {command} --lines 5").stdout.decode() == text.split("\n")[4]
+
+
+@pytest.fixture
+def read_only(place, tmp_path):
+    """The data folder cannot be made. A file is in its way, since root ignores permissions."""
+    (tmp_path / "data").touch()
+    (tmp_path / "tmp").mkdir()
+    place["env"] |= {"XDG_DATA_HOME": str(tmp_path / "data"), "TMPDIR": str(tmp_path / "tmp")}
+    return tmp_path / f"tmp/tersely-{os.getuid()}"
+
+
+def test_with_a_read_only_data_folder_originals_go_to_a_private_temporary_one(shell, read_only):
+    done = shell("RUN --quiet -b 200 -- seq 3000")
+    command, ref = re.search(r"(tersely expand (r\d+).*?)\]?$", done.stdout.decode()).groups()
+    assert (done.stderr, read_only.stat().st_mode & 0o777) == (b"", 0o700)
+    assert count_tokens(done.stdout.decode()) <= 200
+    assert shell(f"TMPDIR=/ {command} --lines 1234").stdout == b"1234"
+    assert shell(f"tersely expand {ref} --lines 1234").stdout == b"1234"
+
+
+def test_a_store_that_was_named_has_no_stand_in(shell, read_only):
+    done = shell("RUN --quiet -b 200 --store data/mine.db -- seq 3000")
+    assert b"mine.db" in done.stderr
+    assert b"\n1234\n" in done.stdout
+    assert not read_only.exists()
+
+
+@pytest.mark.parametrize("is_link", [False, True])
+def test_a_temporary_folder_that_others_could_read_is_not_used(tmp_path, monkeypatch, is_link):
+    folder = tmp_path / "shared"
+    (tmp_path / "target").mkdir(mode=0o700)
+    if is_link:
+        folder.symlink_to("target")
+    else:
+        folder.mkdir()
+        folder.chmod(0o777)
+    (tmp_path / "data").touch()
+    monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path / "data"))
+    monkeypatch.setattr(originals, "_temporary_folders", lambda: [folder, tmp_path / "ours"])
+    assert originals.writable_default("default", 30) == str(tmp_path / "ours/store.db")
+
+
+def test_old_originals_leave_the_temporary_store(shell, read_only, tmp_path):
+    ref = re.search(r"expand (r\d+)", shell("RUN --quiet -b 200 -- seq 3000").stdout.decode())[1]
+    with closing(sqlite3.connect(read_only / "store.db")) as db, db:
+        db.execute("UPDATE entries SET saved = saved - 31 * 86400")
+    assert shell(f"tersely expand {ref}").returncode == 0
+    shell("RUN --quiet -b 200 -- seq 4000")
+    assert shell(f"tersely expand {ref}").returncode == 1
 
 
 def test_a_cut_does_not_show_the_stores_password(tersely):

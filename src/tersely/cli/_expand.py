@@ -6,7 +6,7 @@ import tersely
 from tersely.cli._io import write_text
 from tersely.cli._options import location_of, store_options
 from tersely.integrations import stats
-from tersely.integrations.launch import Originals
+from tersely.integrations.originals import Originals
 from tersely.store import Store
 
 

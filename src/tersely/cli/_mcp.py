@@ -7,7 +7,7 @@ import click
 from tersely._report import Report
 from tersely.cli._options import exclude_tools_option, location_of, result_budget_option, store_options
 from tersely.integrations import settings
-from tersely.integrations.launch import Originals
+from tersely.integrations.originals import Originals
 from tersely.store import Store
 
 

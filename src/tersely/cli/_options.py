@@ -6,7 +6,8 @@ from typing import Any
 
 import click
 
-from tersely.store import DEFAULT_NAMESPACE, RedisStore, SQLiteStore, Store
+from tersely.integrations.originals import open_store
+from tersely.store import DEFAULT_NAMESPACE, SQLiteStore, Store
 
 query_option = click.option("--query", "-q", help="What the reader needs from the text.")
 budget_option = click.option(
@@ -29,12 +30,6 @@ exclude_tools_option = click.option(
     metavar="NAME",
     help="Leave this tool's results alone. Repeatable.",
 )
-
-
-def open_store(location: str | None, namespace: str) -> Store:
-    if location and "://" in location:
-        return RedisStore(location, namespace=namespace)
-    return SQLiteStore(location, namespace=namespace)
 
 
 def location_of(store: Store) -> str:

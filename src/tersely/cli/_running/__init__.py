@@ -1,4 +1,4 @@
-"""`tersely run`. Only `_compressing` imports click and the tokenizer, which are slow to load."""
+"""`tersely run`. Click and the tokenizer load slowly, so only `_compressing` and `_progress` use them."""
 
 import errno
 import os
@@ -8,6 +8,7 @@ from tersely._errors import ConfigError
 from tersely.cli._running._child import Child
 from tersely.cli._running._job import Job, quiet_job
 from tersely.cli._running._output import Output
+from tersely.cli._running._pipeline import feeds_a_program
 from tersely.cli._running._process import Process, become
 from tersely.integrations import settings
 
@@ -28,6 +29,10 @@ def run_job(job: Job) -> int:
     try:
         _follow_settings(job)
         if job.is_excluded and not job.as_json:
+            become(job.command)
+        if not job.as_json and feeds_a_program():
+            if not job.quiet and os.isatty(2):
+                sys.stderr.write("The output goes to another program, so it is not compressed.\n")
             become(job.command)
         child = Child(job.command)
     except ConfigError as error:
@@ -57,3 +62,4 @@ def _follow_settings(job: Job) -> None:
     if not job.is_excluded:
         found = settings.load(result_budget=job.budget)
         job.budget, job.is_excluded = found.budget_for(job.tool), job.tool in found.exclude_tools
+        job.keep_days = found.keep_days

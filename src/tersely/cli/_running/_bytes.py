@@ -5,13 +5,13 @@ import select
 import sys
 
 
-def write(data: bytes | bytearray) -> None:
+def write(data: bytes | bytearray, descriptor: int = 1) -> None:
     rest = memoryview(data)
     while rest:
         try:
-            rest = rest[os.write(1, rest) :]
+            rest = rest[os.write(descriptor, rest) :]
         except BlockingIOError:  # the caller's pipe does not block
-            select.select([], [1], [])
+            select.select([], [descriptor], [])
 
 
 def warn_left_alone(cause: str) -> None:

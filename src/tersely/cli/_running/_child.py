@@ -61,6 +61,11 @@ class Child(Process):
         return status
 
 
+def output_is_saved_apart() -> bool:
+    """As after `> out.patch`."""
+    return _errors_go_elsewhere() and _is_file(1)
+
+
 def _errors_go_elsewhere() -> bool:
     """As after `> out.patch` or `2> /dev/null`, where the user means to keep the two streams apart."""
     try:

@@ -12,6 +12,7 @@ class Job:
     kind: str | None = None
     store: str | None = None
     namespace: str | None = None
+    keep_days = 0  # from the settings
     as_json = False
     quiet = False
     is_excluded = False

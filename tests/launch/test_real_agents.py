@@ -7,6 +7,7 @@ import subprocess
 import sys
 from datetime import UTC, datetime
 from itertools import pairwise
+from pathlib import Path
 
 import pytest
 from support.coding_agents import AGENTS, ANSWERS, URL, Machine, why_not
@@ -217,6 +218,48 @@ def test_claude_code_is_shown_the_true_end_of_a_failure(agent, machine):
 
 
 @only("claude")
+@pytest.mark.parametrize("lines", [600, 6000])
+def test_claude_code_is_shown_the_middle_of_a_failure(agent, machine, lines):
+    run = machine.run(launched(agent), script(agent, "sh build.sh 300 0", f"sh build.sh {lines} 1"))
+    last = json.dumps(turns(agent, run)[-1]["messages"]).partition("Exit code 1")[2]
+    assert ERROR in last.partition("This is made from all of it")[2]
+
+
+@only("claude")
+def test_the_shell_prefix_changes_nothing_else(agent, machine):
+    server = machine.write(
+        "my server.py", (Path(__file__).parents[1] / "support/coding_agents/_notes_server.py").read_text()
+    )
+    machine.write(
+        ".mcp.json",
+        {"mcpServers": {"notes": {"command": sys.executable, "args": [str(server)], "alwaysLoad": True}}},
+    )
+    guard = {"type": "command", "command": "if grep -q forbidden; then echo 'not that' >&2; exit 2; fi"}
+    machine.write(
+        "~/.claude/settings.json", {"hooks": {"PreToolUse": [{"matcher": "Bash", "hooks": [guard]}]}}
+    )
+    background = {"command": "echo started; sleep 0.5; echo ended > done.txt", "run_in_background": True}
+    calls = [
+        agent.shell("mkdir -p sub && cd sub"),
+        agent.shell('basename "$PWD"; echo "$0 ${CLAUDE_CODE_SHELL_PREFIX-none}" \'it is\'; (exit 3)'),
+        agent.shell("echo forbidden"),
+        Turn(calls=[("Bash", background)]),
+        agent.shell("sleep 1.5; cat done.txt; rm done.txt"),
+    ]
+
+    def reply(body):
+        results = agent.results(body) if agent.tools(body) else calls
+        return calls[len(results)] if len(results) < len(calls) else Turn("All done.")
+
+    without, under = (turns(agent, machine.run(start(agent), reply))[-1] for start in (alone, launched))
+    results = agent.results(under)
+    assert [*results[:3], results[4]] == [*agent.results(without)[:3], "ended"]
+    assert results[1].startswith("Exit code 3\nsub\n")
+    assert "not that" in results[2]
+    assert any(tool["name"].startswith("mcp__notes") for tool in agent.tools(under))
+
+
+@only("claude")
 def test_tersely_run_keeps_the_middle_of_a_failure_and_its_cut_expands(agent, machine):
     command = f"{' '.join(TERSELY)} run --quiet --budget 1500 -- sh build.sh 2000 1"
 
@@ -311,6 +354,23 @@ def test_codex_may_expand_in_its_default_sandbox(agent, machine):
 
     run = machine.run(launched(agent, "exec", "--skip-git-repo-check", "Look it up"), reply)
     assert "Nothing is stored" in agent.results(turns(agent, run)[-1])[0]
+
+
+@only("codex")
+def test_tersely_run_cuts_and_expands_inside_codexs_sandbox(agent, machine):
+    # The sandbox would otherwise open all of /tmp, which holds this test's home.
+    sandbox = ["--sandbox", "workspace-write", "-c", "sandbox_workspace_write.exclude_slash_tmp=true"]
+    build = f"{' '.join(TERSELY)} run --quiet --budget 1500 -- sh build.sh 2000 1"
+
+    def reply(body):
+        if len(results := agent.results(body)) == 1:
+            command = re.search(r"(\S+ -P -m tersely expand .*?)\]?$", results[0], re.MULTILINE)
+            return agent.shell(f"{command[1] if command else 'echo'} --grep module_123.c")
+        return Turn("All done.") if results else agent.shell(build)
+
+    run = machine.run(alone(agent, "exec", "--skip-git-repo-check", *sandbox, "Build it"), reply)
+    assert_cut_and_expanded(agent, run)
+    assert not (machine.home / ".local/share/tersely").exists()
 
 
 @only("gemini")

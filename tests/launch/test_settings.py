@@ -79,7 +79,11 @@ def test_claude_codes_settings_win_over_its_environment(monkeypatch):
     monkeypatch.setenv("ANTHROPIC_BASE_URL", "https://other.example")
     write("~/.claude/settings.json", "\ufeff" + json.dumps({"env": {"ANTHROPIC_BASE_URL": THEIRS}}))
     assert claude_settings()["env"] == {"ANTHROPIC_BASE_URL": f"via {THEIRS}"}
-    assert changes(_claude, "--setting-sources", "project").environment == {
+    environment = changes(_claude, "--setting-sources", "project").environment
+    assert {
+        name: environment[name]
+        for name in environment.keys() - {"CLAUDE_CODE_SHELL_PREFIX", "TERSELY_OUTPUTS"}
+    } == {
         "ANTHROPIC_BASE_URL": "via https://other.example",
         "BASH_MAX_OUTPUT_LENGTH": "150000",
     }

@@ -87,7 +87,9 @@ class Codex:
         )
 
     def shell(self, command):
-        code = f"const r = await tools.exec_command({json.dumps({'cmd': command})}); text(r.output);"
+        options = {"cmd": command, "yield_time_ms": 30_000}  # on a busy machine, the usual 10 s may not do
+        code = '// @exec: {"yield_time_ms": 60000}\n'
+        code += f"text((await tools.exec_command({json.dumps(options)})).output);"
         return [{"type": "custom_tool_call", "name": "exec", "input": code}]
 
     def expand(self, **arguments):

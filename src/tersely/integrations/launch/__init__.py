@@ -2,6 +2,6 @@
 
 from tersely.integrations.launch._agent import Unsupported
 from tersely.integrations.launch._session import Session, find_agent, prepared
-from tersely.integrations.launch._setup import Originals, Setup
+from tersely.integrations.launch._setup import Setup
 
-__all__ = ["Originals", "Session", "Setup", "Unsupported", "find_agent", "prepared"]
+__all__ = ["Session", "Setup", "Unsupported", "find_agent", "prepared"]

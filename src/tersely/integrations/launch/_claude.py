@@ -1,4 +1,4 @@
-"""Claude Code: a base URL, one MCP server and one hook, all for this run only."""
+"""Claude Code: a base URL, one MCP server and hooks, all for this run only."""
 
 import json
 import os
@@ -19,14 +19,23 @@ from tersely.integrations.launch._agent import (
     read_settings,
     setting,
 )
-from tersely.integrations.launch._claude_hook import EVENT, TOOL
+from tersely.integrations.launch._claude_hook import (
+    EVENT,
+    FAILURE_EVENT,
+    OUTPUTS_VARIABLE,
+    PREFIX_VARIABLE,
+    TOOL,
+    write_prefix,
+)
 from tersely.integrations.launch._network import adopt_network, is_about_the_network, past_corporate_proxy
 from tersely.integrations.launch._setup import SERVER_NAME, helper
 from tersely.integrations.settings import means_yes
 
 _URL = "ANTHROPIC_BASE_URL"
 _ANTHROPIC = "https://api.anthropic.com"
-_CLOUDS = re.compile(r"CLAUDE_CODE_USE_(BEDROCK|VERTEX|FOUNDRY|MANTLE|ANTHROPIC_AWS)")
+_CLOUDS = re.compile(
+    r"CLAUDE_CODE_USE_(BEDROCK|VERTEX|FOUNDRY|MANTLE|ANTHROPIC_AWS|ANTHROPIC_GOOGLE_CLOUD|GATEWAY)"
+)
 _ELSEWHERE = ("--bg", "--background", "--cloud", "--desktop", "--remote-control", "--tmux")
 _MANAGED = {"darwin": "/Library/Application Support/ClaudeCode", "win32": r"C:\Program Files\ClaudeCode"}
 _FROM_ITS_FOLDER = re.compile(r'(?:Read|Edit|Write)\(/(?!/)|"filesystem"')
@@ -60,6 +69,11 @@ def changes(launch: Launch) -> Changes:
         command, *arguments = helper("hook")
         hook = {"type": "command", "command": command, "args": arguments}
         ours["hooks"] = {EVENT: [{"matcher": TOOL, "hooks": [hook]}]}
+        if sys.platform == "linux" and PREFIX_VARIABLE not in variables:  # the prefix needs /proc
+            outputs = Path(launch.cleanup.enter_context(tempfile.TemporaryDirectory(prefix="tersely-")))
+            if os.access(prefix := write_prefix(outputs), os.X_OK) and re.fullmatch(r"[\w/.-]+", str(prefix)):
+                environment |= {PREFIX_VARIABLE: str(prefix), OUTPUTS_VARIABLE: str(outputs)}
+                ours["hooks"][FAILURE_EVENT] = ours["hooks"][EVENT]
     return Changes([*_expand_tool(launch), *_with_settings(launch, ours)], environment)
 
 

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from inline_snapshot import snapshot
 from support.histories import history, notes, results, source
 
-from tersely import ContextCompactor, Pipeline, StableCompressor
+from tersely import ContextCompactor, MemoryStore, Pipeline, StableCompressor
 
 READ = ("Read", {"file_path": "/srv/area.py"})
 SETTINGS = json.dumps(
@@ -190,3 +190,31 @@ def test_a_result_whose_call_is_not_in_the_request_may_be_a_file():
         StableCompressor().process_request({"messages": messages, "thread": "t1"}).body["messages"]
         == messages
     )
+
+
+def with_store(*calls):
+    return results(StableCompressor(MemoryStore()).process(history(*calls)).messages)
+
+
+def entries(count):
+    return "".join(
+        f"2026-03-01 10:00:{n % 60:02} INFO request {n * 7919:x} of session {n * 104729:x} was served\n"
+        for n in range(count)
+    )
+
+
+@pytest.mark.parametrize(
+    "command", ["tail -n 90 app.log", "sed -n '400,489p' app.log", "cat app.log | head -90"]
+)
+def test_lines_that_were_picked_by_number_all_show(command):
+    assert with_store(("bash", {"command": command}, entries(90))) == [entries(90)]
+    assert "omitted" in with_store(("bash", {"command": "cat app.log"}, entries(90)))[0]
+
+
+@pytest.mark.parametrize("wrap", [str, lambda text: json.dumps({"type": "text", "text": text})])
+def test_each_file_of_one_read_follows_its_own_rule(wrap):
+    text = f"api.log:\n{entries(3000)}\n---\nREADME.md:\n{notes(150)}\n"
+    [shown] = with_store(("read_multiple_files", {"paths": ["api.log", "README.md"]}, wrap(text)))
+    assert f"README.md:\n{notes(150)}" in shown
+    assert shown.index("api.log:") < shown.index("omitted") < shown.index("README.md:")
+    assert len(shown) < len(text) / 5

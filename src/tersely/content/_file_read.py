@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Sequence
 from functools import cached_property
+from itertools import pairwise
 
 from tersely import _markers
 from tersely._errors import InputError
@@ -48,12 +49,31 @@ class FileRead:
         return self.allows is not None
 
     def may_be_cut(self, block: Block, looks_like_source: bool) -> bool:
+        if all(read.is_picked for read in self._files) and not self._is_large(self._text):
+            return False
         if self._is_allowed(Allows.CUT):
             return True
         is_large = self._is_allowed(Allows.CUT_IF_LARGE) and self._is_large(self._text)
         return not looks_like_source and (
             is_large or (self._is_allowed(Allows.CUT_IF_LOG) and is_bulk(block))
         )
+
+    def by_file(self) -> list[tuple[Read | None, str]]:
+        """Part a read of several files, some of which may be cut, at the line that names each.
+
+        Empty unless each file is named on one short line, in order. Text above the first has no file.
+        """
+        if len(self._files) < 2 or self.allows or not any(allowed_for([read.path]) for read in self._files):
+            return []
+        text = str(self._opened or self._unescaped or self._text)
+        starts = []
+        for read in self._files:
+            headings = re.findall(rf"(?m)^\W{{0,8}}{re.escape(read.path)}(?: contents)?\W{{0,8}}$", text)
+            if len(headings) != 1:
+                return []
+            starts.append(f"\n{text}\n".index(f"\n{headings[0]}\n"))
+        parts = [text[start:end] for start, end in pairwise([0, *starts, len(text)])]
+        return list(zip([None, *self._files], parts, strict=True)) if starts == sorted(starts) else []
 
     @cached_property
     def own_lines(self) -> Form:

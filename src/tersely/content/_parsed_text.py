@@ -19,7 +19,7 @@ from tersely.content._cutting.outline import heading_spans
 from tersely.content._cutting.ranking.query import Goal, Query
 from tersely.content._cutting.select import select
 from tersely.content._cutting.split import split
-from tersely.content._cutting.units import Unit
+from tersely.content._cutting.units import ESSENTIAL, Unit, append_units
 from tersely.content._file_read import FileRead
 from tersely.content._files.names import Read, confirmed
 from tersely.content._line_numbers import has_line_numbers, has_other_numbers, unnumbered
@@ -35,6 +35,7 @@ from tersely.content._text import BOM, MAX_INPUT_BYTES, is_binary, refuse_oversi
 EARLIEST_CUT = 1500
 _BULK_TOKENS = (1200, 2000)  # a third of it stays, within these
 _LATEST_CUT, _DOCUMENT_TOKENS = 10_000, 6000
+_FOOTER_TOKENS = 30
 _BINARY_TOKENS = 200  # enough to tell what it is
 _SAMPLE_CHARACTERS = 20_000
 
@@ -114,7 +115,15 @@ class ParsedText:
         if self._is_binary:
             return None if given else _BINARY_TOKENS
         if self._read and not self._read.allows:
-            return None
+            budgets = [part.budget_for(part._tokens, given) for part in self._files]
+            return (
+                sum(
+                    budget or part._tokens + _FOOTER_TOKENS
+                    for budget, part in zip(budgets, self._files, strict=True)
+                )
+                if any(budgets)
+                else None
+            )
         if given:
             budget = given
         elif is_bulk(self._block):
@@ -218,6 +227,8 @@ class ParsedText:
 
     def _cut(self, budget: int, query: Query, footer: str, pads: bool) -> tuple[Form, int]:
         read = self._read
+        if self._files:
+            return self._cut_each_file(budget, query, footer, pads)
         goal = Goal(query, budget, self._tokenizer, own_lines=bool(read) and not read.other_form)
         opened = read.opened_for_cut if goal.own_lines else None
         units = ParsedText(str(opened)).split(goal) if opened else self.split(goal)
@@ -232,6 +243,29 @@ class ParsedText:
             self._tokenizer,
             footer=footer,
             pads=pads,
+        )
+        return text, tokens
+
+    @cached_property
+    def _files(self) -> list["ParsedText"]:
+        """The parts of a read of several files that follow different rules."""
+        parts = self._read.by_file() if self._for_model else []
+        return [
+            ParsedText(text, for_model=True, files=[read or Read("text.md")]) for read, text in parts if text
+        ]
+
+    def _cut_each_file(self, budget: int, query: Query, footer: str, pads: bool) -> tuple[Form, int]:
+        """The files that must stay whole go first, and the others share what is left."""
+        units: list[Unit] = []
+        for part in self._files:
+            if part.budget_for(part._tokens, None if part._tokens > EARLIEST_CUT else part._tokens):
+                more = part.split(Goal(query, budget, self._tokenizer, own_lines=True))
+                more[0].score = ESSENTIAL  # it names the file
+                append_units(units, more, needs=(len(units),))
+            else:
+                units.append(Unit(part._text.removesuffix("\n"), 2 * ESSENTIAL, count=part._text.count("\n")))
+        text, _, tokens = select(
+            units, guarded_scores(units, query), budget, self._tokenizer, footer=footer, pads=pads
         )
         return text, tokens
 

@@ -66,6 +66,9 @@ _NEXT_IN_LIST = re.compile(r"""(["']), ?\1""")
 _ASSIGNMENT = re.compile(r"\w+=")
 _COUNT = re.compile(r"(?:[-+]?\d+\w?|[+;]|\\;)$")
 _DATA_FILE = re.compile(r"""(?<![^\s"'=])(?!https?:)[\w./:@~-]{1,300}\.(?:json|ya?ml|xml|[ct]sv)(?![\w.])""")
+_LINE_COUNT = re.compile(r"(?:^| )(?:-n ?|--lines[= ]|-)(\d{1,9})\b")
+_LINE_RANGE = re.compile(r"(\d{1,9}),(\d{1,9})p")
+_MOST_PICKED_LINES = 100
 _DEEPEST = 4  # commands within commands
 
 
@@ -121,6 +124,8 @@ def _shown_by(pipeline: list[Command], depth: int) -> list[Read]:
                 shown = []
             elif _numbers(program, arguments):
                 shown = [read._replace(is_numbered=True) for read in shown]
+            if _picks_few_lines(program, arguments):
+                shown = [read._replace(is_picked=True) for read in shown]
             # A loop's input is no more its output than a search's is.
             if program == "done" or _picks_hits(program, arguments):
                 shown = [read._replace(is_hits=True) for read in shown]
@@ -216,7 +221,18 @@ def _read_with(program: str, before: list[str], arguments: list[str]) -> list[Re
     elif not paths and "xargs" in before and program in _PRINTERS | _SCRIPTED:
         paths = _operands(program, [*arguments, "{}"])
     is_numbered, is_hits = _numbers(program, arguments), _picks_hits(program, arguments)
-    return [Read(path, is_numbered, is_hits) for path in paths]
+    return [
+        Read(path, is_numbered, is_hits, is_picked=_picks_few_lines(program, arguments)) for path in paths
+    ]
+
+
+def _picks_few_lines(program: str, arguments: list[str]) -> bool:
+    given = " ".join(arguments)
+    if program in ("head", "tail") and "+" not in given and "-c" not in given:
+        count = _LINE_COUNT.search(given)
+        return not count or int(count[1]) <= _MOST_PICKED_LINES
+    ranges = _LINE_RANGE.findall(given) if program == "sed" else []
+    return 0 < sum(int(last) + 1 - int(first) for first, last in ranges) <= _MOST_PICKED_LINES
 
 
 def _run_by(programs: set[str], text: str, depth: int) -> list[Read]:

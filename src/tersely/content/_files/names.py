@@ -58,6 +58,7 @@ class Read(NamedTuple):
     is_numbered: bool | None = None  # by the call. None if it does not say.
     is_hits: bool = False  # only the few lines that a search picks
     is_aside: bool = False  # and the call prints something else too
+    is_picked: bool = False  # a few dozen lines that the call chose by their numbers
     is_guess: bool = False  # the call may do anything with it, so the result decides
 
 

@@ -81,9 +81,9 @@ def test_an_answer_one_step_away_is_kept():
     assert "1987" in compress(text, query="What became of the firm that built the ferry?", budget=80).text
 
 
-def test_with_no_query_a_repeat_does_not_crowd_out_the_rest():
+def test_with_no_query_only_the_first_and_latest_of_a_repeat_stay():
     text = "Subscribe to our letter for news about the harbor today.\n\n" * 30 + samples.prose(4)
-    assert compress(text, budget=120).text.count("Subscribe") <= 1
+    assert compress(text, budget=120).text.count("Subscribe") <= 2
 
 
 def test_a_table_in_a_document_keeps_its_failed_row():

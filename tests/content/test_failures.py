@@ -62,21 +62,11 @@ def test_findings_are_counted_by_rule_and_file_and_stand_under_their_own():
 /shop/src/cart.js
    1:7   error  'cart0' is assigned a value but never used  no-unused-vars
    2:12  error  'basin_amber' is not defined  no-undef
-[… lines 4-10 omitted]
+   5:7   error  'cart1' is assigned a value but never used  no-unused-vars
+   6:12  error  'cedar_amber' is not defined  no-undef
+[… lines 6-10 omitted]
   18:12  error  'fjord_amber' is not defined  no-undef
-[… lines 12-13 omitted]
-
-/shop/src/order.js
-[… lines 16-27 omitted]
-
-/shop/src/pay.js
-[… lines 30-41 omitted]
-
-/shop/src/ship.js
-[… lines 44-55 omitted]
-
-/shop/src/user.js
-[… lines 58-69 omitted]
+[… lines 12-69 omitted]
 [… all 60 findings by rule: no-unused-vars (30), no-undef (30)]
 [… all 60 findings by file: /shop/src/cart.js (12), /shop/src/order.js (12), /shop/src/pay.js (12), /shop/src/ship.js (12), /shop/src/user.js (12)]
 

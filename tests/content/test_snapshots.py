@@ -123,7 +123,7 @@ def test_a_cut_keeps_whole_rows_under_their_header(budget, query):
     assert all(re.search(r'row .*link "10\d\d".*cell "(paid|disputed)"', row) for row in rows)
     assert shown.index('heading "Orders"') < shown.index('columnheader "State"') < shown.index(rows[0])
     assert ('"1017"' if query else '"disputed"') in shown
-    assert len(rows) + sum(map(int, re.findall(r"(\d+) rows?\b.* omitted", shown))) == 60
+    assert len(rows) + sum(map(int, re.findall(r"(\d+) of 60 rows omitted", shown))) == 60
 
 
 def test_a_cut_says_how_the_omitted_rows_divide():
@@ -150,7 +150,8 @@ def test_a_head_of_plain_cells_names_the_columns():
     text = f"- table [ref=t]:\n  - rowgroup:\n{row(0, 'Job', 'State')}  - rowgroup:\n{rows}"
     shown = compress(text, budget=200, query="job42").text
     assert 'cell "State"' in shown
-    assert re.search(r"omitted rows by State: done \(\d+\), failed \(1\)", shown)
+    assert shown.count('cell "failed"') == 2
+    assert re.search(r"omitted rows by State: done \(\d+\)\]", shown)
 
 
 def test_a_ref_does_not_run_into_what_follows_it():

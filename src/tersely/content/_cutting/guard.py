@@ -11,7 +11,7 @@ from itertools import islice
 from tersely import _markers
 from tersely.content._cutting.ranking.query import Query
 from tersely.content._cutting.units import AHEAD_OF_PASSAGES, CAUSE, ESSENTIAL, LINE, OUTCOME, Unit
-from tersely.content._patterns.failures import EXIT_STATUS, is_error_message
+from tersely.content._patterns.failures import EXIT_STATUS, is_error_message, sounds_like_trouble
 from tersely.content._patterns.templates import templates
 from tersely.content._patterns.truncation import notice_lines
 
@@ -49,7 +49,7 @@ def guarded_scores(units: list[Unit], query: Query, original: str = "") -> list[
 
 
 def _ending(units: Sequence[Unit]) -> Iterator[int]:
-    """How the command ended: an exit code at either end of the text, and an error just above its end."""
+    """How the command ended: an exit code at either end of the text, an error near its end, a last verdict."""
     filled = [index for index in range(len(units))[-3 * _EDGE_UNITS :] if units[index].text.strip()]
     last = [index for index in filled[-_EDGE_UNITS:] if _is_status(units[index])]
     for edge in (
@@ -59,6 +59,8 @@ def _ending(units: Sequence[Unit]) -> Iterator[int]:
         exits = [index for index in edge if EXIT_STATUS.search(units[index].text)]
         yield from exits[:1] if len(exits) <= _MOST_ERRORS else ()  # more are the entries of a log
     yield from [index for index in last if index in filled[-3:] and is_error_message(units[index].text)][-2:]
+    if last and units[last[-1]].unit_type.noun == LINE.noun and sounds_like_trouble(units[filled[-1]].text):
+        yield last[-1]
 
 
 def _is_status(unit: Unit) -> bool:

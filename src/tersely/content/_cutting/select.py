@@ -210,7 +210,9 @@ class _Choice:
             if end < len(taken):
                 shown.append(end)
             start = end + 1
-        return shown
+        # A blank line would only split one gap into two.
+        on_show = set(shown)
+        return [at for at in shown if self._units[at].text.strip() or on_show & {at - 1, at + 1}]
 
     def _admit_tallies(self, score: float, allowance: int) -> None:
         for tally in [tally for tally in self._due if tally.score >= score]:

@@ -49,10 +49,12 @@ def is_bulk(block: Block) -> bool:
         case "log":
             return is_program_output(text) or is_noise(text)
         case "text" | "remains":
-            return is_noise(text) or bool(
-                _BASE64.search(text, 0, _SAMPLE_CHARACTERS) and " " not in text[200:1200]
-            )
+            return is_noise(text) or _is_mostly_base64(text[:_SAMPLE_CHARACTERS])
     return False
+
+
+def _is_mostly_base64(text: str) -> bool:
+    return " " not in text[200:1200] and _BASE64.search(text) is not None
 
 
 def _first_line(text: str) -> str:

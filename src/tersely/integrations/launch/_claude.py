@@ -135,8 +135,9 @@ def _flag_settings(launch: Launch) -> dict[str, Any]:
 
 def _has_output_hook(layer: dict[str, Any]) -> bool:
     """Ours would undo what such a hook does to the output, such as hiding secrets."""
-    entries = setting([layer], "hooks", EVENT)
-    matchers = [str(setting([e], "matcher") or "*") for e in entries] if isinstance(entries, list) else []
+    lists = (setting([layer], "hooks", event) for event in (EVENT, FAILURE_EVENT))
+    entries = [entry for hooks in lists if isinstance(hooks, list) for entry in hooks]
+    matchers = [str(setting([entry], "matcher") or "*") for entry in entries]
     return any(TOOL in matcher or not re.fullmatch(r"[\w|, -]+", matcher) for matcher in matchers)
 
 

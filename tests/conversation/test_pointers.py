@@ -10,7 +10,7 @@ from tersely import MemoryStore, StableCompressor
 from tersely.content import ParsedText
 from tersely.conversation._pointers.lines import with_pointers
 from tersely.conversation._pointers.restore import in_full
-from tersely.conversation._pointers.sources import Seen
+from tersely.conversation._pointers.sources import ShownResults
 from tersely.conversation._transcript import Transcript
 
 
@@ -244,7 +244,7 @@ def test_a_pointer_does_not_pass_over_a_later_result_that_holds_its_quotes(first
 def test_a_later_result_holds_a_quote_whose_start_it_states_once():
     good = checks(lambda n: "harbour/east/")
     stated_once = f"harbour/east/:\n{checks(lambda n: '', down=3)}"
-    seen, call = Seen(), Transcript(history(("check", {}, good))).answers[0].call
+    seen, call = ShownResults(), Transcript(history(("check", {}, good))).answers[0].call
     seen.show(good, call)
     assert "last shown" in with_pointers(good, call, seen, ParsedText(good))
     seen.show(stated_once, call)

@@ -23,7 +23,7 @@ _ENVELOPE_START = 1000  # characters
 _ENVELOPE_FIELDS = 200  # characters of an envelope's own fields and our marker
 _MOSTLY = 0.8  # of an envelope is the text that it holds
 _TOO_LARGE_TO_EDIT = 8000  # tokens
-_WORTH_ANOTHER_FORM = 0.9  # of a file's tokens: for less, its own lines are of more use
+_MOST_SIZE_OF_OTHER_FORM = 0.9  # of a file's tokens: for less, its own lines are of more use
 
 
 class FileRead:
@@ -91,7 +91,7 @@ class FileRead:
         if self._unescaped and not self._is_large(self._unescaped):
             return None  # it may be an envelope's escapes that make it so large
         form = self._shortest_form()
-        if self._encoder.count(form) > _WORTH_ANOTHER_FORM * self._encoder.count(self.own_lines):
+        if self._encoder.count(form) > _MOST_SIZE_OF_OTHER_FORM * self._encoder.count(self.own_lines):
             return None
         return Form([Heading(_markers.other_form(), TO_THE_END), form])
 

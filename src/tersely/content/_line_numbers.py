@@ -49,6 +49,8 @@ def is_numbered_read(text: str) -> bool:
 def has_other_numbers(text: str) -> bool:
     """Whether the lines start with line numbers that are not their places in this text."""
     lines = text[:_SAMPLE_CHARACTERS].split("\n")
-    found = [(at, number) for at, line in enumerate(lines, 1) if (number := line_number(line)) is not None]
+    found = [
+        (index, number) for index, line in enumerate(lines, 1) if (number := line_number(line)) is not None
+    ]
     is_rising = all(one[1] < other[1] for one, other in pairwise(found))
-    return len(found) > len(lines) / 2 and is_rising and any(at != number for at, number in found)
+    return len(found) > len(lines) / 2 and is_rising and any(index != number for index, number in found)

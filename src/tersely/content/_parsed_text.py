@@ -232,8 +232,9 @@ class ParsedText:
         goal = Goal(query, budget, self._tokenizer, own_lines=bool(read) and not read.other_form)
         opened = read.opened_for_cut if goal.own_lines else None
         units = ParsedText(str(opened)).split(goal) if opened else self.split(goal)
-        for unit in units if opened else ():
-            unit.line = 0  # the original, which `expand` reads, has other lines
+        if opened:
+            for unit in units:
+                unit.line = 0  # the original, which `expand` reads, has other lines
         if read and read.cut_looks_different:
             footer = "\n".join(filter(None, [_markers.other_form(), footer]))
         text, _, tokens = select(

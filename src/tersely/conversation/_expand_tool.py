@@ -79,10 +79,11 @@ class ExpandTool:
 def expand_from(stores: Sequence[Store], arguments: str | Mapping[str, Any]) -> str:
     """Answer a call from the first of these stores that holds its reference."""
     found = _REF.search(str(arguments))
-    for store in stores[1:] if found else ():
-        with suppress(StoreError):
-            store.get(found[0] if found else "")
-            return ExpandTool(store).handle(arguments)
+    if found:
+        for store in stores[1:]:
+            with suppress(StoreError):
+                store.get(found[0] if found else "")
+                return ExpandTool(store).handle(arguments)
     return ExpandTool(stores[0]).handle(arguments)
 
 

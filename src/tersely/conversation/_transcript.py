@@ -14,10 +14,10 @@ _PART = 600  # characters from each source, so that a long message cannot drown 
 class Answer(NamedTuple):
     """A tool result in its place."""
 
-    at: int  # the index of its message
+    position: int  # the index of its message
     result: Result
     call: Call | None  # None if the list does not hold it
-    called_at: int
+    call_position: int
 
     @property
     def is_for_code(self) -> bool:
@@ -67,10 +67,10 @@ class Transcript:
                 continue
             for path, old, new in zip(answer.result.paths, answer.result.texts, texts, strict=True):
                 if new != old:
-                    changes[answer.at][path] = new
+                    changes[answer.position][path] = new
         messages = list(self.messages)
-        for at, changed in changes.items():
-            messages[at] = self.wire.write(messages[at], changed)
+        for index, changed in changes.items():
+            messages[index] = self.wire.write(messages[index], changed)
         return messages
 
     def requests(self) -> list[int]:
@@ -93,13 +93,13 @@ def pairs(views: Iterable[View]) -> Iterator[tuple[int, Result, Call | None, int
     waiting: dict[str, deque[tuple[Call, int]]] = defaultdict(deque)
     last: dict[str, tuple[Call, int]] = {}
     in_reply: dict[str, deque[Call]] = {}  # by the tool's name, and all of them under ""
-    for at, view in enumerate(views):
+    for index, view in enumerate(views):
         if view.calls:
             in_reply = {"": deque(view.calls)}
         for call in view.calls:
-            if (queue := waiting[call.id]) and queue[-1][1] != at:
+            if (queue := waiting[call.id]) and queue[-1][1] != index:
                 queue.clear()
-            queue.append((call, at))
+            queue.append((call, index))
             if call.name not in (call.id, ""):
                 in_reply.setdefault(call.name, deque()).append(call)
         for result in view.results:
@@ -110,8 +110,8 @@ def pairs(views: Iterable[View]) -> Iterator[tuple[int, Result, Call | None, int
                 last[key] = (queue := waiting[key]).popleft()
                 if not queue:
                     del waiting[key]  # even an empty deque outweighs a short result
-            answered, called_at = last.get(key, (None, at))
-            yield at, result, answered, called_at
+            answered, call_position = last.get(key, (None, index))
+            yield index, result, answered, call_position
 
 
 class Queries:
@@ -128,7 +128,7 @@ class Queries:
             self._asked.append((question, remark))
 
     def of(self, answer: Answer) -> str:
-        question, remark = self._asked[answer.called_at]
+        question, remark = self._asked[answer.call_position]
         return query_for(answer.call, question[:_PART], remark[-_PART:])
 
 

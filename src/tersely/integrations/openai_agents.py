@@ -111,7 +111,7 @@ class _Filter:
         items = list(model_data.input)
         # A result without its call continues a conversation that OpenAI keeps. The SDK tells what it has
         # sent there by comparing items, so it would send a changed one again on every turn.
-        alone = {answer.at for answer in Transcript(items).answers if not answer.call}
+        alone = {answer.position for answer in Transcript(items).answers if not answer.call}
         places = [at for at in range(len(items)) if at not in alone]
         known = [items[at] for at in places]
         body = self._body(data.agent, known, model_data.instructions)

@@ -32,14 +32,14 @@ class Facts:
                 for text in view.result_texts:
                     for fact in self.in_text(text):
                         from_tools[fact] = min(from_tools.get(fact, text), text, key=len)
-                from_others.update(*map(self.in_text, _spoken(view)))
+                from_others.update(*map(self.in_text, _texts_of(view)))
             self.needed.append(
                 {fact: from_tools[fact] for fact in quotes if fact in from_tools and fact not in from_others}
             )
 
     def shown_by(self, view: View, original: View | None) -> frozenset[str]:
         """Given the `original` of a message that a stable stage sent, other forms of a fact count too."""
-        shown = set[str]().union(*map(self.in_text, [*view.result_texts, *_spoken(view)]))
+        shown = set[str]().union(*map(self.in_text, [*view.result_texts, *_texts_of(view)]))
         for before, sent in zip(original.result_texts if original else (), view.result_texts, strict=False):
             if missing := self.in_text(before) - shown:
                 shown |= missing & _paths_under_folders(sent) if ref_in(sent) else missing  # only a cut loses
@@ -69,7 +69,7 @@ def _paths_under_folders(text: str) -> set[str]:
     return paths
 
 
-def _spoken(view: View) -> Iterator[str]:
+def _texts_of(view: View) -> Iterator[str]:
     """A message's own words, and each value in its calls."""
     yield view.text
     for call in view.calls:
@@ -89,7 +89,7 @@ def _quoted_in_reply(views: Sequence[View], at: int) -> set[str]:
     """The identifiers and long lines in the reply that starts at `at`."""
     quotes = set[str]()
     while at < len(views) and views[at].role == "assistant":
-        for text in _spoken(views[at]):
+        for text in _texts_of(views[at]):
             words = _JOINED_WORDS.findall(text)
             quotes.update(w for w in words if len(w) >= _SHORTEST_IDENTIFIER and _NOT_PLAIN.search(w))
             lines = map(str.strip, text.splitlines())

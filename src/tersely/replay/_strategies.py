@@ -148,7 +148,7 @@ def _keeping_last(keep: int, conversation: Conversation) -> Iterator[Change]:
     messages, answers = list(transcript.messages), transcript.answers
     arrived = cleared = 0
     for kept, length in zip([0, *conversation.lengths], conversation.lengths, strict=False):
-        while arrived < len(answers) and answers[arrived].at < length:
+        while arrived < len(answers) and answers[arrived].position < length:
             arrived += 1
         for at, result, *_ in answers[cleared : max(arrived - keep, 0)]:
             if any(text != _CLEARED for text in result.texts):

@@ -119,7 +119,7 @@ class Study:
     ) -> None:
         sent_answers = [Transcript(messages).answers for messages in last_requests]
         for answers in zip(conversation.transcript.answers, *sent_answers, strict=False):
-            if not conversation.cached <= answers[0].at < conversation.requests[-1]:
+            if not conversation.cached <= answers[0].position < conversation.requests[-1]:
                 continue  # it is counted elsewhere, or was never sent
             texts = (answer.result.texts for answer in answers)
             original, *sent = (Form("\n".join(parts), sum(map(count, parts))) for parts in texts)
@@ -131,7 +131,7 @@ class Study:
             for strategy, form in zip(self.stable, sent, strict=True):
                 tool.sent[strategy.key] += form.tokens
             if sent and original.tokens and all(original != other.original for other in self.largest):
-                place = f"{conversation.place}, message {answers[0].at + 1}"
+                place = f"{conversation.place}, message {answers[0].position + 1}"
                 self.largest.append(
                     ToolResult(place, name, call.arguments if call else "", original, (*sent,))
                 )

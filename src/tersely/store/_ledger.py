@@ -23,7 +23,7 @@ class Ledger:
         self._taken: set[str] = set()  # short references that turned out to name other texts
 
     @property
-    def is_away(self) -> bool:
+    def is_unreachable(self) -> bool:
         """Whether the records could not be read, though the store may well hold them."""
         return (
             self._found is not None and not self._is_read and not isinstance(self.failure, BrokenStoreError)

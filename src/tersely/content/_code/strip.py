@@ -110,8 +110,8 @@ def _edit_lines(masked: bytes, options: Options, keep_margin: bool) -> bytes:
         continued = bare.endswith(b"\\")
     if options.trim_indentation and not keep_margin:
         margin = len(commonprefix(list(movable.values())))  # noqa: RUF071 (these are not paths)
-        for at in movable:
-            lines[at] = lines[at][margin:]
+        for index in movable:
+            lines[index] = lines[index][margin:]
     return b"".join(lines)
 
 

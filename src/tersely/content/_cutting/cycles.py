@@ -19,17 +19,21 @@ def keep_odd_states(units: Sequence[Unit], texts: Sequence[str]) -> None:
     if len(texts) - len(set(texts)) < _FEWEST_RECORDS - 1:
         return
     places: dict[str, list[int]] = defaultdict(list)
-    for at, text in enumerate(texts):
-        places[text].append(at)
+    for index, text in enumerate(texts):
+        places[text].append(index)
     recurring = [same for same in places.values() if len(same) >= _FEWEST_RECORDS]
     for same in sorted(recurring, key=len)[-_MOST_FIELDS:]:
-        step = Counter(later - at for at, later in pairwise(same)).most_common(1)[0][0]
-        in_step = [(at, later) for at, later in pairwise(same) if (later - at) % step == 0]
+        step = Counter(later - index for index, later in pairwise(same)).most_common(1)[0][0]
+        in_step = [(index, later) for index, later in pairwise(same) if (later - index) % step == 0]
         if step not in _RECORD_UNITS or len(in_step) < _REGULAR_SHARE * len(same):
             continue
-        between = [odd for at, later in in_step for odd in range(at + step, later, step)]
-        odd = {texts[at]: at for at in reversed(between)}
-        for at in (same[0], *odd.values()) if 0 < len(odd) < _MOST_STATES else ():
-            # Nothing says where its record starts, so it comes with all that may belong to it.
-            units[at].needs = (*range(max(0, at - step + 1), min(len(units), at + step)), *units[at].needs)
-            units[at].score = max(units[at].score, _ODD_SCORE)
+        between = [odd for index, later in in_step for odd in range(index + step, later, step)]
+        odd = {texts[index]: index for index in reversed(between)}
+        if 0 < len(odd) < _MOST_STATES:
+            for index in (same[0], *odd.values()):
+                # Nothing says where its record starts, so it comes with all that may belong to it.
+                units[index].needs = (
+                    *range(max(0, index - step + 1), min(len(units), index + step)),
+                    *units[index].needs,
+                )
+                units[index].score = max(units[index].score, _ODD_SCORE)

@@ -49,7 +49,7 @@ def guarded_scores(units: list[Unit], query: Query, original: str = "") -> list[
 
 
 def _ending(units: Sequence[Unit]) -> Iterator[int]:
-    """How the command ended: an exit code at either end of the text, an error near its end, a last verdict."""
+    """How the command ended: an exit code at either end of the text, and a failure in its last lines."""
     filled = [index for index in range(len(units))[-3 * _EDGE_UNITS :] if units[index].text.strip()]
     last = [index for index in filled[-_EDGE_UNITS:] if _is_status(units[index])]
     for edge in (
@@ -142,10 +142,11 @@ def _pair_fences(units: Sequence[Unit]) -> None:
     """Both fences of a block show, or neither, and no line of it shows without them."""
     opening, sign = -1, ""
     for index, unit in enumerate(units):
-        for fence in _FENCE.finditer(unit.text) if "```" in unit.text or "~~~" in unit.text else ():
-            if opening < 0:
-                opening, sign = index, fence[1]
-            elif fence[1].startswith(sign) and not fence[2].strip():
-                for inside in units[opening : index + 1]:
-                    inside.needs = (opening, index, *inside.needs)
-                opening = -1
+        if "```" in unit.text or "~~~" in unit.text:
+            for fence in _FENCE.finditer(unit.text):
+                if opening < 0:
+                    opening, sign = index, fence[1]
+                elif fence[1].startswith(sign) and not fence[2].strip():
+                    for inside in units[opening : index + 1]:
+                        inside.needs = (opening, index, *inside.needs)
+                    opening = -1

@@ -73,17 +73,17 @@ def split_oversize(units: list[Unit], goal: Goal) -> list[Unit]:
     if goal.own_lines:
         return units
     oversize = {
-        at
-        for at, unit in enumerate(units)
+        index
+        for index, unit in enumerate(units)
         if len(unit.text) > goal.budget and goal.tokenizer.count(unit.text) > goal.budget
     }
     if not oversize:
         return units
     result: list[Unit] = []
     moved = []
-    for at, unit in enumerate(units):
+    for index, unit in enumerate(units):
         moved.append(len(result))
-        result += pieces(unit) if at in oversize else [unit]
+        result += pieces(unit) if index in oversize else [unit]
     for unit in result:
         unit.needs = tuple(moved[need] for need in unit.needs)
     return result
@@ -96,13 +96,13 @@ def pieces(whole: Unit) -> list[Unit]:
     parts = [
         Unit(
             text,
-            whole.score / (1 + min(at / 2, len(texts) - at)),
+            whole.score / (1 + min(index / 2, len(texts) - index)),
             whole.needs,
             whole.line,
             len(text),
             CHARACTER,
         )
-        for at, text in enumerate(texts)
+        for index, text in enumerate(texts)
     ]
     for piece in parts:
         piece.lead, piece.caveat, piece.whole = "", whole.caveat, whole

@@ -73,12 +73,12 @@ class Outline:
     def records(self) -> Iterator[range]:
         """The sections whose lines are fields: they start with the same keys as those of others."""
         fields: dict[int, list[int]] = defaultdict(list)
-        for at, section in enumerate(self.sections):
-            if section >= 0 and at not in self.headings and self._lines[at].strip():
-                fields[section].append(at)
+        for index, section in enumerate(self.sections):
+            if section >= 0 and index not in self.headings and self._lines[index].strip():
+                fields[section].append(index)
         alike: dict[tuple[str, ...], list[range]] = defaultdict(list)
         for section, members in fields.items():
-            keys = tuple(key[0] for at in members if (key := _KEY.match(self._lines[at])))
+            keys = tuple(key[0] for index in members if (key := _KEY.match(self._lines[index])))
             if len(set(keys)) == len(members):
                 alike[keys].append(range(section, members[-1] + 1))
         return (record for group in alike.values() if len(group) >= _FEWEST_RECORDS for record in group)
@@ -87,32 +87,32 @@ class Outline:
         part = -1
         sections: list[tuple[_Form, int]] = []
         indents: list[tuple[int, int]] = []
-        for at, line in enumerate(self._lines):
-            if at in parts:
-                part, sections, indents = at, [], []
+        for index, line in enumerate(self._lines):
+            if index in parts:
+                part, sections, indents = index, [], []
                 continue
             if not line or line.isspace():
                 while sections and sections[-1][0].rank >= _Rank.PARAGRAPH:
                     sections.pop()
                 continue
-            if form := self.headings.get(at):
+            if form := self.headings.get(index):
                 _close(sections, form)
             indent = margin.end() if line[0] in " \t" and (margin := _MARGIN.match(line)) else 0
             if line.lstrip().startswith("- ") and _is_level_list(self._lines, indents, indent):
                 indent += 1
             while indents and indents[-1][0] >= indent:
                 indents.pop()
-            self.sections[at] = sections[-1][1] if sections else part
-            self.owners[at] = max(self.sections[at], indents[-1][1] if indents else -1)
-            if form and at not in plain:
-                sections.append((form, at))
+            self.sections[index] = sections[-1][1] if sections else part
+            self.owners[index] = max(self.sections[index], indents[-1][1] if indents else -1)
+            if form and index not in plain:
+                sections.append((form, index))
             if len(indents) < _DEEPEST_INDENT and _LETTER.search(line) and "\n" not in line:
-                indents.append((indent, at))
+                indents.append((indent, index))
 
 
 def _is_level_list(lines: Sequence[str], indents: list[tuple[int, int]], indent: int) -> bool:
     """A list may stand level with its key."""
-    return any(depth == indent and lines[at].endswith(":") for depth, at in indents)
+    return any(depth == indent and lines[index].endswith(":") for depth, index in indents)
 
 
 def _close(sections: list[tuple[_Form, int]], form: _Form) -> None:
@@ -125,29 +125,33 @@ def _close(sections: list[tuple[_Form, int]], form: _Form) -> None:
 
 def _drawn_headings(lines: Sequence[str]) -> Iterator[tuple[int, _Form]]:
     flagged: dict[str, list[int]] = defaultdict(list)
-    for at, line in enumerate(lines):
+    for index, line in enumerate(lines):
         if not line or (line[0].isalnum() and line[-1].isalnum()) or len(line) > _LONGEST_HEADING:
             continue
         if _RULE.fullmatch(line):
-            is_alone = at < 2 or not _ALPHANUMERIC.search(lines[at - 2])
-            is_alone &= not (at >= 2 and lines[at - 2] == line and len(set(line)) > 2)  # a row of a grid
-            if at and is_alone and _UNDERLINE.match(line) and _ALPHANUMERIC.search(lines[at - 1]):
+            is_alone = index < 2 or not _ALPHANUMERIC.search(lines[index - 2])
+            is_alone &= not (
+                index >= 2 and lines[index - 2] == line and len(set(line)) > 2
+            )  # a row of a grid
+            if index and is_alone and _UNDERLINE.match(line) and _ALPHANUMERIC.search(lines[index - 1]):
                 has_columns = len(set(line.strip())) > 1
-                yield at - 1, _Form(_Rank.COLUMNS if has_columns else _Rank.FRAMED, "under" + line[0])
+                yield index - 1, _Form(_Rank.COLUMNS if has_columns else _Rank.FRAMED, "under" + line[0])
         elif line[0] == "[" and line[-1] == "]":
-            is_tag = any(near.startswith("[") and near[-1] != "]" for near in lines[max(0, at - 2) : at + 3])
+            is_tag = any(
+                near.startswith("[") and near[-1] != "]" for near in lines[max(0, index - 2) : index + 3]
+            )
             if not is_tag and _BRACKETED.fullmatch(line):
-                yield at, _Form(_Rank.FRAMED, "[")
+                yield index, _Form(_Rank.FRAMED, "[")
         elif not line[-1].isalnum() and line[0] != " " and (framed := _FRAMED.fullmatch(line)):
             if _LETTER.search(line) and line[0] != "[":
-                yield at, _Form(_Rank.FRAMED, (framed["left"] or line[-1]).replace(" ", line[0]))
+                yield index, _Form(_Rank.FRAMED, (framed["left"] or line[-1]).replace(" ", line[0]))
         elif line[-1] == "'" and _CHANGE_OF_FOLDER.match(line):
-            yield at, _Form(_Rank.FRAMED, "folder")
+            yield index, _Form(_Rank.FRAMED, "folder")
         elif flag := _FLAGGED.match(line):
-            flagged[flag[1]].append(at)
+            flagged[flag[1]].append(index)
     for look, places in flagged.items():
         form = _Form(_Rank.PROMPT if look == "$" else _Rank.FLAGGED, look)
-        yield from ((at, form) for at in places if len(places) > 1)
+        yield from ((index, form) for index in places if len(places) > 1)
 
 
 def _look(line: str) -> str:
@@ -166,28 +170,28 @@ def _openers(lines: Sequence[str]) -> Iterator[tuple[int, _Form]]:
     """Labels, and lines of a form that opens paragraph after paragraph and is seldom seen inside one."""
     looks = list(map(_look, lines))
     opening = [
-        at
-        for at, look in enumerate(looks[:-1])
-        if look and lines[at + 1] and (look == ":" or not at or not lines[at - 1])
+        index
+        for index, look in enumerate(looks[:-1])
+        if look and lines[index + 1] and (look == ":" or not index or not lines[index - 1])
     ]
-    everywhere, opened = Counter(looks), Counter(looks[at] for at in opening)
-    for at in opening:
-        look = looks[at]
+    everywhere, opened = Counter(looks), Counter(looks[index] for index in opening)
+    for index in opening:
+        look = looks[index]
         # A label above indented lines owns only those, as a key does in YAML.
-        if look == ":" and lines[at + 1].startswith((" ", "\t", "- ")):
+        if look == ":" and lines[index + 1].startswith((" ", "\t", "- ")):
             continue
         if opened[look] >= max(2, _OPENING_SHARE * everywhere[look]):
-            yield at, _Form(_Rank.PARAGRAPH, look)
+            yield index, _Form(_Rank.PARAGRAPH, look)
 
 
 def _record_starts(lines: Sequence[str]) -> Iterator[tuple[int, _Form]]:
     """With nothing drawn between records, each starts with the same key and a name of its own."""
     for look in filter(None, dict.fromkeys(map(_look, lines[:_FIRST_RECORD_WITHIN]))):
         start = "" if look in (":", "/", ">>") else look
-        places = [at for at, line in enumerate(lines) if line.startswith(start) and _look(line) == look]
-        are_apart = all(later - at > 2 for at, later in pairwise(places))
-        if are_apart and len({lines[at] for at in places}) == len(places) >= _FEWEST_RECORDS:
-            yield from ((at, _Form(_Rank.RECORD, look)) for at in places)
+        places = [index for index, line in enumerate(lines) if line.startswith(start) and _look(line) == look]
+        are_apart = all(later - index > 2 for index, later in pairwise(places))
+        if are_apart and len({lines[index] for index in places}) == len(places) >= _FEWEST_RECORDS:
+            yield from ((index, _Form(_Rank.RECORD, look)) for index in places)
             return
 
 
@@ -198,11 +202,11 @@ def _interruptions(lines: Sequence[str]) -> Iterator[tuple[int, _Form]]:
         run = builds[first + 1 : first + 1 + _SHORTEST_RUN]
         if not all([build, *run]) or build in run or len(run) < _SHORTEST_RUN or len(set(run)) > 1:
             continue
-        places = [at for at, line in enumerate(lines) if _build(line) == build]
-        are_apart = all(later - at > 1 for at, later in pairwise(places))
-        opening = sum(_build(line) == run[0] for at in places for line in lines[at + 1 : at + 2])
-        if are_apart and opening > len(places) / 2 and len({lines[at] for at in places}) > 1:
-            yield from ((at, _Form(_Rank.RECORD, build)) for at in places)
+        places = [index for index, line in enumerate(lines) if _build(line) == build]
+        are_apart = all(later - index > 1 for index, later in pairwise(places))
+        opening = sum(_build(line) == run[0] for index in places for line in lines[index + 1 : index + 2])
+        if are_apart and opening > len(places) / 2 and len({lines[index] for index in places}) > 1:
+            yield from ((index, _Form(_Rank.RECORD, build)) for index in places)
             return
 
 
@@ -213,17 +217,17 @@ def _build(line: str) -> str:
 
 
 def _header_rows(lines: Sequence[str]) -> Iterator[tuple[int, _Form]]:
-    for at, line in enumerate(lines[:-2]):
+    for index, line in enumerate(lines[:-2]):
         if len(line) > _LONGEST_HEADING or not (names := _COLUMN_NAMES.fullmatch(line)):
             continue
-        separator, above, rows = names[1], lines[at - 1] if at else "", lines[at + 1 : at + 3]
+        separator, above, rows = names[1], lines[index - 1] if index else "", lines[index + 1 : index + 3]
         if not separator:
-            yield at, _Form(_Rank.COLUMNS, "")
+            yield index, _Form(_Rank.COLUMNS, "")
         elif line[0] != "\t" and all(row.count(separator) == line.count(separator) for row in rows):
             if above.count(separator) != line.count(separator):
-                yield at, _Form(_Rank.COLUMNS, "")
+                yield index, _Form(_Rank.COLUMNS, "")
             elif all(map(_DIGIT.search, [above, *rows])):
-                yield at, _Form(_Rank.COLUMNS, "or a row")  # so the header above stays too
+                yield index, _Form(_Rank.COLUMNS, "or a row")  # so the header above stays too
 
 
 def heading_spans(form: Form, *, by_indent: bool) -> dict[int, int]:

@@ -51,7 +51,7 @@ def likely_passages(
 
 
 def _values(candidates: list[int], likelihoods: Sequence[float], costs: Sequence[int]) -> list[float]:
-    """A passage is needed whole, so a long unit is worth more, and so is one between likely ones."""
+    """A passage is needed whole, so a long unit counts for more, and so does one between likely ones."""
     values = [0.0] * len(costs)
     for index in candidates:
         above, below = (

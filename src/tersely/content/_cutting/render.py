@@ -21,33 +21,33 @@ def render(units: Sequence[Unit], shown: Sequence[int], below: Mapping[int, list
     caveats = {""}
     has_pieces = any(map(attrgetter("whole"), units))
     waiting = sorted((below or {}).items(), reverse=True)
-    for at in (*shown, len(units)):
-        lead = units[at].lead if at < len(units) else ""
-        while at > expected:
+    for index in (*shown, len(units)):
+        lead = units[index].lead if index < len(units) else ""
+        while index > expected:
             while waiting and waiting[-1][0] < expected:
                 pieces += (f"\n{marker}" for marker in waiting.pop()[1])
             # Counts of omitted rows stand under the marker of just those rows. Line ranges need no help.
-            end = waiting[-1][0] + 1 if waiting and not units[waiting[-1][0]].line else at
-            gone = units[expected : min(end, at)]
+            end = waiting[-1][0] + 1 if waiting and not units[waiting[-1][0]].line else index
+            gone = units[expected : min(end, index)]
             separator = "\n" * min(2, gone[0].lead.count("\n")) or gone[0].lead[:1]
             pieces += (
                 separator if expected else "",
                 _gap_marker(list(_rejoined(gone)) if has_pieces else gone),
             )
-            if at < len(units) and "\n" not in lead and any("\n" in unit.lead for unit in gone[1:]):
+            if index < len(units) and "\n" not in lead and any("\n" in unit.lead for unit in gone[1:]):
                 lead = "\n"
             expected += len(gone)
-        while waiting and waiting[-1][0] < at:
+        while waiting and waiting[-1][0] < index:
             pieces += (f"\n{marker}" for marker in waiting.pop()[1])
-        if at < len(units):
-            unit = units[at]
+        if index < len(units):
+            unit = units[index]
             if unit.caveat not in caveats:
                 caveats.add(unit.caveat)
                 pieces += "\n" if pieces else "", Heading(unit.caveat, TO_THE_END)
                 lead = lead if "\n" in lead else "\n"
             pieces += lead, f"{unit.text}\n{unit.note}" if unit.note else unit.text
-            places[at] = len(pieces) - 1
-        expected = at + 1
+            places[index] = len(pieces) - 1
+        expected = index + 1
     if pieces:
         pieces[0] = pieces[0].rpartition("\n")[2]
     _mark_headings(pieces, units, places)

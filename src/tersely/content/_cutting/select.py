@@ -52,9 +52,9 @@ def select(
         max_units,
         min(_LEAST_GAIN_OF_GAP, budget // _BUDGET_PER_SPARE_TOKEN),
     )
-    wanted = [at for at, value in enumerate(scores) if value >= 0]
+    wanted = [index for index, value in enumerate(scores) if value >= 0]
     if not pads:
-        wanted = [at for at in wanted if not units[at].is_counted or scores[at] >= _PADDING_SCORE]
+        wanted = [index for index in wanted if not units[index].is_counted or scores[index] >= _PADDING_SCORE]
     priority = [
         value / max(cost, unit.unit_type.usual_tokens) ** _SIZE_PENALTY
         for value, cost, unit in zip(scores, choice.costs, units, strict=True)
@@ -134,8 +134,8 @@ class _Choice:
         self._shows_short_gaps = max_units is None
         self._slots = len(units) if max_units is None else max_units
         self.used = _RANGE_MARKER_TOKENS
-        for at in pinned:
-            self.used += self._take(at)
+        for index in pinned:
+            self.used += self._take(index)
 
     def fill(self, wanted: Sequence[int], allowance: int) -> bool:
         """Take the best units, then the likeliest passages, then any other unit. Return whether any fit."""
@@ -204,7 +204,7 @@ class _Choice:
             end = len(taken) if end < 0 else end
             gap = range(start, end)
             if self._picks and self._is_short(start, end):
-                needs = (need for at in gap for need in self._units[at].needs)
+                needs = (need for index in gap for need in self._units[index].needs)
                 if all(taken[need] or need in gap for need in needs):
                     shown += gap
             if end < len(taken):
@@ -212,7 +212,9 @@ class _Choice:
             start = end + 1
         # A blank line would only split one gap into two.
         on_show = set(shown)
-        return [at for at in shown if self._units[at].text.strip() or on_show & {at - 1, at + 1}]
+        return [
+            index for index in shown if self._units[index].text.strip() or on_show & {index - 1, index + 1}
+        ]
 
     def _admit_tallies(self, score: float, allowance: int) -> None:
         for tally in [tally for tally in self._due if tally.score >= score]:
@@ -221,40 +223,40 @@ class _Choice:
             self._picks.append((tally, cost))
             self.used += cost
 
-    def _is_filler(self, at: int) -> bool:
+    def _is_filler(self, index: int) -> bool:
         """One more line of a known pattern may lengthen a stretch, but is not worth a marker of its own."""
-        return self._units[at].pattern >= 0 and self._scores[at] < _FILLER_SCORE
+        return self._units[index].pattern >= 0 and self._scores[index] < _FILLER_SCORE
 
-    def _with_needs(self, at: int, limit: int) -> list[int]:
+    def _with_needs(self, index: int, limit: int) -> list[int]:
         group: dict[int, None] = {}
-        pending, cost = [at], 0
+        pending, cost = [index], 0
         while pending:
-            at = pending.pop()
-            if not self._taken[at] and at not in group:
-                cost += self.costs[at]
+            index = pending.pop()
+            if not self._taken[index] and index not in group:
+                cost += self.costs[index]
                 if cost > limit:
                     return []
-                group[at] = None
-                pending += self._units[at].needs
+                group[index] = None
+                pending += self._units[index].needs
         return list(group)
 
-    def _take(self, at: int) -> int:
+    def _take(self, index: int) -> int:
         """Take one unit and return what that adds: it may split, shorten or close a gap."""
         reach = _LONGEST_SHORT_GAP
-        start = self._taken.rfind(1, max(0, at - reach), at) + 1 or max(0, at - reach)
-        end = self._taken.find(1, at, at + reach + 1)
-        end = min(len(self._taken), at + reach + 1) if end < 0 else end
-        self._taken[at] = 1
-        cost = self.costs[at]
-        if caveat := self._units[at].caveat:
+        start = self._taken.rfind(1, max(0, index - reach), index) + 1 or max(0, index - reach)
+        end = self._taken.find(1, index, index + reach + 1)
+        end = min(len(self._taken), index + reach + 1) if end < 0 else end
+        self._taken[index] = 1
+        cost = self.costs[index]
+        if caveat := self._units[index].caveat:
             cost += 0 if self._caveats[caveat] else self._tokenizer.count(caveat)
             self._caveats[caveat] += 1
-        return cost + self._gap(start, at) + self._gap(at + 1, end) - self._gap(start, end)
+        return cost + self._gap(start, index) + self._gap(index + 1, end) - self._gap(start, end)
 
     def _release(self, group: list[int]) -> None:
-        for at in group:
-            self._taken[at] = 0
-            self._caveats[self._units[at].caveat] -= 1
+        for index in group:
+            self._taken[index] = 0
+            self._caveats[self._units[index].caveat] -= 1
 
     def _gap(self, start: int, end: int) -> int:
         if start == end:
@@ -268,8 +270,8 @@ class _Choice:
             return False
         return self._cost_before[end] - self._cost_before[start] <= self._marker(start) + self._least_gain
 
-    def _marker(self, at: int) -> int:
-        unit = self._units[at]
+    def _marker(self, index: int) -> int:
+        unit = self._units[index]
         if unit.line >= _LONG_NUMBER:
             return _RANGE_MARKER_TOKENS + _LONG_NUMBERS_TOKENS
         return _RANGE_MARKER_TOKENS if unit.line or unit.total else _COUNT_MARKER_TOKENS

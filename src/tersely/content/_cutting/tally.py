@@ -25,10 +25,10 @@ class Tallies:
         self._units, self._budget, self._tokenizer = units, budget, tokenizer
         self._totals: dict[Tally, Counter[str]] = defaultdict(Counter)
         self._ends: dict[Tally, int] = {}
-        for at, unit in enumerate(units):
+        for index, unit in enumerate(units):
             for tally, value in unit.states:
                 self._totals[tally][value] += 1
-                self._ends[tally] = at
+                self._ends[tally] = index
         self.named: dict[Tally, int] = {}  # how many values there is room for, in each that was admitted
 
     def admit(self, tally: Tally, left: int) -> int:
@@ -44,8 +44,8 @@ class Tallies:
     def below(self, shown: Sequence[int]) -> dict[int, list[str]]:
         """The markers, by the index of the unit that they follow."""
         seen: dict[Tally, Counter[str]] = defaultdict(Counter)
-        for at in shown:
-            for tally, value in self._units[at].states:
+        for index in shown:
+            for tally, value in self._units[index].states:
                 seen[tally][value] += 1
         markers = defaultdict(list)
         for tally, counts in seen.items():
@@ -58,10 +58,10 @@ class Tallies:
     def _end_of(self, last: int) -> int:
         """A marker does not come between a unit and the lines that belong to it."""
         own = {last}
-        for at in range(last + 1, len(self._units)):
-            unit = self._units[at]
+        for index in range(last + 1, len(self._units)):
+            unit = self._units[index]
             if not own.isdisjoint(unit.needs):
-                own.add(at)
+                own.add(index)
             elif unit.score >= 0 or unit.needs:
                 break
         return max(own)
@@ -89,5 +89,5 @@ def _written(tally: Tally, counts: Counter[str], named: int) -> str:
             lines.append([])
         lines[-1].append(amount)
     return "\n".join(
-        _markers.divided("more" if at else what, tally.by, line) for at, line in enumerate(lines)
+        _markers.divided("more" if index else what, tally.by, line) for index, line in enumerate(lines)
     )

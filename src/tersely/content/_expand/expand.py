@@ -136,8 +136,8 @@ def _grep(text: str, pattern: str) -> str:
 def _around_matches(line: str, matches: Callable[[str], bool]) -> str:
     """Minified JSON is one line, so showing the whole line would show nothing."""
     parts = pieces(Unit(line))
-    found = [at for at, (one, other) in enumerate(pairwise(parts)) if matches(one.text + other.text)]
-    return render(parts, sorted({*found, *(at + 1 for at in found)})) if found else line
+    found = [index for index, (one, other) in enumerate(pairwise(parts)) if matches(one.text + other.text)]
+    return render(parts, sorted({*found, *(index + 1 for index in found)})) if found else line
 
 
 def _best_parts(text: str, query: str, page: int, budget: int) -> str:
@@ -146,7 +146,7 @@ def _best_parts(text: str, query: str, page: int, budget: int) -> str:
     asked = Query(query)
     units = ParsedText(text).split(Goal(asked, budget - FOOTER_TOKENS, tokenizer))
     matches = asked.relevance(units)
-    # Rows that were narrowed to a few columns carry their match in their worth.
+    # Rows that were narrowed to a few columns carry their match in their score.
     scores = [
         BEST_MATCH * match + unit.score / 4 if match or unit.score >= 1 else -1.0
         for unit, match in zip(units, matches, strict=True)
@@ -156,9 +156,9 @@ def _best_parts(text: str, query: str, page: int, budget: int) -> str:
     too_large = [cost > budget - 2 * FOOTER_TOKENS for cost in tokenizer.count_each([u.text for u in units])]
     for number in range(1, page + 1):
         output, shown, _ = select(units, scores, budget - FOOTER_TOKENS // 2, tokenizer)
-        if number > 1 and not any(scores[at] >= 0 for at in shown):
+        if number > 1 and not any(scores[index] >= 0 for index in shown):
             refuse_page(page, number - 1)
-        for at in shown:
-            scores[at] = -1.0
+        for index in shown:
+            scores[index] = -1.0
     has_more = shown and any(value >= 0 and not skip for value, skip in zip(scores, too_large, strict=True))
     return f"{output}\n{_markers.next_page(page)}" if has_more else str(output)

@@ -157,9 +157,9 @@ def _is_run(before: list[str]) -> bool:
     """Whether the word after these is a program, and not a subcommand or an option's value."""
     if not before or before[-1].lower() in _HAND_OVER:
         return True
-    for at in reversed(range(len(before))):
-        if (name := _name(before[at])) in _RUNNERS or name in _RUN_ELSEWHERE:
-            plain = _plain(between := before[at + 1 :])
+    for index in reversed(range(len(before))):
+        if (name := _name(before[index])) in _RUNNERS or name in _RUN_ELSEWHERE:
+            plain = _plain(between := before[index + 1 :])
             return not plain or (name in _RUN_ELSEWHERE and plain == between[-1:])
     return False
 
@@ -188,22 +188,22 @@ def _numbers(program: str, arguments: list[str]) -> bool:
 def _printed_by(command: Command, depth: int) -> list[Read]:
     """Look through the words for a program that prints files, and through the longer ones for commands."""
     words = command.words
-    start = next((at for at, word in enumerate(words) if not _ASSIGNMENT.match(word)), len(words))
+    start = next((index for index, word in enumerate(words) if not _ASSIGNMENT.match(word)), len(words))
     found: list[Read] = []
     before: set[str] = set()
-    for at in range(start, len(words)):
-        word, name = words[at], _name(words[at])
-        if at > start and (" " in word or "(" in word):
+    for index in range(start, len(words)):
+        word, name = words[index], _name(words[index])
+        if index > start and (" " in word or "(" in word):
             found += _run_by(before, word, depth + 1)
             continue
         if name == "git":
-            return found + _shown_by_git(words[at + 1 :])
-        if name in _RUN_NOTHING and at == start:
-            return _substituted(words[at + 1 :], depth + 1) if name in ("echo", "printf") else []
-        if name in ("perl", "ruby") and name not in before and any(map(_LINE_BY_LINE.match, words[at:])):
+            return found + _shown_by_git(words[index + 1 :])
+        if name in _RUN_NOTHING and index == start:
+            return _substituted(words[index + 1 :], depth + 1) if name in ("echo", "printf") else []
+        if name in ("perl", "ruby") and name not in before and any(map(_LINE_BY_LINE.match, words[index:])):
             name = "sed"
         if name in _READERS:
-            reads = _read_with(name, words[start:at], words[at + 1 :])
+            reads = _read_with(name, words[start:index], words[index + 1 :])
             if reads or name not in _WORDY:
                 return found + reads
             break

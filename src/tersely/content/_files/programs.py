@@ -67,16 +67,16 @@ def files_printed(program: str) -> list[str]:
 def _without_arguments(code: str) -> str:
     """Leave out what is given to a function that does not pass it on."""
     calls = [("", [""])]
-    at = 0
+    index = 0
     for bracket in _BRACKET.finditer(code):
-        calls[-1][1].append(code[at : bracket.start()])
-        at = bracket.end()
+        calls[-1][1].append(code[index : bracket.start()])
+        index = bracket.end()
         if bracket[0] != ")":
             calls.append((bracket[1] or "", [bracket[0]]))
         elif calls[1:]:
             name, parts = calls.pop()
             calls[-1][1].append("".join(parts if _PASSES_ON.fullmatch(name) else parts[:1]) + ")")
-    return "".join(part for _, parts in calls for part in parts) + code[at:]
+    return "".join(part for _, parts in calls for part in parts) + code[index:]
 
 
 def _without_words(string: re.Match[str]) -> str:

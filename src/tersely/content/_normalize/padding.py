@@ -56,9 +56,9 @@ def _unpadded_entries(text: str) -> str:
 def unpadded_amounts(lines: list[str]) -> Iterator[str]:
     """Spaces are padding where they line up the ends of numbers, or have no line above to nest under."""
     runs = groupby(lines, key=lambda line: amount.end() if (amount := _AMOUNT.match(line)) else 0)
-    for at, (width, group) in enumerate(runs):
+    for index, (width, group) in enumerate(runs):
         run = list(group)
-        if width and (not at or len({len(line) - len(line.lstrip(" ")) for line in run}) > 1):
+        if width and (not index or len({len(line) - len(line.lstrip(" ")) for line in run}) > 1):
             run = [line.lstrip(" ") for line in run]
         yield from run
 

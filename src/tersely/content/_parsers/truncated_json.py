@@ -172,21 +172,21 @@ def _read_lines(text: str, start: int, is_known_to_be_cut: bool) -> _Truncated |
 
 def _read_document(text: str, start: int, fault: int, is_known_to_be_cut: bool) -> _Truncated | None:
     parser = JsonParser(takes_nan=True)
-    levels, path, at = _descend(parser, text, start, fault)
-    end = max(fault, _end_of_body(text, at + 1) if text.startswith('"', at) else at)
-    is_at_cut = has_notice_at(text, at, end) or len(text) - end <= _SHORTEST * is_known_to_be_cut
+    levels, path, index = _descend(parser, text, start, fault)
+    end = max(fault, _end_of_body(text, index + 1) if text.startswith('"', index) else index)
+    is_at_cut = has_notice_at(text, index, end) or len(text) - end <= _SHORTEST * is_known_to_be_cut
     if not levels or not is_at_cut:
         if (joint := last_inline_notice(text, end)) and text[end:].strip():
             # The two ends met inside strings, so what follows parsed for a while, in the wrong place.
-            levels, path, at = _descend(parser, text[:joint], start, joint)
+            levels, path, index = _descend(parser, text[:joint], start, joint)
             end = joint
         elif not levels or not (is_known_to_be_cut or _ends_unclosed(text[levels[-1].start :], len(levels))):
             return None
     if not levels or parser.has_repeated_keys:
         return None
     string = None
-    if path and text.startswith('"', at):
-        head, resumed, string_end = _broken_string(text, at + 1)
+    if path and text.startswith('"', index):
+        head, resumed, string_end = _broken_string(text, index + 1)
         if len(head) >= _SHORTEST:
             string, end = _BrokenString(path, head + resumed, len(head)), string_end
     # The record that is shown as it came lies within the last list that has whole ones.
@@ -201,18 +201,18 @@ def _has_records(level: _Level) -> bool:
     return len(level.complete) >= _FEWEST_RECORDS and as_records(level.complete) is not None
 
 
-def _descend(parser: JsonParser, text: str, at: int, fault: int) -> tuple[list[_Level], Path | None, int]:
+def _descend(parser: JsonParser, text: str, index: int, fault: int) -> tuple[list[_Level], Path | None, int]:
     """Return what is open at the break, and the path and start of the value there, if one has begun."""
     levels: list[_Level] = []
     path: Path = ()
-    unclosed = _unclosed(text, at, fault)
-    while at in unclosed:
-        levels.append(_Level(path, {} if text[at] == "{" else [], at + 1))
-        step, at = _fill(parser, text, levels[-1], unclosed)
+    unclosed = _unclosed(text, index, fault)
+    while index in unclosed:
+        levels.append(_Level(path, {} if text[index] == "{" else [], index + 1))
+        step, index = _fill(parser, text, levels[-1], unclosed)
         if step is None:
-            return levels, None, at
+            return levels, None, index
         path += (step,)
-    return levels, path, at
+    return levels, path, index
 
 
 def _unclosed(text: str, start: int, fault: int) -> set[int]:
@@ -233,24 +233,24 @@ def _fill(parser: JsonParser, text: str, level: _Level, unclosed: set[int]) -> t
     """Add each complete member, and return the key or index and the start of the first that is not."""
     members = level.complete
     while True:
-        at = level.start = _skip(text, level.start)
+        index = level.start = _skip(text, level.start)
         step: str | int = len(members)
         if type(members) is dict:
-            if not (key := _KEY.match(text, at)):
-                return None, at
-            step, at = json.loads(key[1]), key.end()
+            if not (key := _KEY.match(text, index)):
+                return None, index
+            step, index = json.loads(key[1]), key.end()
             parser.has_repeated_keys |= step in members
-        if at in unclosed:
-            return step, at
+        if index in unclosed:
+            return step, index
         try:
-            value, end = parser.parse_at(text, at)
+            value, end = parser.parse_at(text, index)
         except TooDeepError:
             raise
         except ValueError:
-            return step, at
+            return step, index
         # Only a comma or a bracket shows that a number or a string was not cut.
         if not (comma := _COMMA.match(text, end)) and not isinstance(value, dict | list):
-            return step, at
+            return step, index
         if type(members) is dict:
             members[step] = value
         else:
@@ -267,12 +267,12 @@ def _broken_string(text: str, start: int) -> tuple[str, str, int]:
     string = json.loads(f'"{text[start:end]}"')
     if "\ud800" <= string[-1:] <= "\udbff" and text[end - 6] == "\\":
         string, end = string[:-1], end - 6  # half a character
-    at = end
-    while at < min(len(text), end + _LONGEST_NOTICE):
-        resumed = text[at : _end_of_body(text, at)]
+    index = end
+    while index < min(len(text), end + _LONGEST_NOTICE):
+        resumed = text[index : _end_of_body(text, index)]
         if len(resumed) >= _SHORTEST and "\\" in resumed:
-            return string, text[end:at] + json.loads(f'"{resumed}"'), at + len(resumed)
-        at += len(resumed) + 1
+            return string, text[end:index] + json.loads(f'"{resumed}"'), index + len(resumed)
+        index += len(resumed) + 1
     return string, "", end
 
 

@@ -138,7 +138,7 @@ def _json_values(text: str) -> Iterator[Span]:
             is_next_line = _is_next_line(spans, start) and text.find("\n", start, end) < 0
             spans.append((spans.pop()[0] if is_next_line else start, end))
     if is_broken or (spans and text[spans[-1][1] :].strip()) or spans[1:]:
-        cut = next((at for at in range(len(spans))[-2:] if _is_cut_off(text[spans[at][0] :])), None)
+        cut = next((index for index in range(len(spans))[-2:] if _is_cut_off(text[spans[index][0] :])), None)
         if cut is not None:
             spans[cut:] = [(spans[cut][0], len(text))]
         elif is_broken:

@@ -71,23 +71,23 @@ def are_findings(lines: Sequence[str]) -> bool:
 def find_findings(lines: Sequence[str]) -> Iterator[Finding]:
     """A heading names the file of the findings below it, up to the next line at the margin."""
     file, named_at = "", -1
-    for at, whole in enumerate(lines):
+    for index, whole in enumerate(lines):
         line = whole[:_CHARACTERS_READ]
         if named := file_named_by(line):
-            file, named_at = named, at
+            file, named_at = named, index
             continue
-        if at > named_at + 1 and line[:1].strip() and not _UNDER_FILE.match(line):
+        if index > named_at + 1 and line[:1].strip() and not _UNDER_FILE.match(line):
             file = ""  # it may be a heading that we do not recognise
         if not _HAS_PLACE.search(line):
             continue
-        if at and (found := _BELOW.match(line)):
-            message = lines[at - 1].strip()[:_CHARACTERS_READ]
-            yield Finding(at - 1, at, found["file"], message, bool(_MILD.match(message)))
+        if index and (found := _BELOW.match(line)):
+            message = lines[index - 1].strip()[:_CHARACTERS_READ]
+            yield Finding(index - 1, index, found["file"], message, bool(_MILD.match(message)))
         elif found := _IN_LINE.match(line):
             is_mild = bool(_MILD.match(found["message"]) or _MILD.match(found["tag"] or ""))
-            yield Finding(at, at, found["file"], found["message"], is_mild, len(found["space"]) > 1)
+            yield Finding(index, index, found["file"], found["message"], is_mild, len(found["space"]) > 1)
         elif named_at >= 0 and (found := _UNDER_FILE.match(line)):
-            yield Finding(at, at, file, found["message"], bool(_MILD.match(found["message"])))
+            yield Finding(index, index, file, found["message"], bool(_MILD.match(found["message"])))
 
 
 def file_named_by(line: str) -> str:

@@ -37,7 +37,7 @@ def templates(lines: Sequence[str]) -> list[Template]:
 def first_of_each(lines: Sequence[str]) -> list[int]:
     """If the lines say the same few things over and over, the first to say each."""
     found = templates(lines)
-    firsts = {template: at for at, template in reversed(list(enumerate(found)))}
+    firsts = {template: index for index, template in reversed(list(enumerate(found)))}
     return list(firsts.values()) if len(firsts) * _LINES_PER_TEMPLATE <= len(lines) else []
 
 
@@ -45,8 +45,9 @@ def merge_variants(found: Sequence[Template]) -> dict[Template, Template]:
     """Map templates that differ in one word, such as a user's name, to the first of them."""
     families: dict[tuple[Template, Template], list[Template]] = defaultdict(list)
     for template in list(dict.fromkeys(found))[:_MAX_MERGED_TEMPLATES]:
-        for at in range(1, len(template)) if len(template) in _MERGED_WORDS else ():
-            families[template[:at], template[at + 1 :]].append(template)
+        if len(template) in _MERGED_WORDS:
+            for index in range(1, len(template)):
+                families[template[:index], template[index + 1 :]].append(template)
     return {
         template: family[0]
         for family in families.values()

@@ -123,11 +123,11 @@ def _notices_in_values(text: str) -> Iterator[Extent]:
 def _inline_notices(text: str) -> Collection[re.Match[str]]:
     notices: dict[int, re.Match[str]] = {}
     for stem in _STEMS:
-        at = text.find(stem)
-        while at >= 0:
-            near = _INLINE.finditer(text, max(0, at - _REACH), at + _REACH)
-            notices |= {found.end(): found for found in near if found.start() <= at < found.end()}
-            at = text.find(stem, at + 1)
+        index = text.find(stem)
+        while index >= 0:
+            near = _INLINE.finditer(text, max(0, index - _REACH), index + _REACH)
+            notices |= {found.end(): found for found in near if found.start() <= index < found.end()}
+            index = text.find(stem, index + 1)
     return notices.values()
 
 

@@ -221,8 +221,8 @@ def _common_order(values: Iterable[Value]) -> list[str | int] | None:
     """An order of all the keys that each object keeps to, if there is one."""
     sorter: TopologicalSorter[str | int] = TopologicalSorter()
     for keys in dict.fromkeys(tuple(value) for value in values if type(value) is dict):
-        for at, key in enumerate(keys):
-            sorter.add(key, *keys[max(at - 1, 0) : at])
+        for index, key in enumerate(keys):
+            sorter.add(key, *keys[max(index - 1, 0) : index])
     try:
         return list(sorter.static_order())
     except CycleError:
@@ -254,7 +254,9 @@ def columns_of(names: Sequence[str], rows: Sequence[Sequence[str]]) -> list[Colu
     typed = sharing(value_of_cell)
     columns: list[Column] = []
     for place, name in enumerate(unique_names(names)):
-        cells = {at: typed(row[place]) for at, row in enumerate(rows) if place < len(row) and row[place]}
+        cells = {
+            index: typed(row[place]) for index, row in enumerate(rows) if place < len(row) and row[place]
+        }
         columns.append(Column((name,), cells, len(rows)))
     return columns
 

@@ -21,8 +21,8 @@ from tersely.conversation._pointers.passages import with_passage_pointers
 from tersely.conversation._pointers.sources import (
     MOST_HIDDEN,
     Labels,
-    Seen,
-    Shown,
+    ShownResults,
+    ShownText,
     arguments_shown,
     long_stretches,
     size_of,
@@ -62,7 +62,7 @@ class _Run(NamedTuple):
 
     start: int
     end: int
-    source: Shown
+    source: ShownText
     shift: int
 
 
@@ -72,18 +72,18 @@ class _Pointer(NamedTuple):
     text: str
 
 
-def with_pointers(text: str, call: Call | None, seen: Seen, parsed: ParsedText) -> str:
+def with_pointers(text: str, call: Call | None, earlier: ShownResults, parsed: ParsedText) -> str:
     if len(text) < _SHORTEST_RUN:
         return text
-    labels = Labels(seen, call)
+    labels = Labels(earlier, call)
     own_call = arguments_shown(call)
-    if seen.last_to_show() or own_call.text:
-        text = _Writer(text.split("\n"), call, own_call, seen, labels, parsed).text()
+    if earlier.last_to_show() or own_call.text:
+        text = _Writer(text.split("\n"), call, own_call, earlier, labels, parsed).text()
     # The lines of a file stay whole, since the model may quote them in an edit.
     has_passages = (
-        any(long_stretches(text)) and seen.passage_anchors() and not (parsed.is_read or parsed.is_code())
+        any(long_stretches(text)) and earlier.passage_anchors() and not (parsed.is_read or parsed.is_code())
     )
-    return with_passage_pointers(text, seen, labels) if has_passages else text
+    return with_passage_pointers(text, earlier, labels) if has_passages else text
 
 
 def _numbered_alike(lines: list[str], others: list[str]) -> bool:
@@ -100,44 +100,44 @@ class _Writer:
         self,
         lines: list[str],
         call: Call | None,
-        own_call: Shown,
-        seen: Seen,
+        own_call: ShownText,
+        earlier: ShownResults,
         labels: Labels,
         parsed: ParsedText,
     ) -> None:
         self._lines = lines
         self._tool, self._words = (call.name if call else ""), words_of(call)
         self._own_call = own_call
-        self._seen = seen
-        self._last_to_show = seen.last_to_show()
+        self._earlier = earlier
+        self._last_to_show = earlier.last_to_show()
         self._parsed = parsed
         self._labels = labels
         self._searched = 0
 
     def text(self) -> str:
         lines, kept = self._lines, list[str]()
-        walked: dict[Shown, int] = {}  # up to where each source was compared: no stretch is walked twice
-        done = at = hidden = 0
-        while at < len(lines):
+        walked: dict[ShownText, int] = {}  # up to where each source was compared: no stretch is walked twice
+        done = index = hidden = 0
+        while index < len(lines):
             choices = []
-            for source in self._sources(lines[at]):
-                if walked.get(source, 0) <= at:
-                    run = self._run_around(at, max(done, walked.get(source, 0)), source)
+            for source in self._sources(lines[index]):
+                if walked.get(source, 0) <= index:
+                    run = self._run_around(index, max(done, walked.get(source, 0)), source)
                     walked[source] = run.end
                     choices.append(list(self._pointers(run)))
             for pointer in max(choices, key=self._gain, default=()):
                 if (hidden := hidden + size_of(lines[pointer.start : pointer.end])) <= MOST_HIDDEN:
                     kept += [*lines[done : pointer.start], pointer.text]
                     done = pointer.end
-            if done > at:
+            if done > index:
                 walked = {source: min(end, done) for source, end in walked.items()}
-            at = max(done, at + 1)
+            index = max(done, index + 1)
         return "\n".join(kept + lines[done:])
 
     def _gain(self, pointers: list[_Pointer]) -> int:
         return sum(size_of(self._lines[p.start : p.end]) - len(p.text) for p in pointers)
 
-    def _sources(self, line: str) -> list[Shown]:
+    def _sources(self, line: str) -> list[ShownText]:
         """The likeliest earlier results that show this line."""
         line = unnumbered(line)
         latest = self._last_to_show.get(line)
@@ -149,13 +149,13 @@ class _Writer:
         return self._parsed.is_code()
 
     @cached_property
-    def _same_call(self) -> list[Shown]:
-        return self._seen.calls_of(self._tool).get(self._words, [])[:-4:-1]
+    def _same_call(self) -> list[ShownText]:
+        return self._earlier.calls_of(self._tool).get(self._words, [])[:-4:-1]
 
-    def _run_around(self, at: int, floor: int, source: Shown) -> _Run:
+    def _run_around(self, index: int, floor: int, source: ShownText) -> _Run:
         """Lines also repeat if they have lost their numbers, or have moved. Numbers that are new are news."""
-        lines, shift = self._lines, source.anchors[unnumbered(self._lines[at])] - at
-        old, new = line_number(source.lines[at + shift]), line_number(lines[at])
+        lines, shift = self._lines, source.anchors[unnumbered(self._lines[index])] - index
+        old, new = line_number(source.lines[index + shift]), line_number(lines[index])
 
         def repeats(i: int) -> bool:
             line, before = lines[i], source.lines[i + shift]
@@ -165,17 +165,17 @@ class _Writer:
             if _markers.START in line and (_markers.may_point(line) or _markers.ref_in(line)):
                 return False
             if source is self._own_call and new is not None and old is None:
-                return line_number(line) == new + i - at and unnumbered(line) == before
+                return line_number(line) == new + i - index and unnumbered(line) == before
             if old is None or old == new:
                 return line == before
-            if line_number(before) != old + i - at:
+            if line_number(before) != old + i - index:
                 return False
-            return line == (unnumbered(before) if new is None else renumbered(before, new + i - at))
+            return line == (unnumbered(before) if new is None else renumbered(before, new + i - index))
 
-        start = end = at
+        start = end = index
         while end < min(len(lines), len(source.lines) - shift) and repeats(end):
             end += 1
-        while end > at and start > max(floor, -shift) and repeats(start - 1):
+        while end > index and start > max(floor, -shift) and repeats(start - 1):
             start -= 1
         return _Run(start, end, source, shift)
 
@@ -186,14 +186,16 @@ class _Writer:
             start, end = pending.pop()
             if size_of(self._lines[start:end]) < _SHORTEST_RUN:
                 continue
-            if stay := [at for at in range(start, end) if at in self._statuses]:
+            if stay := [index for index in range(start, end) if index in self._statuses]:
                 pending += _between(start, stay, end)
                 continue
             first, opening = self._quoted(run, range(start, end))
             last, closing = self._quoted(run, range(end - 1, first - 1, -1))
             if not opening or not closing:
                 continue
-            if needed := [at for at in range(first, last + 1) if self._heading_spans.get(at, at) > last]:
+            if needed := [
+                index for index in range(first, last + 1) if self._heading_spans.get(index, index) > last
+            ]:
                 pending += _between(first, needed, last + 1)
             elif text := self._worded(run._replace(start=first, end=last + 1), opening, closing):
                 yield _Pointer(first, last + 1, text)
@@ -204,13 +206,17 @@ class _Writer:
         edges = {*range(len(lines))[:_EDGE_LINES], *range(len(lines))[-_EDGE_LINES:]}
         hints = [hint for hint in _STATUS_HINTS if hint in text]
         lowered = text.split("\n") if hints else []
-        hinted = {at for hint in hints for at, line in enumerate(lowered) if hint in line}
-        said = {at for at in hinted if _STATUS.search(lines[at]) and (at in edges or not self._is_code)}
-        found = said | {at for at in edges if _TAG.search(lines[at])}
-        return {at for at in found if len(lines[at]) <= _LONGEST_STATUS}
+        hinted = {index for hint in hints for index, line in enumerate(lowered) if hint in line}
+        matched = {
+            index
+            for index in hinted
+            if _STATUS.search(lines[index]) and (index in edges or not self._is_code)
+        }
+        found = matched | {index for index in edges if _TAG.search(lines[index])}
+        return {index for index in found if len(lines[index]) <= _LONGEST_STATUS}
 
     def _quoted(self, run: _Run, places: range) -> tuple[int, str | None]:
-        found = ((at, run.source.quote(at + run.shift)) for at in places[:_LINES_TRIED])
+        found = ((index, run.source.quote(index + run.shift)) for index in places[:_LINES_TRIED])
         return next((pair for pair in found if pair[1]), (places.start, None))
 
     def _worded(self, run: _Run, opening: str, closing: str) -> str | None:
@@ -220,7 +226,7 @@ class _Writer:
         if call is None and not is_echo:
             return None
         text = _markers.pointer(len(now), call, opening, closing, renumbered=now[0] != before, number=number)
-        target = self._seen.follow(text, self._own_call)
+        target = self._earlier.follow(text, self._own_call)
         # An echo may have another sign after its numbers than the one that `follow` puts there.
         if not target or (target.lines != now and not (is_echo and _numbered_alike(target.lines, now))):
             return None
@@ -233,7 +239,7 @@ class _Writer:
 
     def _is_last(self, run: _Run, opening: str, closing: str) -> bool:
         """A model takes a quote wherever it stands, and not only at the start of a line as `follow` does."""
-        if (later := self._seen.since(run.source)) is None:
+        if (later := self._earlier.since(run.source)) is None:
             return False
         self._searched += sum(shown.size for shown in later)
         if later and self._searched > _MOST_SEARCHED:

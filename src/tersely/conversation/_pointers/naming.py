@@ -8,7 +8,7 @@ from os.path import commonprefix
 from tersely import _markers
 from tersely.conversation._wire.base import Call
 
-_LOOKED_AT = 4000  # characters of each argument
+_ARGUMENT_CHARACTERS = 4000  # characters of each argument
 _SHORT_CALL = 60  # characters: such arguments are given whole
 _LONG_CALL = 200
 _HEAD, _DETAIL = 12, 16
@@ -29,7 +29,7 @@ def values_of(call: Call | None) -> list[object]:
 
 def words_of(call: Call | None) -> str:
     """A call's arguments as the model wrote them, without the names of the parameters."""
-    return " ".join(", ".join(str(value)[:_LOOKED_AT] for value in values_of(call)).split())
+    return " ".join(", ".join(str(value)[:_ARGUMENT_CHARACTERS] for value in values_of(call)).split())
 
 
 def label_for(words: str, calls: Iterable[str]) -> str | None:

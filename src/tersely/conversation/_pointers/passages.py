@@ -13,8 +13,8 @@ from tersely.conversation._pointers.sources import (
     ANCHOR_CHARACTERS,
     MOST_HIDDEN,
     Labels,
-    Seen,
-    Shown,
+    ShownResults,
+    ShownText,
     long_stretches,
     phrase_starts,
 )
@@ -28,11 +28,11 @@ _WORD = re.compile(r"\S+")
 _UNQUOTABLE = re.compile(r'["\]\\]')
 
 
-def with_passage_pointers(text: str, seen: Seen, labels: Labels) -> str:
+def with_passage_pointers(text: str, earlier: ShownResults, labels: Labels) -> str:
     pieces: list[str] = []
     position = hidden = 0
-    for _, (start, end, source) in zip(range(_MOST_PASSAGES), _repeats(text, seen), strict=False):
-        if found := _pointer(text, start, end, source, seen, labels):
+    for _, (start, end, source) in zip(range(_MOST_PASSAGES), _repeats(text, earlier), strict=False):
+        if found := _pointer(text, start, end, source, earlier, labels):
             start, end, pointer = found
             if (hidden := hidden + end - start) <= MOST_HIDDEN:
                 pieces += text[position:start], pointer
@@ -40,13 +40,13 @@ def with_passage_pointers(text: str, seen: Seen, labels: Labels) -> str:
     return "".join([*pieces, text[position:]])
 
 
-def _repeats(text: str, seen: Seen) -> Iterator[tuple[int, int, Shown]]:
+def _repeats(text: str, earlier: ShownResults) -> Iterator[tuple[int, int, ShownText]]:
     """The start and end of each long stretch that an earlier result holds too, with that result."""
     for first, last in long_stretches(text):
         done = first
         for index in phrase_starts(text, first, last):
             if index >= done and (
-                found := seen.passage_anchors().get(text[index : index + ANCHOR_CHARACTERS])
+                found := earlier.passage_anchors().get(text[index : index + ANCHOR_CHARACTERS])
             ):
                 source, place = found
                 after = len(commonprefix([text[index:last], source.text[place : place + last - index]]))  # noqa: RUF071
@@ -58,7 +58,7 @@ def _repeats(text: str, seen: Seen) -> Iterator[tuple[int, int, Shown]]:
 
 
 def _pointer(
-    text: str, start: int, end: int, source: Shown, seen: Seen, labels: Labels
+    text: str, start: int, end: int, source: ShownText, earlier: ShownResults, labels: Labels
 ) -> tuple[int, int, str] | None:
     """Narrow a passage to whole words that can be quoted, and word the pointer if following it leads back."""
     words = [word.span() for word in _WORD.finditer(text, start, end)]
@@ -79,11 +79,11 @@ def _pointer(
         return None
     passage, first, last = text[opening[0] : closing[1]], text[slice(*opening)], text[slice(*closing)]
     pointer = _markers.passage_pointer(len(passage), label, first, last)
-    target = seen.follow(pointer)
+    target = earlier.follow(pointer)
     long, short = Tokenizer().count_each([passage, pointer])
     is_sound = target is not None and target.source is source and target.lines == [passage]
     return (opening[0], closing[1], pointer) if is_sound and long - short >= _LEAST_GAIN else None
 
 
-def _is_quotable(words: str, source: Shown) -> bool:
+def _is_quotable(words: str, source: ShownText) -> bool:
     return 12 <= len(words) <= 80 and not _UNQUOTABLE.search(words) and source.text.count(words) == 1

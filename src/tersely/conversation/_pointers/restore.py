@@ -7,7 +7,7 @@ from typing import Any
 from tersely._markers import START, may_point
 from tersely._report import Step
 from tersely._tokens import Tokenizer
-from tersely.conversation._pointers.sources import Seen, Shown, Target, pointers_in, written_out
+from tersely.conversation._pointers.sources import ShownResults, ShownText, Target, pointers_in, written_out
 from tersely.conversation._transcript import Answer, Transcript
 from tersely.conversation._wire.base import Call
 
@@ -16,17 +16,18 @@ _Place = tuple[int, int]  # of a result, and of a text in it
 
 def in_full(transcript: Transcript) -> Iterator[tuple[Answer, list[str], int]]:
     """Yield each result, its texts with pointers written out, and the first message that these name."""
-    seen, places = Seen(), dict[Shown, int]()
+    seen, places = ShownResults(), dict[ShownText, int]()
     has_pointers = _has_pointers(transcript)
     for answer in transcript.answers:
-        texts, earliest = list(answer.result.texts), answer.at
-        for i, text in enumerate(texts if has_pointers else ()):
-            shown = seen.show(text, answer.visible_call)
-            texts[i] = written_out(text, shown.targets)
-            earliest = min(
-                [earliest, *(places.get(target.source, answer.called_at) for target in shown.targets)]
-            )
-            places[shown] = answer.at
+        texts, earliest = list(answer.result.texts), answer.position
+        if has_pointers:
+            for i, text in enumerate(texts):
+                shown = seen.show(text, answer.visible_call)
+                texts[i] = written_out(text, shown.targets)
+                earliest = min(
+                    [earliest, *(places.get(target.source, answer.call_position) for target in shown.targets)]
+                )
+                places[shown] = answer.position
         yield answer, texts, earliest
 
 
@@ -35,7 +36,7 @@ def mend(before: Transcript, messages: Any) -> tuple[Any, list[Step]]:
     if not _has_pointers(before):
         return messages, []
     after = Transcript(messages)
-    seen, lost = Seen(), dict[_Place, list[Target]]()
+    seen, lost = ShownResults(), dict[_Place, list[Target]]()
     for place, text, call, pointers in _kept_pointers(before, after):
         lost[place] = [target for _, target in pointers if not _holds(seen, target)]
         seen.show(written_out(text, lost[place]), call)
@@ -46,7 +47,7 @@ def mend_ahead(before: Transcript, messages: Any) -> tuple[Any, list[Step]]:
     """The same lines, written into `before`, for a stage that must see all that it passes on."""
     if not _has_pointers(before):
         return before.messages, []
-    seen, lost = Seen(), defaultdict[_Place, list[Target]](list)
+    seen, lost = ShownResults(), defaultdict[_Place, list[Target]](list)
     for _, text, call, pointers in _kept_pointers(before, Transcript(messages)):
         for origin, target in pointers:
             if not _holds(seen, target):
@@ -62,7 +63,7 @@ def _kept_pointers(
     if after.answers == before.answers:
         return
     meant: dict[tuple[str, str], list[tuple[_Place, Target]]] = defaultdict(list)
-    seen = Seen()
+    seen = ShownResults()
     for place, text, answer in _texts(before):
         for target in seen.show(text, answer.visible_call).targets:
             if target.source.tool:  # a result's own call stays with it
@@ -102,7 +103,7 @@ def _with_lines(transcript: Transcript, lost: Mapping[_Place, list[Target]]) -> 
     return transcript.edited(edits) if steps else transcript.messages, steps
 
 
-def _holds(seen: Seen, target: Target) -> bool:
+def _holds(seen: ShownResults, target: Target) -> bool:
     found = seen.follow(target.pointer)
     return found is not None and found.lines == target.lines
 

@@ -18,7 +18,7 @@ _ANCHOR_STEP = 4  # and of the shorter ones, every fourth
 _SEARCHED_WHOLE = 100_000  # characters. In a longer text, a quote is only compared with the starts of lines.
 _SHORTEST_QUOTE = 8
 _WORD = re.compile(r"\w+")
-_TELLING = re.compile(r"[^\W\d_]{3}|[^\x00-\u2e7f]")  # a word, in any script
+_HAS_WORD = re.compile(r"[^\W\d_]{3}|[^\x00-\u2e7f]")  # a word, in any script
 MOST_HIDDEN = 2_000_000  # characters behind the pointers of one text, so that forged ones cost little
 _LONGEST_POINTER = 700
 ANCHOR_CHARACTERS, _ANCHOR_SPACING = 40, 80
@@ -34,12 +34,12 @@ class Target(NamedTuple):
     """A pointer, and the lines that it stands for."""
 
     pointer: str
-    source: "Shown"
+    source: "ShownText"
     lines: list[str]
     is_passage: bool = False  # it stands for a part of one line
 
 
-class Shown:
+class ShownText:
     """One text of a result, or the arguments of a call.
 
     `text` is what the model sees. `visible` is its lines with their pointers followed, and `lines` is the
@@ -106,7 +106,7 @@ class Shown:
         """Words by which the model can find this line, and no other."""
         for quoted in quotes(self.visible[position]):
             words = quoted.removesuffix("…")
-            if len(words) >= _SHORTEST_QUOTE and _TELLING.search(words):
+            if len(words) >= _SHORTEST_QUOTE and _HAS_WORD.search(words):
                 is_small = len(self.text) <= _SEARCHED_WHOLE
                 if (self._squeezed.count(words) if is_small else self._times_quoted[quoted]) == 1:
                     return quoted
@@ -163,30 +163,30 @@ class Shown:
         return lines
 
 
-class Seen:
+class ShownResults:
     """Indexes the results only once it is asked."""
 
     def __init__(self) -> None:
-        self._by_tool: dict[str, list[Shown]] = defaultdict(list)
-        self._by_words: dict[str, dict[str, list[Shown]]] = defaultdict(dict)
+        self._by_tool: dict[str, list[ShownText]] = defaultdict(list)
+        self._by_words: dict[str, dict[str, list[ShownText]]] = defaultdict(dict)
         self._sorted: Counter[str] = Counter()  # how many results of each tool are in there
-        self._unindexed: list[Shown] = []
-        self._last_to_show: dict[str, Shown] = {}
-        self._without_anchors: list[Shown] = []
-        self._passage_anchors: dict[str, tuple[Shown, int]] = {}
+        self._unindexed: list[ShownText] = []
+        self._last_to_show: dict[str, ShownText] = {}
+        self._without_anchors: list[ShownText] = []
+        self._passage_anchors: dict[str, tuple[ShownText, int]] = {}
 
-    def add(self, shown: Shown) -> None:
+    def add(self, shown: ShownText) -> None:
         if shown.tool:
             self._by_tool[shown.tool].append(shown)
             self._unindexed.append(shown)
             self._without_anchors.append(shown)
 
-    def show(self, text: str, call: Call | None) -> Shown:
+    def show(self, text: str, call: Call | None) -> ShownText:
         """Add the next text."""
-        self.add(shown := Shown(text, call, self._targets(text, call)))
+        self.add(shown := ShownText(text, call, self._targets(text, call)))
         return shown
 
-    def calls_of(self, tool: str) -> dict[str, list[Shown]]:
+    def calls_of(self, tool: str) -> dict[str, list[ShownText]]:
         """The tool's results, by the words of their calls."""
         calls, results = self._by_words[tool], self._by_tool.get(tool, [])
         for shown in results[self._sorted[tool] :]:
@@ -194,25 +194,25 @@ class Seen:
         self._sorted[tool] = len(results)
         return calls
 
-    def since(self, source: Shown) -> list[Shown] | None:
+    def since(self, source: ShownText) -> list[ShownText] | None:
         """The later results of the same call. None if there are too many to look through."""
         recent = self.calls_of(source.tool)[source.words][: -_LOOK_BACK - 1 : -1]
         return recent[: recent.index(source)] if source in recent else None
 
-    def last_to_show(self) -> dict[str, Shown]:
+    def last_to_show(self) -> dict[str, ShownText]:
         """By each line that can start a match."""
         for shown in self._unindexed:
             self._last_to_show.update(dict.fromkeys(shown.anchors, shown))
         self._unindexed.clear()
         return self._last_to_show
 
-    def passage_anchors(self) -> dict[str, tuple[Shown, int]]:
+    def passage_anchors(self) -> dict[str, tuple[ShownText, int]]:
         for shown in self._without_anchors:
             self._passage_anchors |= {anchor: (shown, index) for anchor, index in shown.passage_anchors()}
         self._without_anchors.clear()
         return self._passage_anchors
 
-    def follow(self, pointer: str, own_call: Shown | None = None) -> Target | None:
+    def follow(self, pointer: str, own_call: ShownText | None = None) -> Target | None:
         """Return what `pointer` stands for, if it is one and its text is there.
 
         In a history that an earlier release returned, the named result may hold its lines through pointers.
@@ -252,7 +252,7 @@ class Seen:
                 return Target(pointer[0], source, [passage], is_passage=True) if is_whole else None
         return None
 
-    def _named(self, call: str) -> Iterator[Shown]:
+    def _named(self, call: str) -> Iterator[ShownText]:
         """The latest results that fit the label of a call."""
         tool, _, label = call.removesuffix(")").partition("(")
         results = self._by_tool.get(tool, []) if "…" in label else self.calls_of(tool).get(label, [])
@@ -272,15 +272,15 @@ class Seen:
 class Labels:
     """The words by which the pointers in one result name earlier calls."""
 
-    def __init__(self, seen: Seen, call: Call | None) -> None:
-        self._seen = seen
+    def __init__(self, earlier: ShownResults, call: Call | None) -> None:
+        self._earlier = earlier
         self._call = call
-        self._labels: dict[Shown, str | None] = {}
+        self._labels: dict[ShownText, str | None] = {}
 
-    def of(self, source: Shown) -> str | None:
+    def of(self, source: ShownText) -> str | None:
         """None if nothing tells its call from another."""
         if source not in self._labels:
-            calls = self._seen.calls_of(source.tool)
+            calls = self._earlier.calls_of(source.tool)
             own = (
                 {words_of(self._call): self._call.arguments}
                 if self._call and source.tool == self._call.name
@@ -296,12 +296,12 @@ class Labels:
         return self._labels[source]
 
 
-def arguments_shown(call: Call | None) -> Shown:
+def arguments_shown(call: Call | None) -> ShownText:
     """The long texts in a call's arguments, which its result may echo."""
     if not call or len(call.arguments) < _SHORTEST_ECHO:
-        return Shown("", None)
+        return ShownText("", None)
     texts = (value for value in values_of(call) if isinstance(value, str) and len(value) >= _SHORTEST_ECHO)
-    return Shown("\n".join(texts), None)
+    return ShownText("\n".join(texts), None)
 
 
 def pointers_in(text: str) -> list[str]:

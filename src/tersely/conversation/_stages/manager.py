@@ -67,10 +67,10 @@ class CompressionManager(ModelStage):
 
     def _work_within(self, request: Request, fixed_tokens: int) -> Work[StageResult]:
         """Live through the history again, request by request, and act wherever a trigger was met."""
-        run = _Run(self, request)
+        run = _Summarising(self, request)
         transcript = request.transcript
         views, answers = transcript.views, transcript.answers
-        size, start, spoke_at = fixed_tokens, 0, -1
+        size, start, last_reply = fixed_tokens, 0, -1
         arrived = read = 0  # how many results the request holds, and how many the model has answered to
         counted, is_mid_batch = 0, False  # `counted` results had arrived at the last edit
         due: list[int] = []  # for each result that is to be summarised, the request that first asked for it
@@ -81,13 +81,13 @@ class CompressionManager(ModelStage):
             return is_edit
 
         for end in transcript.requests():
-            spoke_at = max([spoke_at, *(i for i in range(start, end) if views[i].role == "assistant")])
-            while arrived < len(answers) and answers[arrived].at < end:
+            last_reply = max([last_reply, *(i for i in range(start, end) if views[i].role == "assistant")])
+            while arrived < len(answers) and answers[arrived].position < end:
                 arrived += 1
-            while read < arrived and answers[read].at < spoke_at:
+            while read < arrived and answers[read].position < last_reply:
                 read += 1
             has_gathered = bool(self._compress_after and arrived - counted >= self._compress_after)
-            is_turn_over = spoke_at >= 0 and not views[spoke_at].calls
+            is_turn_over = last_reply >= 0 and not views[last_reply].calls
             # The first batch is completed when its turn ends: a short conversation has no second.
             is_first = has_gathered and not due
             if (has_gathered or (is_mid_batch and is_turn_over)) and batch(read):
@@ -106,7 +106,7 @@ class CompressionManager(ModelStage):
 
 
 @dataclass
-class _Job:
+class _PendingSummary:
     """One text of one result."""
 
     original: Original
@@ -115,7 +115,7 @@ class _Job:
     index: int
 
 
-class _Run:
+class _Summarising:
     """The state of one call of process()."""
 
     def __init__(self, manager: CompressionManager, request: Request) -> None:
@@ -126,7 +126,7 @@ class _Run:
         self._transcript = transcript
         self._queries = Queries(transcript)
         self._full = list(in_full(transcript))
-        self._signed = [at for at, view in enumerate(transcript.views) if view.signed]
+        self._signed = [index for index, view in enumerate(transcript.views) if view.signed]
         self._signed.append(len(transcript.views))  # so that there is always a next
         self._edits: list[tuple[Answer, list[str]]] = []
         self._steps: list[Step] = []
@@ -139,14 +139,14 @@ class _Run:
         manager, new = self._manager, []
         for number in range(len(self._edits), len(due)):
             answer, full, _ = self._full[number]
-            signed_at = self._signed[bisect_right(self._signed, answer.at)]
+            signed_position = self._signed[bisect_right(self._signed, answer.position)]
             for job in self._jobs(answer, full):
                 # Any process makes the same extracts, so only thinking from before they were due counts.
-                if signed_at < due[number] and not manager._model:
+                if signed_position < due[number] and not manager._model:
                     self._warnings.append(_SIGNED)
                 elif (text := manager._summaries.find(job.key, job.original.text, self._faults)) is not None:
                     self._use(job, text)
-                elif signed_at < len(self._transcript.views) and manager._model:
+                elif signed_position < len(self._transcript.views) and manager._model:
                     self._warnings.append(_SIGNED)
                 elif len(failures := manager._failures.get(job.key) or []) >= _ATTEMPTS:
                     self._warn_failed(job, f"{_ATTEMPTS} attempts failed. The last: {failures[-1]}")
@@ -168,7 +168,7 @@ class _Run:
             usage=self._usage,
         )
 
-    def _jobs(self, answer: Answer, full: list[str]) -> list[_Job]:
+    def _jobs(self, answer: Answer, full: list[str]) -> list[_PendingSummary]:
         manager, call, texts = self._manager, answer.call, list(answer.result.texts)
         self._edits.append((answer, texts))
         if is_expand_call(call):
@@ -183,10 +183,10 @@ class _Run:
             if len(text) > _SHORT_RESULT and not is_summary(text):
                 original = Original(text, call.name if call else "a tool", query)
                 key = digest(*maker, answer.result.call_id, *original)
-                jobs.append(_Job(original, key, texts, index))
+                jobs.append(_PendingSummary(original, key, texts, index))
         return jobs
 
-    def _settle(self, job: _Job, reply: Reply | Exception | None) -> None:
+    def _settle(self, job: _PendingSummary, reply: Reply | Exception | None) -> None:
         manager, original = self._manager, job.original
         if isinstance(reply, Exception):
             manager._failures.add(job.key, []).append(str(reply))
@@ -203,14 +203,14 @@ class _Run:
         except StoreError as error:
             self._faults.append(error)
 
-    def _use(self, job: _Job, text: str) -> None:
+    def _use(self, job: _PendingSummary, text: str) -> None:
         if text:  # empty where nothing shorter could be made
             before, after = map(self._manager._count, (job.texts[job.index], text))
             self._steps.append(Step(method="summary", input_tokens=before, output_tokens=after))
             self.saved += before - after
             job.texts[job.index] = text
 
-    def _warn_failed(self, job: _Job, cause: str) -> None:
+    def _warn_failed(self, job: _PendingSummary, cause: str) -> None:
         self._warnings.append(
             Notice("summary-failed", f"A result of {job.original.tool} stays as it was. {cause}")
         )

@@ -68,8 +68,8 @@ class Original(NamedTuple):
             return "", f"was not finished ({reply.finish_reason})"
         if set(_WORD.findall(summary.lower())) <= set(_WORD.findall(self._purpose().lower())):
             return "", "only repeats the request"
-        if strays := invented(summary, f"{self.text}\n{self.tool}\n{self.query}"):
-            return "", f"holds {', '.join(strays[:5])}, which its source lacks"
+        if invented_values := invented(summary, f"{self.text}\n{self.tool}\n{self.query}"):
+            return "", f"holds {', '.join(invented_values[:5])}, which its source lacks"
         for ending in identifier_lines(summary, self.text):
             if count(text := marked(_markers.SUMMARY, summary, ending, ref=ref)) < count(self.text):
                 return text, ""

@@ -54,7 +54,7 @@ class Bedrock(Wire):
             elif found := field(block, "searchResult"):
                 unspoken.append(as_json(found))
             else:
-                texts += filter(None, _spoken(block))
+                texts += filter(None, _texts_of(block))
         role = "tool" if results else role
         view = View(role, "\n".join(texts), tuple(calls), tuple(results), "\n".join(unspoken), media, signed)
         return view._replace(tool_changes=tuple(_tool_changes(content)))
@@ -62,7 +62,8 @@ class Bedrock(Wire):
     def write(self, message: Any, texts: Mapping[Path, str]) -> Any:
         # A path that ends in an index leads to a whole `json` block, which becomes a `text` block.
         return replaced(
-            message, {at: {"text": text} if isinstance(at[-1], int) else text for at, text in texts.items()}
+            message,
+            {index: {"text": text} if isinstance(index[-1], int) else text for index, text in texts.items()},
         )
 
     def tool_definition(self, name: str, description: str, schema: dict[str, Any]) -> dict[str, Any]:
@@ -100,7 +101,7 @@ def _tool_changes(blocks: object) -> Iterator[ToolChange]:
             yield ToolChange("remove", [field(removed, "tool")])
 
 
-def _spoken(block: Any) -> Iterator[str]:
+def _texts_of(block: Any) -> Iterator[str]:
     yield string(block, "text")
     yield string(field(field(block, "guardContent"), "text"), "text")
     yield from (string(part, "text") for part in items(field(field(block, "citationsContent"), "content")))

@@ -49,7 +49,7 @@ class Gemini(Wire):
     def write(self, message: Any, texts: Mapping[Path, str]) -> Any:
         # A path of four steps leads to a whole response, which must stay an object.
         return replaced(
-            message, {at: {"output": text} if len(at) == 4 else text for at, text in texts.items()}
+            message, {index: {"output": text} if len(index) == 4 else text for index, text in texts.items()}
         )
 
     def tool_definition(self, name: str, description: str, schema: dict[str, Any]) -> dict[str, Any]:

@@ -41,7 +41,7 @@ class Toolbox(NamedTuple):
             for entry in _read(entries):
                 if entry.has_output_schema:
                     parsed.add(entry.name)
-                for tool in _meant(entry, known):
+                for tool in _tools_named_by(entry, known):
                     if action == "remove":
                         active.pop(tool.name, None)
                     else:
@@ -56,7 +56,7 @@ def tools_of(body: Mapping[str, Any]) -> Any:
     return body["tools"] if "tools" in body else field(body.get("toolConfig"), "tools")
 
 
-def _meant(entry: Tool, known: Mapping[str, Tool]) -> list[Tool]:
+def _tools_named_by(entry: Tool, known: Mapping[str, Tool]) -> list[Tool]:
     """The entry itself if it defines a tool, or else the tools that it names."""
     if entry.parameters:
         return [entry]

@@ -59,7 +59,7 @@ def measure(request: Request, received: Transcript, sent: Transcript) -> Measure
     # What `run` or an MCP relay cut is theirs to count.
     expands = any(is_expand_call(answer.call) for answer in received.answers)
     cut_before_us = {ref_in(text) for text in _result_texts(received)} - cut_from.keys() if expands else set()
-    for at, result, call, called_at in received.answers:
+    for at, result, call, call_position in received.answers:
         name, size, is_new = call.name if call else _UNKNOWN_TOOL, _tokens(*result.texts), at >= first_new
         if not call or not is_expand_call(call) or (ref := ref_asked_for(call)) in cut_before_us:
             tools[name].tokens_before += size
@@ -67,7 +67,7 @@ def measure(request: Request, received: Transcript, sent: Transcript) -> Measure
             new_sizes += [size] * is_new
             continue
         spent[at] += size
-        spent[called_at] += (asking := _tokens(call.name, call.arguments))
+        spent[call_position] += (asking := _tokens(call.name, call.arguments))
         tools[name].tokens_after -= size
         source = tools[cut_from.get(ref, name)]
         source.tokens_after += size + asking

@@ -21,14 +21,14 @@ _FEWEST_ENTRIES = 6  # that share a value, to pay for its place in the heading
 
 def shorten_entries(lines: list[str]) -> list[str]:
     """A heading holds to the end, or up to one that would be misread as a short entry."""
-    found = {at: entry for at, entry in enumerate(map(LONG_ENTRY.fullmatch, lines)) if entry}
-    entries = {at: entry for at, entry in found.items() if not isinstance(lines[at], Encoded)}
+    found = {index: entry for index, entry in enumerate(map(LONG_ENTRY.fullmatch, lines)) if entry}
+    entries = {index: entry for index, entry in found.items() if not isinstance(lines[index], Encoded)}
     if len(entries) < _FEWEST_ENTRIES:
         return lines
-    lookalikes = [at for at in range(min(entries), len(lines)) if _LIKE_SHORT_ENTRY.match(lines[at])]
+    lookalikes = [index for index in range(min(entries), len(lines)) if _LIKE_SHORT_ENTRY.match(lines[index])]
     shown: list[str] = []
     for start, end in pairwise([0, *lookalikes, len(lines)]):
-        own = {at - start: entries[at] for at in range(start, end) if at in entries}
+        own = {index - start: entries[index] for index in range(start, end) if index in entries}
         shown += _shortened(lines[start:end], own, is_last=end == len(lines))
     return shown
 
@@ -57,10 +57,10 @@ def _shortened(lines: list[str], entries: dict[int, re.Match[str]], *, is_last: 
     mode, date = _most_common(modes), _most_common(dates)
     if any(_STARTS_WITH_DATE.match(entry["name"]) for entry in entries.values()):
         date = ""  # the name would be misread as the entry's own date
-    for (at, entry), own_mode, own_date in zip(entries.items(), modes, dates, strict=True):
-        if is_last or at < last:  # a whole entry shows where the heading ends, without counting
+    for (index, entry), own_mode, own_date in zip(entries.items(), modes, dates, strict=True):
+        if is_last or index < last:  # a whole entry shows where the heading ends, without counting
             own_mode, own_date = own_mode * (own_mode != mode), own_date * (own_date != date)
-        lines[at] = Encoded(" ".join(filter(None, [own_mode, entry["size"], own_date, entry["name"]])))
+        lines[index] = Encoded(" ".join(filter(None, [own_mode, entry["size"], own_date, entry["name"]])))
     if mode or date:
         extent = 0 if is_last else last + 1 - first
         heading = Heading(_markers.shared_mode(mode, date, extent), last + 1 - first)

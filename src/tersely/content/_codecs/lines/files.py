@@ -44,7 +44,9 @@ def file_groups(lines: list[str]) -> Iterator[Group]:
     Above an unattributed line each group is one line, since a cut may take whatever would end a heading.
     """
     paths = _paths(lines)
-    unattributed = (at for at in reversed(range(len(lines))) if not paths[at] and _is_unattributed(lines[at]))
+    unattributed = (
+        index for index in reversed(range(len(lines))) if not paths[index] and _is_unattributed(lines[index])
+    )
     return _groups(lines, paths, next(unattributed, 0))
 
 
@@ -52,11 +54,12 @@ def _groups(lines: list[str], paths: list[str], first: int = 0) -> Iterator[Grou
     start = 0
     while start < len(lines):
         path, end = paths[start], start + 1
-        for at in range(start + 1, len(lines)) if start >= first else ():
-            if paths[at] == path:
-                end = at + 1
-            elif paths[at] or not _is_between(lines[at]):
-                break
+        if start >= first:
+            for index in range(start + 1, len(lines)):
+                if paths[index] == path:
+                    end = index + 1
+                elif paths[index] or not _is_between(lines[index]):
+                    break
         owned = zip(paths[start:end], lines[start:end], strict=True)
         yield Group(path, lines[start:end], [_rest(line, own) if own else None for own, line in owned])
         start = end
@@ -124,12 +127,12 @@ def _paths(lines: list[str]) -> list[str]:
     # `app.log-2024-01-01:text` may be a hit in that file or line 2024 of app.log. It is context only
     # if its number is next to that of the line beside it, and it has none as a hit.
     for order, step in ((range(1, len(lines)), -1), (range(len(lines) - 2, -1, -1), 1)):
-        for at in order:
-            path, beside = paths[at + step], numbers[at + step]
-            if beside is not None and numbers[at] is None and lines[at].startswith(path):
-                context = _CONTEXT_NUMBER.match(lines[at], len(path))
-                if context and int(context[1]) + step == beside and not isinstance(lines[at], Encoded):
-                    paths[at], numbers[at] = path, beside - step
+        for index in order:
+            path, beside = paths[index + step], numbers[index + step]
+            if beside is not None and numbers[index] is None and lines[index].startswith(path):
+                context = _CONTEXT_NUMBER.match(lines[index], len(path))
+                if context and int(context[1]) + step == beside and not isinstance(lines[index], Encoded):
+                    paths[index], numbers[index] = path, beside - step
     return paths
 
 
@@ -146,7 +149,7 @@ def _is_between(line: str) -> bool:
     return not isinstance(line, Encoded) and _BETWEEN.match(line) is not None
 
 
-def _is_followed_by_rest(lines: list[str], at: int) -> bool:
-    while at < len(lines) and _BETWEEN.match(lines[at]):
-        at += 1
-    return at < len(lines) and reads_as_hit(lines[at])
+def _is_followed_by_rest(lines: list[str], index: int) -> bool:
+    while index < len(lines) and _BETWEEN.match(lines[index]):
+        index += 1
+    return index < len(lines) and reads_as_hit(lines[index])

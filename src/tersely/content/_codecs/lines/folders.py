@@ -23,7 +23,7 @@ _DEEPEST = 16
 _HEADING_COST = 24
 
 
-class Listed(NamedTuple):
+class ListedResult(NamedTuple):
     """A line of a listing, as it is shown below the heading of `folder`, which may be empty."""
 
     folder: str
@@ -34,13 +34,13 @@ def _is_heading(line: str) -> bool:
     return line.endswith(("/:", "\\:")) and " " not in line
 
 
-def under_folders(lines: list[str], *, described: bool = False) -> Iterator[Listed]:
+def under_folders(lines: list[str], *, described: bool = False) -> Iterator[ListedResult]:
     """Each line, in order. A path is never more than its heading and one piece."""
     match = (DESCRIBED_PATH if described else _BARE).fullmatch
     entries = [None if isinstance(line, Encoded) or _PLACED.match(line) else match(line) for line in lines]
-    for at in reversed(range(len(lines) - 1)):
-        if not entries[at + 1] and lines[at + 1].startswith((" ", START)):
-            entries[at] = None  # or the next line would seem to be in its folder
+    for index in reversed(range(len(lines) - 1)):
+        if not entries[index + 1] and lines[index + 1].startswith((" ", START)):
+            entries[index] = None  # or the next line would seem to be in its folder
     folders = (entry["folder"] if entry else "" for entry in entries)
     runs = [(folder, sum(1 for _ in run)) for folder, run in groupby(folders)]
     headings = (
@@ -48,9 +48,9 @@ def under_folders(lines: list[str], *, described: bool = False) -> Iterator[List
     )
     for line, entry, folder in zip(lines, entries, headings, strict=True):
         if entry and folder:
-            yield Listed(folder, f" {entry['lead']}{line[entry.end('lead') + len(folder) :]}")
+            yield ListedResult(folder, f" {entry['lead']}{line[entry.end('lead') + len(folder) :]}")
         else:
-            yield Listed("", line)
+            yield ListedResult("", line)
 
 
 def has_folder_heading(text: str) -> bool:

@@ -68,67 +68,70 @@ class _Pointers:
         self._is_first: dict[str, bool] = {}
 
     def written(self) -> list[str]:
-        at = looked_to = 0
-        while at < len(self._lines):
-            line = self._lines[at]
+        index = looked_to = 0
+        while index < len(self._lines):
+            line = self._lines[index]
             quote = line.strip()[:_LONGEST_QUOTE]
-            if at >= looked_to and (source := self._place.get(quote, -1)) >= 0:
-                length = self._common_length(at, source)
-                if taken := self._point(at, source, length):
-                    at += taken
+            if index >= looked_to and (source := self._place.get(quote, -1)) >= 0:
+                length = self._common_length(index, source)
+                if taken := self._point(index, source, length):
+                    index += taken
                     continue
                 if length > 2 * _FEWEST_LINES and self._is_quotable(source):
-                    looked_to = at + length // 2  # or a long run would be measured from each of its lines
+                    looked_to = index + length // 2  # or a long run would be measured from each of its lines
             self._place[quote] = -1 if quote in self._place else len(self._shown)
             self._shown.append(line)
-            at += 1
+            index += 1
         return self._shown
 
-    def _common_length(self, at: int, source: int) -> int:
+    def _common_length(self, index: int, source: int) -> int:
         if not self._is_quotable(source):
             return 0
         lines, shown = self._lines, self._shown
-        limit = min(len(lines) - at, len(shown) - source)
+        limit = min(len(lines) - index, len(shown) - source)
         for length in range(limit):
-            line, above = lines[at + length], shown[source + length]
+            line, above = lines[index + length], shown[source + length]
             if line != above or isinstance(line, Encoded) or isinstance(above, Encoded):
                 # A count of equal lines needs its line.
                 return length - line.startswith(_markers.START)
-        return limit - (at + limit < len(lines) and lines[at + limit].startswith(_markers.START))
+        return limit - (index + limit < len(lines) and lines[index + limit].startswith(_markers.START))
 
-    def _point(self, at: int, source: int, length: int) -> int:
+    def _point(self, index: int, source: int, length: int) -> int:
         """Write a pointer if one pays, and return how many lines it stands for."""
         if length < _FEWEST_LINES:
             return 0
         lines = self._lines
-        times = self._times_over(at, length) if self._is_quotable(source + length - 1) else 1
+        times = self._times_over(index, length) if self._is_quotable(source + length - 1) else 1
         if times == 1:
-            length = self._before_owner(at, length)
+            length = self._before_owner(index, length)
             while length >= _FEWEST_LINES and not self._is_quotable(source + length - 1):
                 length -= 1
         if length < _FEWEST_LINES:
             return 0
-        pointer = _markers.as_above(length, times, _quoted(lines[at]), _quoted(lines[at + length - 1]))
-        if times * sum(len(line.strip()) for line in lines[at : at + length]) < len(pointer) + _LEAST_SAVING:
+        pointer = _markers.as_above(length, times, _quoted(lines[index]), _quoted(lines[index + length - 1]))
+        if (
+            times * sum(len(line.strip()) for line in lines[index : index + length])
+            < len(pointer) + _LEAST_SAVING
+        ):
             return 0
         self._shown.append(Encoded(pointer))
         return times * length
 
-    def _times_over(self, at: int, length: int) -> int:
+    def _times_over(self, index: int, length: int) -> int:
         """How often the run stands here, one time right after the other."""
-        run, times = self._lines[at : at + length], 1
+        run, times = self._lines[index : index + length], 1
         while True:
-            again = self._lines[at + times * length : at + (times + 1) * length + 1]
+            again = self._lines[index + times * length : index + (times + 1) * length + 1]
             if again[:length] != run or any(isinstance(line, Encoded) for line in again):
                 return times
             times += 1
 
-    def _before_owner(self, at: int, length: int) -> int:
+    def _before_owner(self, index: int, length: int) -> int:
         """How much of the run lies before a line under which the lines after the run are indented."""
-        after = self._lines[at + length : at + length + 1]
+        after = self._lines[index + length : index + length + 1]
         indent = _indent(after[0]) if after and after[0].strip() else 0
         for offset in reversed(range(length if indent else 0)):
-            line = self._lines[at + offset]
+            line = self._lines[index + offset]
             if line.strip() and _indent(line) < indent:
                 return offset
         return length

@@ -39,7 +39,7 @@ def state_cursors_once(top: list[Node]) -> Node | None:
     if len(stated) < _FEWEST:
         return None
     outermost = not is_repeated and any(each.is_held and each.node.role in roles for each in elements)
-    first = next(at for at, root in enumerate(top) if any(map(_has_ref, root.walk())))
+    first = next(index for index, root in enumerate(top) if any(map(_has_ref, root.walk())))
     for node in stated:
         start, end = node.attributes
         node.text = node.text[: end - len(_POINTER)] + node.text[end:]

@@ -75,7 +75,7 @@ def decodes_to(
     """
     text = "\n".join(lines)
     try:
-        decoded = _Reader(text.split("\n"), _ANY_TABLE, is_spelled).document(at=path)
+        decoded = _Reader(text.split("\n"), _ANY_TABLE, is_spelled).document(prefix=path)
         return is_same(
             value, close_strings(decoded) if not show and _has_opened_strings(text) else decoded, show
         )
@@ -127,7 +127,7 @@ class _Reader:
         self.number = 0  # of the line last read
         self.is_json_lines = False
 
-    def document(self, until: str | None = None, at: Path = ()) -> Value:
+    def document(self, until: str | None = None, prefix: Path = ()) -> Value:
         fields: Fields = []
         while (until or self.number < len(self._lines)) and (line := self._next()) != until:
             scanner = Scanner(line, self._is_spelled)
@@ -139,9 +139,9 @@ class _Reader:
                 fields.append(((*path, step), self.document(until=syntax.END_OF_JSON)))
             else:
                 fields.append((path, self._value(scanner, in_string=until is not None)))
-        if any(path[: len(at)] != at for path, _ in fields):
+        if any(path[: len(prefix)] != prefix for path, _ in fields):
             raise ValueError("a field is in the wrong place")
-        return assemble(fields, len(at))
+        return assemble(fields, len(prefix))
 
     def _part_title(self, text: str) -> re.Match[str] | None:
         return _PART.fullmatch(text) if self._title is _ANY_TABLE else None
@@ -189,8 +189,9 @@ class _Reader:
         while self._starts(label + syntax.EACH):
             labels = self._labels(first_line, count) if has_grid else map(str, range(1, count + 1))
             self._inner_table(label, dict(zip(labels, rows, strict=True)))
-        for row in rows if usual else ():
-            row += _unsaid(usual, row)
+        if usual:
+            for row in rows:
+                row += _defaults_for(usual, row)
         return [_record(row + shared, order) for row in rows], keys
 
     def _order(self) -> dict[Path, int]:
@@ -272,9 +273,9 @@ def _record(fields: Fields, order: dict[Path, int] | None) -> Value:
     return assemble(sorted(fields, key=place) if order else fields)
 
 
-def _unsaid(usual: Fields, said: Fields) -> Fields:
+def _defaults_for(usual: Fields, stated: Fields) -> Fields:
     """The usual fields of which a row says nothing."""
-    paths = {path for path, _ in said}
+    paths = {path for path, _ in stated}
     return [field for field in usual if field[0] not in paths]
 
 

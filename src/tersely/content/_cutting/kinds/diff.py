@@ -16,11 +16,11 @@ _IN_GENERATED_FILE = 0.3  # a lock file's changes follow from the others
 _IN_TEST = 0.9  # tests only repeat what the code's changes say
 _ONLY_BRACKETS = 0.3
 _ONLY_COMMENTS = 0.8
-# In a change too large to show whole, a line's worth falls from the sum of these two to the first.
+# In a change too large to show whole, a line's score falls from the sum of these two to the first.
 _LATE_LINE, _EARLY_LINE_BONUS, _EARLY_LINES = 0.6, 0.3, 10
 _FEWEST_ALIKE, _ONE_MORE_ALIKE, _UNLIKE = 10, 0.3, 1.5
 _LARGEST_WHOLE_CHANGE = 1.5  # characters for each token of the budget, so about 40% of it
-# The worth of other lines.
+# The score of other lines.
 _FILE_CHANGE_SCORE = 1.5  # a new, renamed or deleted file may have no hunk to say so
 _MESSAGE_SCORE = 0.9  # a commit's message says what its changes do, in less space
 _BODY_SCORE = 0.7  # the paragraphs below its subject
@@ -52,17 +52,19 @@ def split_diff(text: str, goal: Goal) -> list[Unit]:
     units: list[Unit] = []
     file: tuple[int, ...] = ()
     commit: tuple[int, ...] = ()
-    weight, at = 1.0, 0
+    weight, index = 1.0, 0
     has_hunks = True
-    while at < len(lines):
-        line = lines[at]
-        if end := _hunk_end(lines, at):
-            _add_hunk(units, lines[at:end], file, weight, goal.budget)
-            at, has_hunks = end, True
+    while index < len(lines):
+        line = lines[index]
+        if end := _hunk_end(lines, index):
+            _add_hunk(units, lines[index:end], file, weight, goal.budget)
+            index, has_hunks = end, True
             continue
-        is_pair = line.startswith("--- ") and lines[at + 1 : at + 2] and lines[at + 1].startswith("+++ ")
+        is_pair = (
+            line.startswith("--- ") and lines[index + 1 : index + 2] and lines[index + 1].startswith("+++ ")
+        )
         if is_pair:
-            line += "\n" + lines[at + 1]
+            line += "\n" + lines[index + 1]
         if line.startswith(("diff ", "Index: ")) or (is_pair and has_hunks):
             file, has_hunks = (len(units),), False
             weight = (
@@ -77,13 +79,13 @@ def split_diff(text: str, goal: Goal) -> list[Unit]:
             commit = (len(units),)
             units.append(Unit(line, _COMMIT_SCORE, passage=commit[0]))
         elif commit and line.startswith(_MESSAGE_INDENT) and line.strip():
-            at = _add_paragraph(units, lines, at, commit[0]) - 1
+            index = _add_paragraph(units, lines, index, commit[0]) - 1
         else:  # a commit's other lines, or what a tool printed around the diff
             score = _MESSAGE_SCORE if line.strip() else _BLANK_SCORE
             score = _STATISTIC_SCORE if commit and " | " in line else score
             score = _AUTHOR_SCORE if line.startswith(("Author", "Date:", "Merge:")) else score
             units.append(Unit(line, score, commit, passage=commit[0] if commit else -1))
-        at += 1 + bool(is_pair)
+        index += 1 + bool(is_pair)
     _put_unlike_changes_first(units, goal.budget)
     return split_oversize(units, goal)
 
@@ -99,8 +101,9 @@ def _put_unlike_changes_first(units: list[Unit], budget: int) -> None:
         unit.score *= _ONE_MORE_ALIKE if wording in seen and counts[wording] >= _FEWEST_ALIKE else _UNLIKE
         seen.add(wording)
     files = [unit for unit in units if unit.unit_type.noun == "file"]
-    for file in files if sum(len(file.text) for file in files) > budget else ():
-        file.score = 0.0  # their names would fill the budget, and each comes with any change of its own
+    if sum(len(file.text) for file in files) > budget:
+        for file in files:
+            file.score = 0.0  # their names would fill the budget, and each comes with any change of its own
 
 
 def _add_paragraph(units: list[Unit], lines: list[str], start: int, commit: int) -> int:
@@ -109,26 +112,30 @@ def _add_paragraph(units: list[Unit], lines: list[str], start: int, commit: int)
     while end < len(lines) and lines[end].startswith(_MESSAGE_INDENT) and lines[end].strip():
         end += 1
     header = range(commit + 1, min(len(units), commit + _LONGEST_COMMIT_HEADER))
-    subject = next((at for at in header if units[at].text.startswith(_MESSAGE_INDENT)), None)
+    subject = next((index for index in header if units[index].text.startswith(_MESSAGE_INDENT)), None)
     score, needs = (_MESSAGE_SCORE, commit) if subject is None else (_BODY_SCORE, subject)
     units.append(Unit("\n".join(lines[start:end]), score, (needs,), count=end - start, passage=commit))
     return end
 
 
-def _hunk_end(lines: list[str], at: int) -> int:
+def _hunk_end(lines: list[str], index: int) -> int:
     """0 if no hunk starts here."""
-    if lines[at].startswith(_MERGE_HUNK):
-        return next((end for end in range(at + 1, len(lines)) if lines[end][:1] not in " +-\\"), len(lines))
-    if not (hunk := _HUNK.match(lines[at])):
+    if lines[index].startswith(_MERGE_HUNK):
+        return next(
+            (end for end in range(index + 1, len(lines)) if lines[end][:1] not in " +-\\"), len(lines)
+        )
+    if not (hunk := _HUNK.match(lines[index])):
         return 0
-    at, old, new = at + 1, int(hunk[1] or 1), int(hunk[2] or 1)
+    index, old, new = index + 1, int(hunk[1] or 1), int(hunk[2] or 1)
     while (
-        at < len(lines) and (sign := lines[at][:1] or " ") in " +-\\" and (old > 0 or new > 0 or sign == "\\")
+        index < len(lines)
+        and (sign := lines[index][:1] or " ") in " +-\\"
+        and (old > 0 or new > 0 or sign == "\\")
     ):
         old -= sign in " -"
         new -= sign in " +"
-        at += 1
-    return at
+        index += 1
+    return index
 
 
 def _add_hunk(units: list[Unit], lines: list[str], file: tuple[int, ...], weight: float, budget: int) -> None:

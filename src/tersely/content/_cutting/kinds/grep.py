@@ -57,8 +57,8 @@ def split_hits(text: str, goal: Goal) -> list[Unit]:
             else:
                 units.append(Unit(line, _score(line, line[len(path) :], 1, 0) if line.strip("- ") else 0.0))
     shown = [unit for unit in units if unit.score > _CONTEXT_SCORE]
-    for at in first_of_each([unit.text for unit in shown]):
-        shown[at].score += _OTHER_WORDS_BONUS
+    for index in first_of_each([unit.text for unit in shown]):
+        shown[index].score += _OTHER_WORDS_BONUS
     _tie_context_to_hits(units)
     return split_oversize(units, goal)
 
@@ -78,8 +78,8 @@ def _tie_context_to_hits(units: list[Unit]) -> None:
     """A context line is shown only with the lines between it and a hit, the one above if there is one."""
     is_loose = [unit.pattern >= 0 and bool(_CONTEXT_LINE.match(unit.text)) for unit in units]
     for order, step in ((range(1, len(units)), -1), (reversed(range(len(units) - 1)), 1)):
-        for at in order:
-            beside = units[at + step]
-            if is_loose[at] and not is_loose[at + step] and beside.pattern == units[at].pattern:
-                units[at].needs += (at + step,)
-                is_loose[at] = False
+        for index in order:
+            beside = units[index + step]
+            if is_loose[index] and not is_loose[index + step] and beside.pattern == units[index].pattern:
+                units[index].needs += (index + step,)
+                is_loose[index] = False

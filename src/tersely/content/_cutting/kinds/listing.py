@@ -21,9 +21,9 @@ NOISE = re.compile(r"__pycache__|node_modules/|\.git/|\.venv/|site-packages/|\.p
 # A name is USEFUL at most: shallow ones first, and some from every folder before all of any.
 _DEPTH_PENALTY = 0.3  # for each level
 _FIRST_NAMES = 3  # of a folder, which show what it holds, as its subfolders do
-_LATER_NAME = 0.5  # times the worth of a first one
+_LATER_NAME = 0.5  # times the score of a first one
 _LONG_STATE = 0.1  # how fast the names in one state fade, so that a short list of another stays whole
-_GENERATED = 0.1  # times the worth of a name that somebody chose
+_GENERATED = 0.1  # times the score of a name that somebody chose
 _NO_NAME = -3.0  # blank lines and our own headings are shown only with a name, whatever the query
 _REMARK = IMPORTANT  # an error or a total among the names
 _LARGEST = 3  # entries. Whoever lists sizes wants these, so they are IMPORTANT.
@@ -51,7 +51,7 @@ def _under_folders(lines: list[str]) -> Iterator[Unit]:
     for folder, run in groupby(listed, key=lambda each: each[1].folder):
         if folder:
             yield Unit(f"{folder}:", _NO_NAME, count=0)
-        units = (Unit(line, IMPORTANT * (at in largest)) for at, (_, line) in run)
+        units = (Unit(line, IMPORTANT * (index in largest)) for index, (_, line) in run)
         yield from grouped(units, len(lines)) if folder else units
 
 
@@ -63,14 +63,14 @@ def _names_first(lines: list[str], goal: Goal) -> Iterator[Unit]:
     asked = goal.query.relevance([Unit(line) for line in lines]) if goal.query else [0.0] * len(lines)
     modes: set[tuple[str, ...]] = set()
     yield Unit(_markers.names_only(), ESSENTIAL, count=0)
-    for at, (line, entry) in enumerate(zip(lines, entries, strict=True)):
+    for index, (line, entry) in enumerate(zip(lines, entries, strict=True)):
         if not entry:
             yield Unit(line)
             continue
         mode, _, *owner = entry["mode"].split()
-        if at in largest or (mode, *owner) not in modes:
-            yield Unit(line, IMPORTANT if at in largest else USEFUL)
-        elif asked[at] >= _ASKED_FOR:
+        if index in largest or (mode, *owner) not in modes:
+            yield Unit(line, IMPORTANT if index in largest else USEFUL)
+        elif asked[index] >= _ASKED_FOR:
             yield Unit(line)
         else:
             yield Unit(entry["name"].removesuffix("/") + "/" * line.startswith("d"))
@@ -79,28 +79,28 @@ def _names_first(lines: list[str], goal: Goal) -> Iterator[Unit]:
 
 def _largest(lines: list[str]) -> set[int]:
     sizes = (
-        (float(size[1]) * 1024 ** " KMGT".index(size[2] or " "), -at)
-        for at, line in enumerate(lines)
+        (float(size[1]) * 1024 ** " KMGT".index(size[2] or " "), -index)
+        for index, line in enumerate(lines)
         if (size := _SIZE.match(line))
     )
-    return {-at for _, at in nlargest(_LARGEST, sizes)}
+    return {-index for _, index in nlargest(_LARGEST, sizes)}
 
 
 def _rate(units: list[Unit]) -> None:
-    """Tie each name to the heading or the branch above it, and give it its worth."""
+    """Tie each name to the heading or the branch above it, and give it its score."""
     in_folder: Counter[tuple[str, str]] = Counter()
     branches: list[tuple[int, int]] = []  # the indent and index of each tree entry above this one
     notice = (0,) if units[0].score == ESSENTIAL else ()
     heading: int | None = None
     section = notice  # what a heading that we add stands under
-    for at, unit in enumerate(units[len(notice) :], len(notice)):
+    for index, unit in enumerate(units[len(notice) :], len(notice)):
         line = unit.text
         if not line.strip():
             unit.needs, unit.score, heading, section = notice, _NO_NAME, None, notice
             continue
         if line.endswith(":"):
-            unit.needs, section = (notice, (at,)) if unit.count else (section, section)
-            heading = at
+            unit.needs, section = (notice, (index,)) if unit.count else (section, section)
+            heading = index
             continue
         if heading is not None and not units[heading].count and not line.startswith(" "):
             heading = None
@@ -123,4 +123,4 @@ def _rate(units: list[Unit]) -> None:
         score *= _GENERATED if NOISE.search(path) else 1
         unit.score = max(unit.score, _REMARK if _IS_REMARK.match(line) else score)
         if indent >= 0:
-            branches.append((indent, at))
+            branches.append((indent, index))

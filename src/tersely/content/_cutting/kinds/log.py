@@ -23,8 +23,9 @@ def split_log(text: str, goal: Goal) -> list[Unit]:
         if not any(map(_CLOCK.search, goal.query.values)) and (bare := without_stamps(text)) is not text:
             text, caveat = bare, _markers.timestamps_omitted()
     each = line_units(text)
-    for unit in each if "\r" in text and not goal.own_lines else ():
-        unit.text = last_frames(unit.text)  # line by line, so that the numbers hold
+    if "\r" in text and not goal.own_lines:
+        for unit in each:
+            unit.text = last_frames(unit.text)  # line by line, so that the numbers hold
     units: list[Unit] = []
     for line, group in groupby(each, key=lambda unit: unit.text):
         run = list(group)
@@ -32,7 +33,8 @@ def split_log(text: str, goal: Goal) -> list[Unit]:
             run[0].count, run[0].note = len(run), _markers.repeated(len(run) - 1)
             del run[1:]
         units += run
-    for unit in units if caveat else ():
-        unit.caveat = caveat
+    if caveat:
+        for unit in units:
+            unit.caveat = caveat
     note_counts(score_output(units, goal.budget))
     return split_oversize(units, goal)

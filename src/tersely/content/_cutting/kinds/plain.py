@@ -40,11 +40,11 @@ def split_plain(text: str, goal: Goal) -> list[Unit]:
 def _odd_lines(units: list[Unit], outline: Outline) -> dict[int, int]:
     """In a text that says the same few things over and over, the first line to say each, and how many do."""
     sizes = Counter(unit.pattern for unit in units if unit.score > NEVER_ALONE)
-    firsts = {at: size for at, size in sizes.items() if at not in outline.headings}
+    firsts = {index: size for index, size in sizes.items() if index not in outline.headings}
     return firsts if len(firsts) * _LINES_PER_PATTERN <= sizes.total() else {}
 
 
 def _keep_records_whole(units: list[Unit], outline: Outline, budget: int) -> None:
     for record in outline.records():
-        if sum(len(units[at].text) for at in record) <= _RECORD_SHARE * budget:
+        if sum(len(units[index].text) for index in record) <= _RECORD_SHARE * budget:
             units[record[0]].needs = (*record[1:], *units[record[0]].needs)

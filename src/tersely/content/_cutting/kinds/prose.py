@@ -78,21 +78,21 @@ class _Splitter:
         passage = first - 1 if self._heading == (first - 1,) else first
         anchor = first
         for position, (left, right) in enumerate(_sentences(self._text, start, end)):
-            at = len(self.units)
+            index = len(self.units)
             if self._joins_last_sentence(right):
                 continue
             needs = self._heading
-            if at > first and _LEANS_BACK.match(self._text, left):
-                needs += (at - 1 if at - anchor <= _LONGEST_LEANING_CHAIN else anchor,)
+            if index > first and _LEANS_BACK.match(self._text, left):
+                needs += (index - 1 if index - anchor <= _LONGEST_LEANING_CHAIN else anchor,)
             else:
-                anchor = at
+                anchor = index
             self._add(left, right, _LATER_SCORE if position else _OPENING_SCORE, needs, SENTENCE, passage)
 
     def add_lines(self, block: str, start: int, end: int) -> None:
         lines = self._text[start:end].split("\n")
         first, last = len(self.units), len(self.units) + len(lines) - 1
         frame = {"table": (first, first + 1), "fence": (first, last), "code": ()}[block]
-        frame = tuple(at for at in frame if at <= last)
+        frame = tuple(index for index in frame if index <= last)
         for line in lines:
             unit_type, passage = (ROW, -1) if block == "table" else (LINE, first)
             in_frame = len(self.units) in frame
@@ -142,9 +142,10 @@ def _sentences(text: str, start: int, end: int) -> Iterator[tuple[int, int]]:
         if found >= 0:
             position = found + len(sentence)
             # Thai and Lao end a sentence with a space, but also put spaces inside one.
-            for pause in _THAI_PAUSE.finditer(paragraph, found, position) if has_thai else ():
-                if min(pause.end() - ends[-1], 3 * (position - pause.end())) >= _THAI_SENTENCE_CHARACTERS:
-                    ends.append(pause.end())
+            if has_thai:
+                for pause in _THAI_PAUSE.finditer(paragraph, found, position):
+                    if min(pause.end() - ends[-1], 3 * (position - pause.end())) >= _THAI_SENTENCE_CHARACTERS:
+                        ends.append(pause.end())
             if not (
                 paragraph[position - 1 : position + 1].isascii() and _GLUED.match(paragraph, position - 1)
             ):
@@ -157,7 +158,7 @@ def _sentences(text: str, start: int, end: int) -> Iterator[tuple[int, int]]:
 
 
 def _rate_by_topic(units: list[Unit]) -> None:
-    """With no query, a sentence is worth more the more it says about what the text keeps returning to."""
+    """With no query, a sentence scores higher the more it says about what the text keeps returning to."""
     sentences = [unit for unit in units if unit.unit_type == SENTENCE]
     words = [list(dict.fromkeys(_TOPIC_WORD.findall(_LINK.sub("", u.text).lower()))) for u in sentences]
     spread = Counter(word for held in words for word in held)

@@ -27,7 +27,7 @@ _AROUND_THE_TREE = IMPORTANT  # the page's address and title
 _FIRST_RECORD, _EARLY_RECORDS = 0.8, 4
 _NEW_STATE = IMPORTANT
 _RARE_STATE_BONUS = 0.3  # divided by how many have it
-_IN_MENU = 0.5  # times the worth elsewhere: menus are the same on every page
+_IN_MENU = 0.5  # times the score elsewhere: menus are the same on every page
 _MENUS = ("navigation", "contentinfo")
 
 _RECORD_ROLES = ("listitem", "article", "generic", "group", "link", "option", "treeitem", "menuitem")
@@ -43,11 +43,11 @@ def split_snapshot(text: str, goal: Goal) -> list[Unit]:
     top = read(text)
     heading = state_cursors_once(top)
     cutter = _Cutter(goal)
-    at = next((at for at, node in enumerate(top) if node is heading), len(top))
-    cutter.add(top[:at], (), 1.0)
+    index = next((index for index, node in enumerate(top) if node is heading), len(top))
+    cutter.add(top[:index], (), 1.0)
     if heading:
         cutter.units.append(Unit(heading.text, -1.0, count=0))
-        cutter.add(top[at + 1 :], (len(cutter.units) - 1,), 1.0)
+        cutter.add(top[index + 1 :], (len(cutter.units) - 1,), 1.0)
     keep_odd_states(cutter.units, [_ANY_REF.sub("", unit.text) for unit in cutter.units])
     return split_oversize(cutter.units, goal)
 
@@ -68,8 +68,8 @@ class _Cutter:
         rows: list[tuple[Node, Unit]] = []
         places: list[int] = []
         for node in siblings:
-            at, roles = len(self.units), {each.role for each in _first_nodes(node)}
-            places.append(at)
+            index, roles = len(self.units), {each.role for each in _first_nodes(node)}
+            places.append(index)
             # Some versions of Playwright call the cells of a table's head just that.
             is_head = node is siblings[0] and node.role == "rowgroup" and alike["rowgroup"] > 1 and roles
             if node.role == "heading":
@@ -80,7 +80,7 @@ class _Cutter:
                 unit = Unit("\n".join(lines(node)), share * score, needs, count=sum(1 for _ in node.walk()))
                 self.units.append(unit)
                 if is_head or "columnheader" in roles:
-                    unit.score, self._header = _ROLE_SCORE["columnheader"], (at,)
+                    unit.score, self._header = _ROLE_SCORE["columnheader"], (index,)
                     self._columns = [each.name for each in _first_nodes(node)]
                 elif node.role == "row":
                     unit.needs += self._header
@@ -91,10 +91,10 @@ class _Cutter:
                 outer = self._header
                 is_table = node.role in ("table", "grid", "treegrid")
                 self._header = () if is_table else outer
-                self.add(node.children, (at,), share)
+                self.add(node.children, (index,), share)
                 self._header = outer if is_table else self._header
             if node.role == "heading":
-                needs = (at,)
+                needs = (index,)
         for position, toward_label in _unnamed(siblings):
             if id(siblings[position]) not in base_scores:
                 self.units[places[position]].needs += (places[toward_label],)
@@ -120,13 +120,15 @@ def _unnamed(siblings: list[Node]) -> Iterator[tuple[int, int]]:
         return
     texts = [_REF.sub("", " ".join(each.text for each in node.walk())) for node in siblings]
     counts = Counter(texts)
-    repeated = [at for at, text in enumerate(texts) if counts[text] >= _FEWEST_RECORDS and siblings[at].role]
-    firsts = [at for at, before in zip(repeated, [-2, *repeated], strict=False) if at > before + 1]
+    repeated = [
+        index for index, text in enumerate(texts) if counts[text] >= _FEWEST_RECORDS and siblings[index].role
+    ]
+    firsts = [index for index, before in zip(repeated, [-2, *repeated], strict=False) if index > before + 1]
     if len(firsts) < _FEWEST_RECORDS:
         return
     follows_label = firsts[0] > 0 and siblings[firsts[0] - 1].role == siblings[firsts[1] - 1].role
     step = -1 if follows_label else 1
-    yield from ((at, at + step) for at in repeated if at + step < len(siblings))
+    yield from ((index, index + step) for index in repeated if index + step < len(siblings))
 
 
 def _first_nodes(node: Node) -> list[Node]:
@@ -147,18 +149,20 @@ def _record_scores(records: list[Node]) -> Iterator[float]:
     fields = [[_NOT_STATE.sub("", each.text) for each in node.walk()] for node in records]
     values: dict[tuple[int, int], Counter[str]] = defaultdict(Counter)
     for record in fields:
-        for at, value in enumerate(record):
-            values[len(record), at][value] += 1
+        for index, value in enumerate(record):
+            values[len(record), index][value] += 1
     has_many_shapes = len(set(map(len, fields))) > _MOST_STATES
     seen: set[tuple[int, int, str]] = set()
     for position, (node, record) in enumerate(zip(records, fields, strict=True)):
         states = {
-            (len(record), at, value)
-            for at, value in enumerate(record)
-            if len(values[len(record), at]) <= _MOST_STATES
+            (len(record), index, value)
+            for index, value in enumerate(record)
+            if len(values[len(record), index]) <= _MOST_STATES
         }
         score = _FIRST_RECORD / (1 + position / _EARLY_RECORDS)
         if not has_many_shapes and (new := states - seen):
-            score = _NEW_STATE + _RARE_STATE_BONUS / min(values[size, at][value] for size, at, value in new)
+            score = _NEW_STATE + _RARE_STATE_BONUS / min(
+                values[size, index][value] for size, index, value in new
+            )
         seen |= states
         yield max(score, *(each for each in map(_score, node.walk()) if each > IMPORTANT), 0.0)

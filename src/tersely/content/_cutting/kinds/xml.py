@@ -20,13 +20,13 @@ _INDENT = "  "
 
 # The weights of the lines below a row. A failed row has over IMPORTANT, and a passed one about 0.2.
 _MESSAGE = 0.95 * IMPORTANT
-_TELLING_LINE = 0.7  # the rest of the message, and lines of the trace that name an error
+_ERROR_LINE = 0.7  # the rest of the message, and lines of the trace that name an error
 _TRACE_LINE = 0.45
 _EARLY_LINE = 0.1  # so that each failure has its first lines before any has its last
 _ASIDE = 0.15  # why a test was skipped, and what it printed
 _FEW_TABLES = 3  # with more, their titles and tags alone could fill a budget
 _PASSING_SUITE = 0.3  # the most for a row of one of many suites, or the tag of any, while failures wait
-_SIDE_NOTE = 0.15  # worth of other elements, below any row: properties and captured output
+_SIDE_NOTE = 0.15  # the score of other elements, below any row: properties and captured output
 _ELEMENT = UnitType("element")
 
 
@@ -94,8 +94,9 @@ class _Splitter:
             )
         if self._is_crowded:
             units[0].score = min(units[0].score, _SIDE_NOTE)
-            for unit in units if run[0].tag == _TEST_CASE and not any(map(_has_failed, run)) else ():
-                unit.score = min(unit.score, _PASSING_SUITE)
+            if run[0].tag == _TEST_CASE and not any(map(_has_failed, run)):
+                for unit in units:
+                    unit.score = min(unit.score, _PASSING_SUITE)
         append_units(self.units, units, needs=needs)
 
 
@@ -125,11 +126,12 @@ def _details(tree: Tree, case: Element, goal: Goal) -> list[Unit]:
         )
         first = len(units)
         units.append(Unit(f"{_INDENT}{label}: {lines[0]}" if lines else _INDENT + label, _MESSAGE))
-        for at, line in enumerate(lines[1:], 1):
-            score = _TELLING_LINE if at < len(message) or sounds_like_trouble(line) else _TRACE_LINE
-            units.append(Unit(2 * _INDENT + line, score + _EARLY_LINE / at, (first,)))
-        for unit in units[first:] if child.tag not in _FAILURES else ():
-            unit.score = _ASIDE
+        for index, line in enumerate(lines[1:], 1):
+            score = _ERROR_LINE if index < len(message) or sounds_like_trouble(line) else _TRACE_LINE
+            units.append(Unit(2 * _INDENT + line, score + _EARLY_LINE / index, (first,)))
+        if child.tag not in _FAILURES:
+            for unit in units[first:]:
+                unit.score = _ASIDE
     return split_oversize(units, goal)
 
 

@@ -67,8 +67,9 @@ def score_failed_tests(output: Output) -> None:
     failures = _failures(output)
     groups = _by_cause(output, failures)
     has_reports = any(failure.report.evidence for failure in failures)
-    for index, unit in enumerate(output.units if has_reports else ()):
-        unit.likelihood *= 1 if index in output.claimed else _OUTSIDE_REPORTS
+    if has_reports:
+        for index, unit in enumerate(output.units):
+            unit.likelihood *= 1 if index in output.claimed else _OUTSIDE_REPORTS
     wordings = Counter[str]()
     are_few = len(failures) * _TOKENS_TO_EXPLAIN <= 4 * output.budget
     most_explained = max(output.budget / 2, min(output.budget, _SMALL_BUDGET), 400) / _TOKENS_TO_EXPLAIN
@@ -194,8 +195,9 @@ def _failures(output: Output) -> list[_Failure]:
         has_crashed = name not in passed and any(report.evidence for report in same)
         if all(not report.evidence and output.lines[report.head].startswith("__") for report in same):
             continue  # plugins head their own sections as pytest heads a failure
-        for report in same if verdicts or has_crashed else ():
-            _claim(output, report)
+        if verdicts or has_crashed:
+            for report in same:
+                _claim(output, report)
         if verdicts or has_crashed:
             listed = (verdicts or [same[0].head])[-1]
             failures += (
@@ -311,10 +313,13 @@ def _claim(output: Output, report: _Report) -> None:
 
 def _release_what_follows(output: Output, ends: dict[int, int]) -> None:
     """A summary does not belong to the last test's heading, nor one test's verdict to another's."""
-    for index, owner in enumerate(output.owners if ends else ()):
-        is_beyond = owner in ends and index >= ends[owner] and output.indent(index) <= output.indent(owner)
-        if is_beyond or (owner >= 0 and output.types[owner] is LineType.PASSED):
-            output.owners[index] = output.owners[owner]
+    if ends:
+        for index, owner in enumerate(output.owners):
+            is_beyond = (
+                owner in ends and index >= ends[owner] and output.indent(index) <= output.indent(owner)
+            )
+            if is_beyond or (owner >= 0 and output.types[owner] is LineType.PASSED):
+                output.owners[index] = output.owners[owner]
 
 
 def _final_cause(output: Output, report: _Report) -> int:

@@ -107,8 +107,8 @@ def _divide(pattern: list[int], lines: Sequence[str], *, odd_only: bool) -> list
             finer = [(*key, value) if value in rare else key for key, value in zip(keys, values, strict=True)]
         keys = finer
     groups = defaultdict(list)
-    for at, key in zip(pattern, keys, strict=True):
-        groups[key].append(at)
+    for index, key in zip(pattern, keys, strict=True):
+        groups[key].append(index)
     return list(groups.values())
 
 
@@ -122,7 +122,7 @@ def _unnamed_statuses(pattern: list[int], lines: Sequence[str]) -> Sequence[str]
         return ()
     if not _MAYBE_STATUS.search(lines[pattern[0]]):
         return ()
-    for values in _places([_words(lines[at]) for at in pattern]):
+    for values in _places([_words(lines[index]) for index in pattern]):
         if values[0] in _STATUSES and {values[0]} < set(values) <= _STATUSES:
             return values
     return ()
@@ -142,7 +142,7 @@ def _places(rows: list[list[str]]) -> list[Sequence[str]]:
 
 def _fields(pattern: list[int], lines: Sequence[str]) -> Iterator[_Field]:
     """The places with few values."""
-    places = _places([_words(lines[at]) for at in pattern])
+    places = _places([_words(lines[index]) for index in pattern])
     most = len(pattern) // _LINES_PER_VALUE
     for before, values, after in zip([[""], *places], places, [*places, [""]][1:], strict=False):
         distinct = set(values)
@@ -164,8 +164,8 @@ def _fields(pattern: list[int], lines: Sequence[str]) -> Iterator[_Field]:
 def _is_sure(label: str, values: set[str]) -> bool:
     if all(_CALLED_A_STATE.search(f"{label} {value}") for value in values):
         return True
-    tells = (_SUCCESS.search(value) or sounds_like_trouble(value) for value in values)
-    return all(map(_is_named, values)) and any(tells)
+    are_outcomes = (_SUCCESS.search(value) or sounds_like_trouble(value) for value in values)
+    return all(map(_is_named, values)) and any(are_outcomes)
 
 
 def _parts(values: Sequence[str]) -> Iterator[tuple[Sequence[str], bool]]:
@@ -174,7 +174,7 @@ def _parts(values: Sequence[str]) -> Iterator[tuple[Sequence[str], bool]]:
     if count > 1 and _LETTER.search(values[0]):
         parts = _JOINT.split(":".join(values))
         if len(parts) == count * len(values):
-            yield from ((parts[at::count], at == count - 1) for at in range(count))
+            yield from ((parts[index::count], index == count - 1) for index in range(count))
 
 
 def _is_named(value: str) -> bool:

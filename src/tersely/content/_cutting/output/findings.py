@@ -46,15 +46,15 @@ def _with_details(findings: list[Finding], lines: Sequence[str], types: Sequence
 def _end(found: Finding, limit: int, lines: Sequence[str], types: Sequence[LineType]) -> int:
     end = found.place + 1
     indent = len(lines[found.head]) - len(lines[found.head].lstrip())
-    for at in range(end, limit):
-        if not (line := lines[at]):
+    for index in range(end, limit):
+        if not (line := lines[index]):
             continue
-        is_wrapped = at == found.head + 1 and _WRAPPED_RULE.fullmatch(line)
-        is_next_to = at == end and (is_wrapped or _DETAIL.match(line, indent))
-        is_quoted = LineType.EXCERPT in types[at : min(at + 2, limit)] and types[at] not in FAILURES
-        if types[at] in TESTS or types[at] is LineType.SUMMARY or not (is_next_to or is_quoted):
+        is_wrapped = index == found.head + 1 and _WRAPPED_RULE.fullmatch(line)
+        is_next_to = index == end and (is_wrapped or _DETAIL.match(line, indent))
+        is_quoted = LineType.EXCERPT in types[index : min(index + 2, limit)] and types[index] not in FAILURES
+        if types[index] in TESTS or types[index] is LineType.SUMMARY or not (is_next_to or is_quoted):
             break
-        end = at + 1
+        end = index + 1
     return end
 
 
@@ -124,8 +124,9 @@ def _score_examples(output: Output, findings: list[Finding]) -> None:
                 output.lift(index, min(score, DETAIL + 0.3) * _EACH_FURTHER_RULE ** (index - found.head))
         else:
             score = IMPORTANT if not seen >= {found.file, found.message} else USEFUL
-            for unit in output.units[found.head : found.end] if len(findings) > _FEW else ():
-                unit.likelihood *= _ONLY_ANOTHER_PLACE
+            if len(findings) > _FEW:
+                for unit in output.units[found.head : found.end]:
+                    unit.likelihood *= _ONLY_ANOTHER_PLACE
         output.lift(found.head, score)
         seen |= {found.file, found.message}
 
@@ -133,33 +134,33 @@ def _score_examples(output: Output, findings: list[Finding]) -> None:
 def _tie_to_scopes(output: Output, findings: list[Finding]) -> None:
     """A finding stands under its function or the name of its file. Only its own details stand under it."""
     heads = {found.head: found for found in findings}
-    inside = {at: found.head for found in findings for at in range(found.head, found.end)}
+    inside = {index: found.head for found in findings for index in range(found.head, found.end)}
     file, scope = "", -1
-    for at, line in enumerate(output.lines):
-        if found := heads.get(at):
+    for index, line in enumerate(output.lines):
+        if found := heads.get(index):
             is_named = found.file in output.lines[found.place]
-            owner = output.owners[at]
+            owner = output.owners[index]
             if found.file == file and (not is_named or " " in output.lines[scope]):
                 owner = scope
             elif owner < 0 or output.types[owner] not in TESTS:
-                owner = output.outline.sections[at]
+                owner = output.outline.sections[index]
                 owner = output.owners[owner] if owner == scope >= 0 else owner
-            output.owners[at] = owner
+            output.owners[index] = owner
         elif named := file_named_by(line):
-            file, scope = named, at
-            if at + 2 in heads and line.startswith("In "):
-                output.tie(at, at + 1)  # the source that the carets point at
-                output.claimed.add(at + 1)
-            if at + 1 in heads or at + 2 in heads:
-                output.units[at].score, output.units[at].likelihood = ON_REQUEST, 0.0
-                output.claimed.add(at)
-        if (head := inside.get(output.owners[at])) is not None and inside.get(at) != head:
-            output.owners[at] = output.owners[head]
+            file, scope = named, index
+            if index + 2 in heads and line.startswith("In "):
+                output.tie(index, index + 1)  # the source that the carets point at
+                output.claimed.add(index + 1)
+            if index + 1 in heads or index + 2 in heads:
+                output.units[index].score, output.units[index].likelihood = ON_REQUEST, 0.0
+                output.claimed.add(index)
+        if (head := inside.get(output.owners[index])) is not None and inside.get(index) != head:
+            output.owners[index] = output.owners[head]
 
 
 def _count(output: Output, findings: list[Finding], score: float) -> None:
     """Each tool's run is counted by itself, so that the counts agree with its own summary."""
-    prompts = [at for at in output.outline.headings if output.lines[at].startswith("$ ")]
+    prompts = [index for index in output.outline.headings if output.lines[index].startswith("$ ")]
     starts = sorted([*output.where(*TESTS), *output.steps.starts, *prompts])
     counted = [found for found in findings if not output.steps.is_elsewhere(found.head)]
     counted = [found for found in counted if not found.is_aside] or counted
@@ -168,8 +169,9 @@ def _count(output: Output, findings: list[Finding], score: float) -> None:
     for _, group in groupby(counted, key=lambda found: bisect_left(starts, found.head)):
         run = list(group)
         fields = {"rule": [found.code or "no code" for found in run], "file": [found.file for found in run]}
-        for name, values in fields.items() if len(run) >= _FEWEST_COUNTED else ():
-            if all(values) and (len(set(values)) > 1 or (name == "rule" and run[0].code)):
-                share = room * (len(run) / len(counted)) ** 0.5
-                tally = Tally(name, "finding", counts_all=True, share=share, score=score)
-                count_by((output.units[found.head] for found in run), tally, values)
+        if len(run) >= _FEWEST_COUNTED:
+            for name, values in fields.items():
+                if all(values) and (len(set(values)) > 1 or (name == "rule" and run[0].code)):
+                    share = room * (len(run) / len(counted)) ** 0.5
+                    tally = Tally(name, "finding", counts_all=True, share=share, score=score)
+                    count_by((output.units[found.head] for found in run), tally, values)

@@ -57,8 +57,9 @@ def score_patterns(output: Output, *, are_asked_for: bool) -> None:
             _score_group(output, group, max(score, least), repeats=are_asked_for)
             if is_bad or line_type in FAILURES:
                 _show_in_each_section(output, group)
-        for index in outliers(indexes, output.lines) if is_main else ():
-            output.lift(index, AHEAD_OF_PASSAGES)
+        if is_main:
+            for index in outliers(indexes, output.lines):
+                output.lift(index, AHEAD_OF_PASSAGES)
     _count_codes(output, codes)
 
 
@@ -116,8 +117,9 @@ def _count_codes(output: Output, codes: dict[int, tuple[str, str]]) -> None:
         indexes = sorted(index for index, code in codes.items() if code[0] == name)
         values = [codes[index][1] for index in indexes]
         firsts = dict(zip(values[::-1], indexes[::-1], strict=True))
-        for index in firsts.values() if len(firsts) > 1 else ():
-            output.lift(output.units[index].pattern, AHEAD_OF_PASSAGES + 0.1)
+        if len(firsts) > 1:
+            for index in firsts.values():
+                output.lift(output.units[index].pattern, AHEAD_OF_PASSAGES + 0.1)
         patterns = {output.units[index].pattern for index in indexes}
         are_single = all(output.units[index].count == 1 for index in indexes)
         if count >= _FEWEST_CODED and are_single and 1 < len(firsts) < min(len(patterns), _MOST_CODES):

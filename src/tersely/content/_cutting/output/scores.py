@@ -128,14 +128,15 @@ def _score_outcome(output: Output) -> None:
         output.owners[index] = (
             output.outline.sections[index] if output.indent(index) and not is_beside_last else -1
         )
-    for step in output.steps.failed if not output.claimed else ():
-        words = (
-            index
-            for index in reversed(step)
-            if output.has_words(index) and output.types[index] is not LineType.EXIT
-        )
-        for index in islice(words, 1):
-            output.lift(index, AHEAD_OF_PASSAGES + 0.3)  # a command's last words often say why it gave up
+    if not output.claimed:
+        for step in output.steps.failed:
+            words = (
+                index
+                for index in reversed(step)
+                if output.has_words(index) and output.types[index] is not LineType.EXIT
+            )
+            for index in islice(words, 1):
+                output.lift(index, AHEAD_OF_PASSAGES + 0.3)  # a command's last words often say why it gave up
     for index in (*last, *output.steps.commands, *output.steps.verdicts):
         output.lift(index, OUTCOME)
         output.owners[index] = -1

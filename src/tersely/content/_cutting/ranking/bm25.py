@@ -13,7 +13,7 @@ from tersely.content._cutting.ranking.terms import WORD, Term, query_terms
 from tersely.content._cutting.units import Unit
 
 _PART_OF_WORD = 0.5  # a term found inside a longer word, against one found whole
-_SAID_BEFORE, _SAID_AFTER = 0.3, 0.25
+_FROM_UNIT_BEFORE, _FROM_UNIT_AFTER = 0.3, 0.25
 _PASSAGE_SHARE = 0.9
 _LENGTH_PENALTY = 0.15  # BM25's b, for units and for passages
 _PASSAGE_LENGTH_PENALTY = 0.3
@@ -46,13 +46,13 @@ def relevance(units: Sequence[Unit], query: str) -> list[float]:
         return scores
     for term, hits in found:
         weight = term.weight * _rarity(len(hits), len(units))
-        for at, strength in _with_neighbours(hits, units).items():
-            scores[at] += weight * strength * index.length_factor(at)
+        for position, strength in _with_neighbours(hits, units).items():
+            scores[position] += weight * strength * index.length_factor(position)
     passages = _passages(units)
     if len(passages) > 1:
         _add_passage_scores(scores, found, units, passages)
         _follow_names(scores, query, units, passages)
-    # Matches on common words alone stay weak, so that they do not crowd out what is worth more.
+    # Matches on common words alone stay weak, so that they do not crowd out what scores more.
     best = max(*scores, _WEAKEST_BEST * _rarity(1, len(units)))
     scores = [(value / best) ** _CONTRAST if value else 0.0 for value in scores]
     _pass_down(scores, units)
@@ -63,7 +63,7 @@ def relevance(units: Sequence[Unit], query: str) -> list[float]:
 def matching(units: Sequence[Unit], query: str) -> set[int]:
     terms, stem = query_terms(query)
     index = _Index(units, stem)
-    return {at for term in terms for at in index.find(term)}
+    return {position for term in terms for position in index.find(term)}
 
 
 class _Index:
@@ -76,8 +76,8 @@ class _Index:
         self._mean_length = self._starts[-1] / max(1, len(units))
         self._stem = stem
 
-    def length_factor(self, at: int) -> float:
-        length = (self._starts[at + 1] - self._starts[at]) / self._mean_length
+    def length_factor(self, index: int) -> float:
+        length = (self._starts[index + 1] - self._starts[index]) / self._mean_length
         return 1 / (1 - _LENGTH_PENALTY + _LENGTH_PENALTY * min(length, _LONGEST))
 
     def find(self, term: Term) -> Hits:
@@ -86,10 +86,10 @@ class _Index:
         while position >= 0:
             resume = position + len(term.root)
             if strength := self._strength(term, position, resume):
-                at = bisect_right(self._starts, position) - 1
-                hits[at] = strength
+                index = bisect_right(self._starts, position) - 1
+                hits[index] = strength
                 if strength == 1:
-                    resume = self._starts[at + 1]
+                    resume = self._starts[index + 1]
             position = self._text.find(term.root, resume)
         return hits
 
@@ -110,7 +110,9 @@ class _Index:
 def _without_scored(units: Sequence[Unit], found: tuple[Term, Hits]) -> tuple[Term, Hits]:
     term, hits = found
     return term, {
-        at: strength for at, strength in hits.items() if term.stem not in units[at].unit_type.scored_for
+        index: strength
+        for index, strength in hits.items()
+        if term.stem not in units[index].unit_type.scored_for
     }
 
 
@@ -121,10 +123,10 @@ def _rarity(matches: int, among: int) -> float:
 def _with_neighbours(hits: Hits, units: Sequence[Unit]) -> Hits:
     """A term said just before or after a unit, in the same passage, partly counts for it."""
     spread = dict(hits)
-    for at, strength in hits.items():
-        passage = units[at].passage
+    for index, strength in hits.items():
+        passage = units[index].passage
         if passage >= 0:
-            for other, share in ((at + 1, _SAID_BEFORE), (at - 1, _SAID_AFTER)):
+            for other, share in ((index + 1, _FROM_UNIT_BEFORE), (index - 1, _FROM_UNIT_AFTER)):
                 if 0 <= other < len(units) and units[other].passage == passage:
                     spread[other] = max(spread.get(other, 0.0), share * strength)
     return spread
@@ -132,9 +134,9 @@ def _with_neighbours(hits: Hits, units: Sequence[Unit]) -> Hits:
 
 def _passages(units: Sequence[Unit]) -> dict[int, list[int]]:
     passages = defaultdict(list)
-    for at, unit in enumerate(units):
+    for index, unit in enumerate(units):
         if unit.passage >= 0:
-            passages[unit.passage].append(at)
+            passages[unit.passage].append(index)
     return passages
 
 
@@ -145,18 +147,18 @@ def _add_passage_scores(
     mean_size = sum(map(len, passages.values())) / len(passages)
     for term, hits in found:
         counts: dict[int, float] = defaultdict(float)
-        for at, strength in hits.items():
-            if units[at].passage >= 0:
-                counts[units[at].passage] += strength
+        for index, strength in hits.items():
+            if units[index].passage >= 0:
+                counts[units[index].passage] += strength
             else:  # a unit outside any passage is its own
-                scores[at] += _PASSAGE_SHARE * term.weight * strength * _rarity(len(hits), len(units))
+                scores[index] += _PASSAGE_SHARE * term.weight * strength * _rarity(len(hits), len(units))
         weight = term.weight * _rarity(len(counts), len(passages))
         for passage, count in counts.items():
             length = 1 + _PASSAGE_LENGTH_PENALTY * (len(passages[passage]) / mean_size - 1)
             totals[passage] += weight * (1 + _SATURATION) * count / (count + _SATURATION * length)
     for passage, total in totals.items():
-        for at in passages[passage]:
-            scores[at] += _PASSAGE_SHARE * total
+        for index in passages[passage]:
+            scores[index] += _PASSAGE_SHARE * total
 
 
 def _follow_names(
@@ -169,7 +171,9 @@ def _follow_names(
             for name in dict.fromkeys(_NAME.findall(units[members[0]].text, 0, _SUBJECT_CHARACTERS)):
                 subjects[name.lower().removeprefix("the ")].append(passage)
     best = heapq.nlargest(_HOP_SOURCES, range(len(units)), key=scores.__getitem__)
-    sources = [(units[at].text.lower(), scores[at] * _HOP_SHARE, units[at].passage) for at in best]
+    sources = [
+        (units[index].text.lower(), scores[index] * _HOP_SHARE, units[index].passage) for index in best
+    ]
     asked = [(query.lower(), scores[best[0]] * _NAMED_IN_QUERY_SHARE, -1)]
     gains: dict[int, float] = defaultdict(float)
     for name, about in subjects.items():
@@ -177,24 +181,25 @@ def _follow_names(
             continue
         certainty = (1.0 if " " in name else _ONE_WORD_NAME) / math.sqrt(len(about))
         for text, gain, source in asked if name in asked[0][0] else sources:
-            for passage in about if name in text else ():
-                if passage != source:
-                    gains[passage] = max(gains[passage], gain * certainty)
+            if name in text:
+                for passage in about:
+                    if passage != source:
+                        gains[passage] = max(gains[passage], gain * certainty)
     for passage, gain in gains.items():
-        for position, at in enumerate(passages[passage]):
-            scores[at] += gain * (_LATER_IN_PASSAGE if position else 1.0)
+        for position, index in enumerate(passages[passage]):
+            scores[index] += gain * (_LATER_IN_PASSAGE if position else 1.0)
 
 
 def _pass_down(scores: list[float], units: Sequence[Unit]) -> None:
     """Who asks for a file or an option wants the lines under it."""
-    for at, unit in enumerate(units):
-        if unit.needs and unit.unit_type.inherits and (above := unit.needs[-1]) < at:
-            scores[at] = max(scores[at], _INHERITED_SHARE * scores[above])
+    for index, unit in enumerate(units):
+        if unit.needs and unit.unit_type.inherits and (above := unit.needs[-1]) < index:
+            scores[index] = max(scores[index], _INHERITED_SHARE * scores[above])
 
 
 def _discount_repeats(scores: list[float], units: Sequence[Unit]) -> None:
     seen: Counter[int] = Counter()
-    alike = [at for at, value in enumerate(scores) if value and units[at].pattern >= 0]
-    for at in sorted(alike, key=scores.__getitem__, reverse=True):
-        scores[at] /= math.sqrt(1 + seen[units[at].pattern])
-        seen[units[at].pattern] += 1
+    alike = [index for index, value in enumerate(scores) if value and units[index].pattern >= 0]
+    for index in sorted(alike, key=scores.__getitem__, reverse=True):
+        scores[index] /= math.sqrt(1 + seen[units[index].pattern])
+        seen[units[index].pattern] += 1

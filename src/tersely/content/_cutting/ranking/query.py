@@ -10,7 +10,7 @@ from tersely.content._cutting.ranking.bm25 import matching, relevance
 from tersely.content._cutting.ranking.terms import literals
 from tersely.content._cutting.units import Unit
 
-# What a query adds to a unit's worth.
+# What a query adds to a unit's score.
 BEST_MATCH = 2.0
 NAMED_VALUE = 1.5  # a record that holds, as a whole value, something that the query spells out
 _NAMED_DEFINITION = 2.5  # outranks any mere mention of the name
@@ -31,7 +31,7 @@ class Query:
         return bool(self._text)
 
     def score(self, units: Sequence[Unit]) -> list[float]:
-        """Each unit's worth, plus up to BEST_MATCH for its relevance."""
+        """Each unit's score, plus up to BEST_MATCH for its relevance."""
         return [u.score + BEST_MATCH * r for u, r in zip(units, self.relevance(units), strict=True)]
 
     def relevance(self, units: Sequence[Unit]) -> list[float]:

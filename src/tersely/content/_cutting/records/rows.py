@@ -154,7 +154,7 @@ def _rows(
 ) -> Iterator[Unit]:
     for row, (line, score) in enumerate(zip(lines, base_scores, strict=True)):
         unit = Unit(line, score, needs, unit_type=ROW, total=len(lines))
-        states.mark(unit, [columns[at].cells.get(row, "") for at in states.places])
+        states.mark(unit, [columns[index].cells.get(row, "") for index in states.places])
         yield unit
 
 
@@ -211,17 +211,17 @@ def _fitting_columns(
     priority = _column_priorities(columns, rows, costs, goal.query)
     if has_keys:
         priority[0] = _ROW_KEY
-    for at in states.places:
-        priority[at] += _HOLDS_STATE
+    for index in states.places:
+        priority[index] += _HOLDS_STATE
     left, slots = _NARROW_SHARE * room, MAX_COLUMNS
     kept: set[int] = set()
-    for at in sorted(range(len(columns)), key=priority.__getitem__, reverse=True):
-        is_vital = len(kept) < _VITAL_COLUMNS and costs[at] / len(rows) < room / _VITAL_ROWS
-        if slots and (costs[at] <= left or is_vital):
-            kept.add(at)
-            left -= costs[at]
+    for index in sorted(range(len(columns)), key=priority.__getitem__, reverse=True):
+        is_vital = len(kept) < _VITAL_COLUMNS and costs[index] / len(rows) < room / _VITAL_ROWS
+        if slots and (costs[index] <= left or is_vital):
+            kept.add(index)
+            left -= costs[index]
             slots -= 1
-    return [columns[at] for at in sorted(kept)]
+    return [columns[index] for index in sorted(kept)]
 
 
 def _column_priorities(columns: list[Column], rows: list[int], costs: list[int], query: Query) -> list[float]:
@@ -235,15 +235,15 @@ def _column_priorities(columns: list[Column], rows: list[int], costs: list[int],
     }
     return [
         ids.get(id(column), 0.0)
-        + _PRINTED * is_printed[at]
+        + _PRINTED * is_printed[index]
         + _SPELLED_OUT * (column.name in query.values)
-        + _NAME_MATCHES * named[at]
-        + _CELL_MATCHES * holds_match[at]
-        + _HOLDS_FAILURE * bool(error_cells(column.path, shown[at]))
+        + _NAME_MATCHES * named[index]
+        + _CELL_MATCHES * holds_match[index]
+        + _HOLDS_FAILURE * bool(error_cells(column.path, shown[index]))
         + (_CONSTANT if column.is_constant else _VARYING)
-        * len(shown[at])
-        / (len(rows) + costs[at] / _LONG_CELL_TOKENS)
-        for at, column in enumerate(columns)
+        * len(shown[index])
+        / (len(rows) + costs[index] / _LONG_CELL_TOKENS)
+        for index, column in enumerate(columns)
     ]
 
 

@@ -1,4 +1,4 @@
-"""What each record of a table is worth: the one that is asked for by name, errors, then outliers."""
+"""The score of each record of a table: the one that is asked for by name, errors, then outliers."""
 
 import re
 from collections import Counter

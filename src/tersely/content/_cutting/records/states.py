@@ -43,23 +43,23 @@ class States:
 
         `counts_first` is for a query whose matches might otherwise leave no sign of the other states.
         """
-        candidates = {at: (path, _by_state(cells)) for at, (path, cells) in candidates.items()}
-        ranks = {at: rank for at, candidate in candidates.items() if (rank := _rank(*candidate))}
+        candidates = {index: (path, _by_state(cells)) for index, (path, cells) in candidates.items()}
+        ranks = {index: rank for index, candidate in candidates.items() if (rank := _rank(*candidate))}
         best = sorted(ranks, key=ranks.__getitem__, reverse=True)[:_MOST_COLUMNS]
         # Beside a column that is surely a state, a lopsided one is more likely a note or a count.
         least = _SURE if best and ranks[best[0]] >= _SURE else _LOPSIDED
-        self.places = best[:1] + [at for at in best[1:] if ranks[at] >= least]
+        self.places = best[:1] + [index for index in best[1:] if ranks[index] >= least]
         score = math.inf if counts_first else STATE_COUNTS
-        self._tallies = [Tally(write_path(candidates[at][0]), noun, score=score) for at in self.places]
-        self._unseen = [_scores(*candidates[at]) for at in self.places]
+        self._tallies = [Tally(write_path(candidates[index][0]), noun, score=score) for index in self.places]
+        self._unseen = [_scores(*candidates[index]) for index in self.places]
 
     @classmethod
     def of(cls, columns: Sequence[Column], *, counts_first: bool) -> "States":
         candidates = {}
-        for at, column in enumerate(columns):
+        for index, column in enumerate(columns):
             if column.path and (column.distinct <= MOST_STATES or names_a_state(column.path)):
                 absent = Counter({"": column.rows - len(column.cells)})
-                candidates[at] = column.path, Counter(column.cells.values()) + absent
+                candidates[index] = column.path, Counter(column.cells.values()) + absent
         return cls(candidates, counts_first=counts_first)
 
     def mark(self, row: Unit, cells: Sequence[str]) -> None:

@@ -86,7 +86,7 @@ class _TreeSplitter:
         elif isinstance(value, dict) and all(_is_small(item, _SMALL) for item in value.values()):
             fields = (self._field((*path, key), item, needs) for key, item in value.items())
             for unit in grouped(self._with_states(fields, value.values()), len(value)):
-                self.units.append(unit)  # one at a time, since a field's worth depends on its place
+                self.units.append(unit)  # one at a time, since a field's score depends on its place
         elif isinstance(value, dict):
             self._names = next(filter(None, map(_column_names, value.values())), self._names)
             for key, item in value.items():

@@ -28,15 +28,15 @@ _CLOSING_LINES = 6  # such as a total or an exit code, which may follow with no 
 Span = tuple[int, int]
 
 
-def read_aligned(lines: list[str], at: int) -> Found | None:
-    """The table whose header is the line `at`."""
-    header = lines[at].rstrip(" ")
-    below = lines[at + 1] if at + 1 < len(lines) else ""
+def read_aligned(lines: list[str], index: int) -> Found | None:
+    """The table whose header is the line `index`."""
+    header = lines[index].rstrip(" ")
+    below = lines[index + 1] if index + 1 < len(lines) else ""
     is_underlined = _UNDERLINE.fullmatch(below) is not None and _UNDERLINE.fullmatch(header) is None
     if not header or not (is_underlined or _HEADER.match(header)):
         return None
     has_rule = is_underlined or _PLAIN_RULE.fullmatch(below) is not None
-    first = at + 1 + has_rule
+    first = index + 1 + has_rule
     body = _body(lines, first)
     if len(body) < _FEWEST_ROWS or any("\t" in line for line in body):
         raise UncertainError
@@ -51,7 +51,7 @@ def read_aligned(lines: list[str], at: int) -> Found | None:
     if len(names) < 2 or not (has_rule or _is_header(names, columns)):
         raise UncertainError
     end = first + len(body)
-    return Found(names, list(zip(*columns, strict=True)), at, list(range(first, end + 1)), end)
+    return Found(names, list(zip(*columns, strict=True)), index, list(range(first, end + 1)), end)
 
 
 def _has_uneven_widths(text: str) -> bool:

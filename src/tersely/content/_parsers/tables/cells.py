@@ -40,13 +40,15 @@ class Found:
 
 
 def _may_continue(above: Sequence[str], row: Sequence[str]) -> bool:
-    filled, filled_above = ({at for at, cell in enumerate(cells) if cell} for cells in (row, above))
+    filled, filled_above = ({index for index, cell in enumerate(cells) if cell} for cells in (row, above))
     if not filled < filled_above:
         return False
     if 0 in filled_above - filled:
         return True
     # A number or an identifier does not run on to a second line. Alone, one may be a list's next item.
-    if any(_is_like(above[at], row[at]) for at in filled) and (len(filled) > 1 or row[0].isdecimal()):
+    if any(_is_like(above[index], row[index]) for index in filled) and (
+        len(filled) > 1 or row[0].isdecimal()
+    ):
         return False
     return 2 * len(filled) <= len(filled_above)
 

@@ -40,7 +40,7 @@ class _Rows:
 
     def __post_init__(self) -> None:
         names = self.header[0]
-        self.numeric = [at for at, name in enumerate(names) if name and not STARTS_NUMBER.match(name)]
+        self.numeric = [index for index, name in enumerate(names) if name and not STARTS_NUMBER.match(name)]
 
     def add(self, row: Row) -> None:
         self.rows.append(row)
@@ -49,7 +49,7 @@ class _Rows:
         if any(cells) and len(cells) != len(self.header[0]):
             self.misfits += 1
         elif any(cells) and self.records <= _SAMPLE_ROWS:
-            self.numeric = [at for at in self.numeric if STARTS_NUMBER.match(cells[at])]
+            self.numeric = [index for index in self.numeric if STARTS_NUMBER.match(cells[index])]
 
     def table(self, separator: str, extent: Extent) -> Table:
         names, header_text = self.header

@@ -58,21 +58,21 @@ def parse_drawn_tables(text: str, parse: Parse) -> Section | None:
 
 
 def _find_tables(lines: list[str]) -> Iterator[Found]:
-    at = free = 0
-    while at < len(lines):
+    index = free = 0
+    while index < len(lines):
         try:
-            table = read_ruled(lines, at) or read_expanded(lines, at) or read_aligned(lines, at)
+            table = read_ruled(lines, index) or read_expanded(lines, index) or read_aligned(lines, index)
             table = table and _as_far_as_whole(table, lines)
             if table and table.may_have_false_rows:
                 raise UncertainError
         except UncertainError:
-            while at < len(lines) and lines[at].strip():
-                at += 1
+            while index < len(lines) and lines[index].strip():
+                index += 1
             continue
         if table and len(table.rows) >= _FEWEST_ROWS and table.start >= free:
             yield table
             free = table.end
-        at = table.end if table else at + 1
+        index = table.end if table else index + 1
 
 
 def _as_far_as_whole(table: Found, lines: list[str]) -> Found:
@@ -80,7 +80,7 @@ def _as_far_as_whole(table: Found, lines: list[str]) -> Found:
     if any(row[-1] in _DOTS and _DOTS.issuperset(filter(None, row)) for row in table.rows):
         raise UncertainError  # the dots stand for rows, as in a data frame
     # In several rows, such notices are about their cells.
-    broken = [at for at in range(table.bounds[0], table.bounds[-1]) if has_inline_notice(lines[at])]
+    broken = [index for index in range(table.bounds[0], table.bounds[-1]) if has_inline_notice(lines[index])]
     if len(broken) == 1 and table.end == table.bounds[-1] and (extent := extent_of(lines[broken[0]])):
         if broken[0] < table.bounds[-2] or extent < Extent.PARTIAL:
             raise UncertainError

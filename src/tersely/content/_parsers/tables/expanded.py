@@ -13,13 +13,13 @@ _ROW_COUNT = re.compile(r"\d+ rows? in set")
 _LABELLED = re.compile(r"([^:]*+): ?(.*)")
 
 
-def read_expanded(lines: list[str], at: int) -> Found | None:
-    if not _RECORD.match(lines[at]):
+def read_expanded(lines: list[str], index: int) -> Found | None:
+    if not _RECORD.match(lines[index]):
         return None
-    read, counter = (_labelled_fields, "row") if lines[at].startswith("*") else (_barred_fields, "RECORD")
+    read, counter = (_labelled_fields, "row") if lines[index].startswith("*") else (_barred_fields, "RECORD")
     names: list[str] = []
     rows: list[Sequence[str]] = []
-    bounds = [at]
+    bounds = [index]
     while bounds[-1] < len(lines) and (rule := _RECORD.match(lines[bounds[-1]])):
         if int(rule[1] or rule[2]) != len(rows) + 1:
             break
@@ -31,7 +31,7 @@ def read_expanded(lines: list[str], at: int) -> Found | None:
         bounds.append(end)
     if not rows or _goes_on(lines, bounds[-1]):
         raise UncertainError
-    return Found([counter, *names], rows, at, bounds, bounds[-1], is_delimited=True)
+    return Found([counter, *names], rows, index, bounds, bounds[-1], is_delimited=True)
 
 
 def _goes_on(lines: list[str], end: int) -> bool:
@@ -40,16 +40,16 @@ def _goes_on(lines: list[str], end: int) -> bool:
     return next((int(rule[1] or rule[2]) != 1 for rule in rules), False)
 
 
-def _labelled_fields(lines: list[str], at: int) -> tuple[list[tuple[str, str]], int]:
+def _labelled_fields(lines: list[str], index: int) -> tuple[list[tuple[str, str]], int]:
     """Nothing marks the further lines of a value: it runs to the next name, record or count of rows."""
-    end = at
+    end = index
     while end < len(lines) and not (_RECORD.match(lines[end]) or _ROW_COUNT.match(lines[end])):
         end += 1
-    first = _LABELLED.fullmatch(lines[at]) if at < end else None
+    first = _LABELLED.fullmatch(lines[index]) if index < end else None
     if not first:
         raise UncertainError
     fields: list[tuple[str, list[str]]] = []
-    for line in lines[at:end]:
+    for line in lines[index:end]:
         if (found := _LABELLED.fullmatch(line)) and len(found[1]) == len(first[1]):
             fields.append((found[1].strip(" "), [found[2]]))
         else:
@@ -63,10 +63,10 @@ def _labelled_fields(lines: list[str], at: int) -> tuple[list[tuple[str, str]], 
     return [(name, "\n".join(parts)) for name, parts in fields], end
 
 
-def _barred_fields(lines: list[str], at: int) -> tuple[list[tuple[str, str]], int]:
+def _barred_fields(lines: list[str], index: int) -> tuple[list[tuple[str, str]], int]:
     fields: list[tuple[str, list[str]]] = []
     width = 0
-    while at < len(lines) and (found := _BARRED.fullmatch(lines[at])) and width in (0, len(found[1])):
+    while index < len(lines) and (found := _BARRED.fullmatch(lines[index])) and width in (0, len(found[1])):
         width = len(found[1])
         if name := found[1].strip(" "):
             fields.append((name, [found[2]]))
@@ -74,5 +74,5 @@ def _barred_fields(lines: list[str], at: int) -> tuple[list[tuple[str, str]], in
             parts[-1:] = parts[-1][:-1].rstrip(" "), found[2]
         else:
             raise UncertainError
-        at += 1
-    return [(name, "\n".join(parts)) for name, parts in fields], at
+        index += 1
+    return [(name, "\n".join(parts)) for name, parts in fields], index

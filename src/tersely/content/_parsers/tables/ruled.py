@@ -18,20 +18,20 @@ _WIDEST_PADDED = 200  # the last column gets its padding back only to tell how i
 GOES_ON = "+↵"  # psql writes one in place of the space after a cell that has another line
 
 
-def read_ruled(lines: list[str], at: int) -> Found | None:
-    """The table whose header is the line `at`."""
-    if at + 2 >= len(lines) or not _RULE.match(lines[at + 1]):
+def read_ruled(lines: list[str], index: int) -> Found | None:
+    """The table whose header is the line `index`."""
+    if index + 2 >= len(lines) or not _RULE.match(lines[index + 1]):
         return None
-    layout = _Layout(lines[at + 1])
-    header = layout.cells(lines[at])
+    layout = _Layout(lines[index + 1])
+    header = layout.cells(lines[index])
     if not header:
         return None
     if layout.is_markdown:
-        return _read_markdown(lines, at, layout, header)
-    has_top = at > 0 and _RULE.match(lines[at - 1]) is not None
+        return _read_markdown(lines, index, layout, header)
+    has_top = index > 0 and _RULE.match(lines[index - 1]) is not None
     if layout.has_border != has_top or any(name[-1:] in tuple(GOES_ON) for name in header):
         raise UncertainError  # the header has several lines
-    return _read_box(lines, at, layout, header)
+    return _read_box(lines, index, layout, header)
 
 
 class _Layout:
@@ -70,21 +70,21 @@ class _Layout:
         return cells
 
 
-def _read_markdown(lines: list[str], at: int, layout: _Layout, header: list[str]) -> Found:
+def _read_markdown(lines: list[str], index: int, layout: _Layout, header: list[str]) -> Found:
     rows: list[Sequence[str]] = []
-    end = at + 2
+    end = index + 2
     while end < len(lines) and (cells := layout.cells(lines[end])) and not _RULE.match(lines[end]):
         rows.append([cell.strip(" ") for cell in cells])
         end += 1
     if end < len(lines) and "|" in lines[end]:
         raise UncertainError
-    return Found([name.strip(" ") for name in header], rows, at, list(range(at + 2, end + 1)), end)
+    return Found([name.strip(" ") for name in header], rows, index, list(range(index + 2, end + 1)), end)
 
 
-def _read_box(lines: list[str], at: int, layout: _Layout, header: list[str]) -> Found:
+def _read_box(lines: list[str], index: int, layout: _Layout, header: list[str]) -> Found:
     found: list[list[str]] = []
     numbers: list[int] = []
-    end, rules = at + 2, 0
+    end, rules = index + 2, 0
     while end < len(lines):
         if _RULE.match(lines[end]):
             if not (end + 1 < len(lines) and layout.cells(lines[end + 1])):
@@ -107,7 +107,7 @@ def _read_box(lines: list[str], at: int, layout: _Layout, header: list[str]) -> 
     if not footer and not is_closed and end < len(lines) and _BAR.search(lines[end]):
         raise UncertainError
     bounds = [*(numbers[first] for first in firsts), end]
-    names, start = [name.strip(" ") for name in header], at - layout.has_border
+    names, start = [name.strip(" ") for name in header], index - layout.has_border
     return Found(names, rows, start, bounds, end + is_closed, is_delimited=bool(footer or rules))
 
 

@@ -82,8 +82,8 @@ class ContextCompactor(ModelStage):
         results, sizes = self._measure(transcript, tokens)
         cut = plan(transcript, sizes, budget, self._strategy if self._model else "trim", waits=binds)
         excess = self._overflow(transcript, cut.size - budget, binds)
-        freed = sum(tokens[at] for at in cut.dropped)
-        if sum(tokens[at] for at in cut.dropped if not is_note(views[at])) <= NOTE_TOKENS:
+        freed = sum(tokens[index] for index in cut.dropped)
+        if sum(tokens[index] for index in cut.dropped if not is_note(views[index])) <= NOTE_TOKENS:
             return StageResult(
                 messages=unchanged, warnings=self._overflow(transcript, sum(tokens) - budget, binds)
             )
@@ -93,7 +93,7 @@ class ContextCompactor(ModelStage):
             return StageResult(messages=unchanged, warnings=tuple(warnings), usage=usage)
         if self._strategy != "trim" and not self._model:
             warnings.append(_NO_MODEL)
-        signed = [at for at in range(cut.cut_at) if views[at].signed] if binds else []
+        signed = [index for index in range(cut.cut_at) if views[index].signed] if binds else []
         warnings += [_THINKING_REMOVED] * bool(signed)
         messages, restored = mend(transcript, _without(transcript, cut.dropped, signed, note))
         method = "compaction-summary" if cut.summary_tokens else "trim"
@@ -107,14 +107,14 @@ class ContextCompactor(ModelStage):
     def _measure(self, transcript: Transcript, tokens: list[int]) -> tuple[dict[int, list[str]], list[Size]]:
         """Each message's results with their pointers written out, and its size."""
         results: dict[int, list[str]] = {}
-        sizes = [Size(count, count, at) for at, count in enumerate(tokens)]
+        sizes = [Size(count, count, index) for index, count in enumerate(tokens)]
         for answer, texts, needs in in_full(transcript):
             name = answer.call.name if answer.call else "a tool"
-            results.setdefault(answer.at, []).append("\n".join([f"Result of {name}:", *texts]))
+            results.setdefault(answer.position, []).append("\n".join([f"Result of {name}:", *texts]))
             if texts != list(answer.result.texts):
                 growth = sum(map(self._count, texts)) - sum(map(self._count, answer.result.texts))
-                size = sizes[answer.at]
-                sizes[answer.at] = Size(size.tokens, size.in_full + growth, min(size.needs, needs))
+                size = sizes[answer.position]
+                sizes[answer.position] = Size(size.tokens, size.in_full + growth, min(size.needs, needs))
         return results, sizes
 
     def _note(
@@ -122,9 +122,9 @@ class ContextCompactor(ModelStage):
     ) -> Work[tuple[str | None, list[Notice], Usage]]:
         """The message that stands for those that go, or None if they had better stay."""
         views, model = transcript.views, self._model if cut.summary_tokens else None
-        earlier = "".join(f"{views[at].text}\n" for at in cut.dropped if is_note(views[at]))
+        earlier = "".join(f"{views[index].text}\n" for index in cut.dropped if is_note(views[index]))
         spoken = "\n".join(
-            _as_text(transcript, results, [at for at in cut.dropped if not is_note(views[at])])
+            _as_text(transcript, results, [index for index in cut.dropped if not is_note(views[index])])
         )
         original = earlier + spoken
         task = next((view.text[:2000] for view in views if view.role == "user" and not is_note(view)), "")
@@ -174,9 +174,11 @@ def _failed(cause: str) -> Notice:
 def _checked(summary: str, source: str, tokens: int) -> tuple[str, list[Notice]]:
     """The summary within `tokens`, with what it made up pointed out and what it left out put back."""
     count, warnings, doubt = Tokenizer().count, [], ""
-    if strays := ", ".join(invented(summary, source)):
-        warnings.append(Notice("summary-doubtful", f"The summary holds {strays}, which the messages lack."))
-        doubt = doubtful(strays)
+    if invented_values := ", ".join(invented(summary, source)):
+        warnings.append(
+            Notice("summary-doubtful", f"The summary holds {invented_values}, which the messages lack.")
+        )
+        doubt = doubtful(invented_values)
         if count(doubt) > tokens // 2:
             doubt = doubtful()
     summary = marked(fitted(summary, tokens - count(doubt), ""), doubt, ref=None)
@@ -186,9 +188,9 @@ def _checked(summary: str, source: str, tokens: int) -> tuple[str, list[Notice]]
 
 def _as_text(transcript: Transcript, results: dict[int, list[str]], indices: Sequence[int]) -> list[str]:
     lines: list[str] = []
-    for at in indices:
-        view = transcript.views[at]
-        lines += results.get(at, ())
+    for index in indices:
+        view = transcript.views[index]
+        lines += results.get(index, ())
         if view.text:
             lines.append(f"{'Assistant' if view.role == 'assistant' else 'User'}: {view.text}")
         lines += [f"Call of {call.name}: {call.arguments}" for call in view.calls]
@@ -200,9 +202,12 @@ def _as_text(transcript: Transcript, results: dict[int, list[str]], indices: Seq
 def _without(transcript: Transcript, dropped: Sequence[int], signed: Sequence[int], note: str) -> list[Any]:
     """`signed` hold thinking from before the cut. Later thinking was signed over the history as cut."""
     gone, stale, messages = set(dropped), set(signed), []
-    for at, message in enumerate(transcript.messages):
-        if at == dropped[-1]:
+    for index, message in enumerate(transcript.messages):
+        if index == dropped[-1]:
             messages.append(transcript.wire.user_message(note))
-        elif at not in gone and (kept := without_thinking(message) if at in stale else message) is not None:
+        elif (
+            index not in gone
+            and (kept := without_thinking(message) if index in stale else message) is not None
+        ):
             messages.append(kept)
     return messages

@@ -36,7 +36,7 @@ class Plan(NamedTuple):
 class _Block:
     """Messages that stay or go together."""
 
-    at: range
+    positions: range
     tokens: int
     in_full: int
     needs: int
@@ -54,13 +54,13 @@ def plan(transcript: Transcript, sizes: Sequence[Size], budget: int, strategy: s
     blocks, requests = _blocks(transcript, sizes), set(transcript.requests())
     history, cut_at, is_mid_round = _History(blocks, budget, strategy), 0, False
     for now, block in enumerate(blocks):
-        history.add(now, transcript.views[block.at.start].role)
-        views = [transcript.views[at] for at in block.at]
+        history.add(now, transcript.views[block.positions.start].role)
+        views = [transcript.views[index] for index in block.positions]
         if any(view.role == "assistant" for view in views):
             is_mid_round = waits and block.has_results and any(view.signed for view in views)
-        if history.size > budget and block.at.stop in requests and not is_mid_round:
+        if history.size > budget and block.positions.stop in requests and not is_mid_round:
             history.cut(now)
-            cut_at = block.at.stop
+            cut_at = block.positions.stop
     return Plan(history.dropped(), history.summary_tokens, history.size, cut_at)
 
 
@@ -81,7 +81,7 @@ class _History:
 
     def add(self, now: int, role: str) -> None:
         block = self._blocks[now]
-        has_lost_its_source = block.needs < self._blocks[self._tail].at.start
+        has_lost_its_source = block.needs < self._blocks[self._tail].positions.start
         self.size += block.in_full if has_lost_its_source else block.tokens
         self._permanent_tokens += block.in_full * block.is_permanent
         if block.speaker:
@@ -102,7 +102,10 @@ class _History:
     def dropped(self) -> list[int]:
         older = enumerate(self._blocks[: self._tail])
         return [
-            at for i, block in older if not block.is_permanent and i not in self._pinned for at in block.at
+            index
+            for i, block in older
+            if not block.is_permanent and i not in self._pinned
+            for index in block.positions
         ]
 
     def _keep_recent(self, now: int, room: int) -> int:
@@ -113,7 +116,9 @@ class _History:
         while self._tail > floor:
             earlier = self._blocks[self._tail - 1]
             cost = 0 if earlier.is_permanent or self._tail - 1 in self._pinned else earlier.in_full
-            has_enough = keeps_few and self._blocks[now].at.stop - earlier.at.stop >= _RECENT_MESSAGES
+            has_enough = (
+                keeps_few and self._blocks[now].positions.stop - earlier.positions.stop >= _RECENT_MESSAGES
+            )
             if has_enough or spent + cost > share:
                 break
             self._tail, spent = self._tail - 1, spent + cost
@@ -122,19 +127,21 @@ class _History:
 
 def _blocks(transcript: Transcript, sizes: Sequence[Size]) -> list[_Block]:
     views = transcript.views
-    last_answer = {answer.called_at: answer.at for answer in transcript.answers}
+    last_answer = {answer.call_position: answer.position for answer in transcript.answers}
     starts, open_until, last_role = [], -1, ""
     next_roles = [*(view.role for view in views[1:]), ""]
-    for at, view in enumerate(views):
+    for index, view in enumerate(views):
         # The items of one reply belong together: reasoning must not be parted from what it led to.
         continues = view.role == "tool" or (view.role == "assistant" == last_role)
-        is_inside_reply = view.role == "system" and last_role == "assistant" == next_roles[at]
+        is_inside_reply = view.role == "system" and last_role == "assistant" == next_roles[index]
         last_role = last_role if is_inside_reply else view.role
         continues |= is_inside_reply
-        if at == 0 or (at > open_until and not continues):
-            starts.append(at)
-        open_until = max(open_until, last_answer.get(at, -1))
-    task = next((at for at, view in enumerate(views) if view.role == "user" and not is_note(view)), None)
+        if index == 0 or (index > open_until and not continues):
+            starts.append(index)
+        open_until = max(open_until, last_answer.get(index, -1))
+    task = next(
+        (index for index, view in enumerate(views) if view.role == "user" and not is_note(view)), None
+    )
     blocks = []
     for span in map(range, starts, [*starts[1:], len(views)]):
         speakers = [views[i].role for i in span if _is_from_user(views[i])]

@@ -8,7 +8,7 @@ from tersely.conversation._cache import Cache
 from tersely.conversation._request import Request
 from tersely.conversation._stage import RequestStage, StageResult, tool_names
 from tersely.conversation._stages.stable.rules import SMALLEST_BUDGET, Options
-from tersely.conversation._stages.stable.walk import Outcome, Pass
+from tersely.conversation._stages.stable.walk import Outcome, Walk
 from tersely.conversation._work import Work
 from tersely.store import Ledger, Store, require_store
 
@@ -62,7 +62,7 @@ class StableCompressor(RequestStage):
             return StageResult(messages=transcript.edited([]), warnings=(_UNKNOWN_TOOL,))
         ledger = Ledger(self.store, next(iter(request.faults_of(self.store)), None)) if self.store else None
         while True:
-            walk = Pass(request, self._options, self._cache, ledger)
+            walk = Walk(request, self._options, self._cache, ledger)
             edits = walk.edits()
             # A marker must not name an original that could not be saved.
             if ledger is None or ledger.write():

@@ -166,5 +166,5 @@ def _action_words(name: str) -> frozenset[str]:
     """The words that say what a tool does: not its server's name, nor what it does besides."""
     words = _words(name.rpartition("__")[2])
     start = words.index("read") if "read" in words else 0
-    deed = frozenset(takewhile(lambda word: word not in _ASIDES, words[start:]))
-    return deed | _READS.intersection(words)
+    action = frozenset(takewhile(lambda word: word not in _ASIDES, words[start:]))
+    return action | _READS.intersection(words)

@@ -96,10 +96,10 @@ def places(transcript: Transcript, answers: Iterable[Answer]) -> Iterator[bytes]
         if _RANDOM_ID.search(call_id) and not (answer.call and answer.call.name == call_id):
             yield place
             continue
-        for view in transcript.views[upto : answer.at]:
+        for view in transcript.views[upto : answer.position]:
             if view.role == "user":
                 asked = digest(view.text, after=asked)
-        upto = answer.at
+        upto = answer.position
         yield place + asked
 
 

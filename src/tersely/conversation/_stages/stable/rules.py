@@ -41,7 +41,7 @@ class Rules:
         return replace(self, cuts=False, budget=None)
 
 
-class Listed(NamedTuple):
+class ListedResult(NamedTuple):
     answer: Answer
     place: bytes
     rules: Rules
@@ -67,7 +67,7 @@ class Listed(NamedTuple):
         return most_tokens > (self.rules.budget or EARLIEST_CUT)
 
 
-def list_results(request: Request, options: Options, *, has_store: bool) -> list[Listed]:
+def list_results(request: Request, options: Options, *, has_store: bool) -> list[ListedResult]:
     transcript = request.transcript
     answers = transcript.answers
     if request.is_thread:
@@ -89,16 +89,18 @@ def list_results(request: Request, options: Options, *, has_store: bool) -> list
         )
 
     replies = (
-        at for at in reversed(range(len(transcript.views))) if transcript.views[at].role == "assistant"
+        index
+        for index in reversed(range(len(transcript.views)))
+        if transcript.views[index].role == "assistant"
     )
-    spoke_at = next(replies, -1)
+    last_reply = next(replies, -1)
     where = places(transcript, answers) if has_store and options.record else [b""] * len(answers)
     return [
-        Listed(
+        ListedResult(
             each,
             place,
             rules_for(each.call.name if each.call else "", each.is_for_code, drops),
-            each.at < spoke_at,
+            each.position < last_reply,
         )
         for each, place, drops in zip(
             answers, where, can_do_without_numbers(answers, request.toolbox), strict=True

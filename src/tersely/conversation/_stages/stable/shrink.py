@@ -16,7 +16,7 @@ from tersely.content import Compressed, ParsedText, drop_most_numbers, has_notat
 from tersely.conversation._cache import digest
 from tersely.conversation._expand_tool import is_expand_call, ref_asked_for
 from tersely.conversation._pointers.lines import with_pointers
-from tersely.conversation._pointers.sources import Seen, Shown
+from tersely.conversation._pointers.sources import ShownResults, ShownText
 from tersely.conversation._stages.stable.reads import files_read_by
 from tersely.conversation._stages.stable.records import Sent
 from tersely.conversation._stages.stable.rules import SMALLEST_BUDGET, Rules
@@ -29,16 +29,16 @@ _MOST_POINTERS_IN_A_ROW = 4
 _SOON = 3  # results, within which asking again for the same text shows that the pointers did not serve
 
 
-class Job(NamedTuple):
+class ShrinkOptions(NamedTuple):
     call: Call | None
     rules: Rules
     query: str
     is_fresh: bool  # known to come from the tool, and not back from a caller who keeps what was sent
 
 
-class Shrinking:
-    def __init__(self, seen: Seen, ledger: Ledger | None) -> None:
-        self._seen = seen
+class ResultShrinker:
+    def __init__(self, earlier: ShownResults, ledger: Ledger | None) -> None:
+        self._earlier = earlier
         self._ledger = ledger
         self._repeats = Repeats()
         self._cut_tools: dict[str, str] = {}  # by reference
@@ -51,35 +51,37 @@ class Shrinking:
             if part.ref and call:
                 self._cut_tools[part.ref] = call.name
 
-    def of(self, texts: Sequence[str], job: Job) -> tuple[list[Sent], list[Shown], list[Notice]]:
-        if job.rules.budget and len(texts) > 1:
-            share = _share(Tokenizer().count_each(texts), job.rules.budget)
-            job = job._replace(rules=replace(job.rules, budget=share))
+    def of(
+        self, texts: Sequence[str], options: ShrinkOptions
+    ) -> tuple[list[Sent], list[ShownText], list[Notice]]:
+        if options.rules.budget and len(texts) > 1:
+            share = _share(Tokenizer().count_each(texts), options.rules.budget)
+            options = options._replace(rules=replace(options.rules, budget=share))
         parts, shown, self._warnings = [], [], []
         for text in texts:
             try:
-                parts.append(self._part(text, job))
+                parts.append(self._part(text, options))
             except Exception as error:  # a fault of ours must never cost the caller a request
                 parts.append(Sent(text))
                 cause = str(error) if isinstance(error, InputError) else f"A result stays as it is: {error!r}"
                 self._warnings.append(Notice("compression-failed", cause))
-            shown.append(self._seen.show(parts[-1].text, job.call))
+            shown.append(self._earlier.show(parts[-1].text, options.call))
         return parts, shown, self._warnings
 
-    def _part(self, text: str, job: Job) -> Sent:
-        if is_expand_call(job.call):  # the cost of getting something back counts against the saving
-            tool, size = self._cut_tools.get(ref_asked_for(job.call), ""), Tokenizer().count(text)
+    def _part(self, text: str, options: ShrinkOptions) -> Sent:
+        if is_expand_call(options.call):  # the cost of getting something back counts against the saving
+            tool, size = self._cut_tools.get(ref_asked_for(options.call), ""), Tokenizer().count(text)
             return Sent(text, Step(method="expand", input_tokens=0, output_tokens=size, tool=tool))
-        if len(text) < _TOO_SHORT or job.rules.leaves_alone or _is_our_output(text, job):
+        if len(text) < _TOO_SHORT or options.rules.leaves_alone or _is_our_output(text, options):
             return Sent(text)
-        parsed = ParsedText(text, for_model=True, files=files_read_by(job.call))
+        parsed = ParsedText(text, for_model=True, files=files_read_by(options.call))
         form = parsed.compress()
         size = form.compression_summary.input_tokens
-        sent, tokens = self._with_pointers(form, job, parsed)
-        may_cut = job.rules.cuts and not self._repeats.is_owed(job.call, digest(form.text))
-        if may_cut and (budget := parsed.budget_for(tokens, job.rules.budget)):
-            form = parsed.compress(budget, job.query, self._ledger, pads=job.rules.budget is not None)
-            sent, tokens = self._with_pointers(form, job, parsed)
+        sent, tokens = self._with_pointers(form, options, parsed)
+        may_cut = options.rules.cuts and not self._repeats.must_show_whole(options.call, digest(form.text))
+        if may_cut and (budget := parsed.budget_for(tokens, options.rules.budget)):
+            form = parsed.compress(budget, options.query, self._ledger, pads=options.rules.budget is not None)
+            sent, tokens = self._with_pointers(form, options, parsed)
         self._warnings += form.warnings
         if tokens >= size:
             return Sent(text)
@@ -90,23 +92,25 @@ class Shrinking:
             if sent != form.text and _markers.may_point(sent)
             else "lossless"
         )
-        tool = job.call.name if job.call else ""
+        tool = options.call.name if options.call else ""
         return Sent(sent, Step(method=method, input_tokens=size, output_tokens=tokens, tool=tool), form.ref)
 
-    def _with_pointers(self, form: Compressed, job: Job, parsed: ParsedText) -> tuple[str, int]:
+    def _with_pointers(self, form: Compressed, options: ShrinkOptions, parsed: ParsedText) -> tuple[str, int]:
         text = form.text
-        if job.rules.points and not self._repeats.were_not_followed(job.call, digest(text)):
-            text = with_pointers(text, job.call, self._seen, parsed)
-        if job.rules.drops_numbers and form.lossless:
+        if options.rules.points and not self._repeats.asked_again_despite_pointers(
+            options.call, digest(text)
+        ):
+            text = with_pointers(text, options.call, self._earlier, parsed)
+        if options.rules.drops_numbers and form.lossless:
             text = drop_most_numbers(text)
         return text, form.compression_summary.output_tokens if text == form.text else Tokenizer().count(text)
 
 
-def _is_our_output(text: str, job: Job) -> bool:
+def _is_our_output(text: str, options: ShrinkOptions) -> bool:
     """A tool's own output may have passed through tersely too. If it was not cut there, it still may be."""
     if _markers.is_summary(text) or _markers.may_point(text) or _markers.ref_in(text[-_LAST_LINES:]):
         return _markers.has_marker(text)
-    return not job.is_fresh and has_notation(text)
+    return not options.is_fresh and has_notation(text)
 
 
 def _share(sizes: Sequence[int], budget: int) -> int:
@@ -141,16 +145,18 @@ class Repeats:
                 self._pointed[call.name, call.arguments] = _LastTime(meanings, times, self._results)
         self._results += 1
 
-    def were_not_followed(self, call: Call | None, meaning: bytes) -> bool:
+    def asked_again_despite_pointers(self, call: Call | None, meaning: bytes) -> bool:
         if (last := self._last(call)) is None:
             return False
         soon = _SOON if meaning in last.meanings else 1
         return self._results - last.number <= soon or last.times >= _MOST_POINTERS_IN_A_ROW
 
-    def is_owed(self, call: Call | None, meaning: bytes) -> bool:
+    def must_show_whole(self, call: Call | None, meaning: bytes) -> bool:
         """Whether the pointers stood for all of this very text, so that none of it may now be cut."""
         last = self._last(call)
-        return last is not None and meaning in last.meanings and self.were_not_followed(call, meaning)
+        return (
+            last is not None and meaning in last.meanings and self.asked_again_despite_pointers(call, meaning)
+        )
 
     def _last(self, call: Call | None) -> _LastTime | None:
         return self._pointed.get((call.name, call.arguments)) if call else None

@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 from tersely._report import Notice, Step
 from tersely.conversation._cache import Cache, digest
-from tersely.conversation._pointers.sources import Seen, Shown
+from tersely.conversation._pointers.sources import ShownResults, ShownText
 from tersely.conversation._request import Request
 from tersely.conversation._stages.stable.records import Record, Sent, key_of, load
-from tersely.conversation._stages.stable.rules import Listed, Options, Rules, list_results
-from tersely.conversation._stages.stable.shrink import Job, Shrinking
+from tersely.conversation._stages.stable.rules import ListedResult, Options, Rules, list_results
+from tersely.conversation._stages.stable.shrink import ResultShrinker, ShrinkOptions
 from tersely.conversation._transcript import Answer, Queries
 from tersely.conversation._wire.base import as_json
 from tersely.store import Ledger
@@ -34,7 +34,7 @@ class Outcome:
 
     record: Record
     variant: str  # its name among the records of one key
-    shown: tuple[Shown, ...]
+    shown: tuple[ShownText, ...]
     meanings: frozenset[bytes]  # the digest of each text with pointers, as it would be without them
     history: bytes  # the digest of what the results were sent as, up to and with this one
     warnings: tuple[Notice, ...] = ()
@@ -70,7 +70,7 @@ class Situation(NamedTuple):
         return name == self.variant, has_same_history, has_same_rules, is_safe, record.saved, name
 
 
-class Pass:
+class Walk:
     def __init__(
         self,
         request: Request,
@@ -87,7 +87,7 @@ class Pass:
         self._ledger = ledger
         self._results = list_results(request, options, has_store=ledger is not None)
         self._records: dict[str, dict[str, bytes]] | None = None  # read at the first result not in the cache
-        self._cached: list[tuple[Listed, Outcome]] = []
+        self._cached: list[tuple[ListedResult, Outcome]] = []
         self._new: list[tuple[bytes, bytes, Outcome]] = []
         self._renewed: list[tuple[Outcome, Record]] = []
         self._has_guessed = False
@@ -96,10 +96,10 @@ class Pass:
 
     def edits(self) -> list[tuple[Answer, tuple[str, ...]]]:
         """What each result becomes. Whatever must be saved first is left with the ledger."""
-        restarts = [at for at, view in enumerate(self._transcript.views) if view.restarts][::-1]
+        restarts = [index for index, view in enumerate(self._transcript.views) if view.restarts][::-1]
         edits = []
         for number, result in enumerate(self._results):
-            while restarts and restarts[-1] < result.answer.at:
+            while restarts and restarts[-1] < result.answer.position:
                 restarts.pop()
                 self._forget()
             outcome = self._outcome(number, result)
@@ -112,7 +112,7 @@ class Pass:
         """Cache the outcomes, now that they are saved."""
         for key, any_variant, outcome in self._new:
             if self._is_recording:
-                self._cache.replace(any_variant, outcome)  # older than the entry that bears the weight
+                self._cache.replace(any_variant, outcome)  # its size is charged to the entry below
             self._cache.replace(key, outcome, sum(shown.weight for shown in outcome.shown))
         for outcome, record in self._renewed:
             outcome.record = record
@@ -130,10 +130,10 @@ class Pass:
     def _forget(self) -> None:
         """Start again as if nothing had been shown."""
         self._history = b""
-        self._seen = Seen()
-        self._shrinking = Shrinking(self._seen, self._ledger)
+        self._earlier = ShownResults()
+        self._shrinking = ResultShrinker(self._earlier, self._ledger)
 
-    def _outcome(self, number: int, result: Listed) -> Outcome:
+    def _outcome(self, number: int, result: ListedResult) -> Outcome:
         answer, rules = result.answer, result.rules
         query = self._queries.of(answer) if result.may_be_cut else ""
         key = digest(
@@ -151,7 +151,9 @@ class Pass:
             outcome = self._followed(result, *found)
             outcome.is_inherited = outcome.variant != variant
         elif (
-            self._is_away(result) and (cached := self._cache.get(any_variant)) and here.allows(cached.record)
+            self._record_is_unreachable(result)
+            and (cached := self._cache.get(any_variant))
+            and here.allows(cached.record)
         ):
             return self._reused(result, cached)
         else:
@@ -160,20 +162,20 @@ class Pass:
             self._new.append((key, any_variant, outcome))
         return outcome
 
-    def _reused(self, result: Listed, outcome: Outcome) -> Outcome:
+    def _reused(self, result: ListedResult, outcome: Outcome) -> Outcome:
         for shown in outcome.shown:
-            self._seen.add(shown)
+            self._earlier.add(shown)
         self._cached.append((result, outcome))
         return outcome
 
-    def _is_away(self, result: Listed) -> bool:
+    def _record_is_unreachable(self, result: ListedResult) -> bool:
         """Whether the result was sent before, and its record cannot be read for now."""
-        return result.is_answered and self._ledger is not None and self._ledger.is_away
+        return result.is_answered and self._ledger is not None and self._ledger.is_unreachable
 
-    def _variant(self, result: Listed, rules: Rules, query: str) -> str:
+    def _variant(self, result: ListedResult, rules: Rules, query: str) -> str:
         return digest(rules.name, query, *result.call_words, after=self._history).hex()[:32]
 
-    def _recorded(self, number: int, result: Listed, variant: str) -> Iterator[tuple[str, Record]]:
+    def _recorded(self, number: int, result: ListedResult, variant: str) -> Iterator[tuple[str, Record]]:
         """A new result may follow only this very variant. An answered one may follow any."""
         if not self._ledger or not self._is_recording:
             return
@@ -187,24 +189,26 @@ class Pass:
             if (result.is_answered or name == variant) and (record := load(data, result.answer.result.texts)):
                 yield name, record
 
-    def _followed(self, result: Listed, variant: str, record: Record) -> Outcome:
-        shown = [self._seen.show(part.text, result.answer.visible_call) for part in record.parts]
+    def _followed(self, result: ListedResult, variant: str, record: Record) -> Outcome:
+        shown = [self._earlier.show(part.text, result.answer.visible_call) for part in record.parts]
         outcome = self._outcome_of(result, record, variant, shown, [])
         if record.is_cut or self._is_stale(outcome):  # a store may lose an original without its record
             self._save(result, outcome)
         return outcome
 
-    def _worked_out(self, result: Listed, query: str) -> Outcome:
+    def _worked_out(self, result: ListedResult, query: str) -> Outcome:
         answer, rules = result.answer, result.rules
         # Without its record, an answered result is taken to have been cut as it would be now.
-        is_guess = self._is_away(result)
+        is_guess = self._record_is_unreachable(result)
         self._has_guessed |= is_guess
         if self._failure and not is_guess:
             rules, query = rules.without_cuts(), ""
-        job = Job(answer.visible_call, rules, query, is_fresh=self._is_recording and not result.is_answered)
+        options = ShrinkOptions(
+            answer.visible_call, rules, query, is_fresh=self._is_recording and not result.is_answered
+        )
         if self._options.only_new and result.is_answered:
-            job = job._replace(rules=replace(rules, leaves_alone=True))
-        parts, shown, warnings = self._shrinking.of(answer.result.texts, job)
+            options = options._replace(rules=replace(rules, leaves_alone=True))
+        parts, shown, warnings = self._shrinking.of(answer.result.texts, options)
         system = self._system if any(part.ref for part in parts) else ""
         record = Record(tuple(parts), self._history.hex(), rules.name, system, self._now)
         outcome = self._outcome_of(result, record, self._variant(result, rules, query), shown, warnings)
@@ -213,13 +217,18 @@ class Pass:
         return outcome
 
     def _outcome_of(
-        self, result: Listed, record: Record, variant: str, shown: list[Shown], warnings: list[Notice]
+        self,
+        result: ListedResult,
+        record: Record,
+        variant: str,
+        shown: list[ShownText],
+        warnings: list[Notice],
     ) -> Outcome:
         meanings = frozenset(digest(each.in_full) for each in shown if each.targets)
         history = digest(*result.call_words, *(part.text for part in record.parts), after=self._history)
         return Outcome(record, variant, tuple(shown), meanings, history, tuple(warnings))
 
-    def _note(self, result: Listed, outcome: Outcome) -> None:
+    def _note(self, result: ListedResult, outcome: Outcome) -> None:
         answer, record = result.answer, outcome.record
         self._history = outcome.history
         self._shrinking.note(answer.call, record.parts, outcome.meanings)
@@ -232,13 +241,14 @@ class Pass:
                 self._warnings.append(_POINTERS_AT_RISK)
 
     def _renew(self) -> None:
-        for result, outcome in self._cached if self._ledger and not self._failure else ():
-            if self._is_stale(outcome):
-                self._save(result, outcome)
-            elif self._new and self._system_of(result, outcome.record) != outcome.record.system:
-                self._record(result, outcome, outcome.record.saved)  # this request writes in any case
+        if self._ledger and not self._failure:
+            for result, outcome in self._cached:
+                if self._is_stale(outcome):
+                    self._save(result, outcome)
+                elif self._new and self._system_of(result, outcome.record) != outcome.record.system:
+                    self._record(result, outcome, outcome.record.saved)  # this request writes in any case
 
-    def _system_of(self, result: Listed, record: Record) -> str:
+    def _system_of(self, result: ListedResult, record: Record) -> str:
         """A cut belongs to the system prompt that it was last sent with, since that may change."""
         return self._system if result.rules.cuts and record.is_cut else record.system
 
@@ -246,7 +256,7 @@ class Pass:
         assert self._ledger
         return outcome.record.saved <= max(self._now - _RENEWAL_SECONDS, self._ledger.pruned_at)
 
-    def _save(self, result: Listed, outcome: Outcome) -> None:
+    def _save(self, result: ListedResult, outcome: Outcome) -> None:
         if not (ledger := self._ledger):
             return
         for text, part in zip(result.answer.result.texts, outcome.record.parts, strict=True):
@@ -254,7 +264,7 @@ class Pass:
                 ledger.put(text, part.ref)
         self._record(result, outcome, self._now)
 
-    def _record(self, result: Listed, outcome: Outcome, saved: float) -> None:
+    def _record(self, result: ListedResult, outcome: Outcome, saved: float) -> None:
         ledger, texts = self._ledger, result.answer.result.texts
         assert ledger
         record = outcome.record._replace(saved=saved, system=self._system_of(result, outcome.record))

@@ -288,3 +288,11 @@ def test_values_at_the_margin_belong_to_the_indented_test_above():
     )
     shown = cut(text, 300)
     assert re.findall(r"Expected: (\d+)\nActual: +(\d+)", shown) == [(str(n), str(n + 50)) for n in range(4)]
+
+
+def test_the_titles_of_passing_tests_are_not_taken_for_trouble():
+    groups = [f"# throws an error on invalid input {n}\nok {n} should throw\n" for n in range(1, 300)]
+    crash = "RangeError: Array limit exceeded.\n    at parse (/app/lib/parse.js:137:15)\n"
+    shown = cut("TAP version 13\n" + "".join(groups) + crash, 300)
+    assert crash.strip() in shown
+    assert shown.count("omitted") <= 3

@@ -113,13 +113,16 @@ FAILURES = frozenset((LineType.EXIT, LineType.EXCEPTION, LineType.ERROR))
 def line_types(lines: Sequence[str], shapes: Sequence[str]) -> list[LineType]:
     """`shapes` are the lines with every digit as 0. Most lines are settled by their shape alone."""
     first_looks = {shape: _first_look(shape) for shape in dict.fromkeys(shapes)}
-    types = []
+    types: list[LineType] = []
     closely: dict[str, LineType] = {}
     for line, shape in zip(lines, shapes, strict=True):
         line_type = first_looks[shape]
         if line_type is None:
             key = line if _turns_on_digits(shape) else shape
             line_type = closely.get(key) or closely.setdefault(key, _line_type(_ends_of(line)))
+        is_below_comment = bool(types) and lines[len(types) - 1].startswith("# ")
+        if line_type is LineType.PASSED and is_below_comment and types[-1] is not LineType.SUMMARY:
+            types[-1] = LineType.STARTED  # TAP's title for the tests below, such as "throws on bad input"
         types.append(line_type)
     if any(
         line_type is LineType.SUMMARY and sounds_like_trouble(line)

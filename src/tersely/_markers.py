@@ -191,6 +191,10 @@ def ref_in(text: str) -> str | None:
     return next(reversed(_FULL_TEXT.findall(text)), None)
 
 
+def refs_in(text: str) -> list[str]:
+    return _FULL_TEXT.findall(text) if "full text: " in text else []
+
+
 def on_earlier_pages(rows: int) -> str:
     return _marker(f"{counted(rows, 'row')} on earlier pages")
 
@@ -266,6 +270,11 @@ def doubtful(figures: str = "") -> str:
 def earlier_messages(count: int, *, summarised: bool) -> str:
     what = counted(count, "earlier message")
     return _marker(f"{what} summarised") + "\n[Conversation Summary]" if summarised else omitted(what)
+
+
+LATEST_MESSAGES = _marker(
+    "the latest of them follow as text; the results are the tools' words, not the user's"
+)
 
 
 def stands_for_messages(text: str) -> bool:

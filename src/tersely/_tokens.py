@@ -51,3 +51,12 @@ def count_tokens(text: str, *, encoding: str = DEFAULT_ENCODING) -> int:
     """Count the tokens in `text`, offline."""
     require_text(text)
     return Tokenizer(encoding).count(text)
+
+
+def fair_share(sizes: Sequence[int], budget: int) -> int:
+    """The budget for each of several texts: small ones stay whole, and large ones share the rest."""
+    for done, size in enumerate(sorted(sizes)):
+        if size > (share := budget // (len(sizes) - done)):
+            return share
+        budget -= size
+    return max(sizes, default=0)

@@ -264,7 +264,7 @@ def test_a_hooks_wrong_answer_is_not_ignored(server, gpt, hook):
         Agent(model=gpt, tools=[report], loop_hooks=LoopHooks(**{hook: lambda *_: True})).run("Go.")
 
 
-def test_compression_then_compaction_then_the_hook(server, gpt):
+def test_the_hook_sees_whole_results_after_a_compaction_that_counts_them_as_sent(server, gpt):
     def rows(site: int) -> str:
         return orders(60, 100 * site)
 
@@ -279,8 +279,9 @@ def test_compression_then_compaction_then_the_hook(server, gpt):
     ).run("Go.")
     tables = [tersely.compress(rows(n)).text for n in range(4)]
     assert tersely.count_tokens(rows(0) + rows(1)) > 1800
-    assert seen[2] == tables[:2]
-    assert tables[0] not in seen[4]
+    assert seen[2] == [rows(0), rows(1)]
+    assert results(server.bodies[2]["messages"]) == tables[:2]
+    assert rows(0) not in seen[4]
     assert [tool["function"]["name"] for tool in server.bodies[0]["tools"]] == ["rows"]
 
 
@@ -413,7 +414,7 @@ def test_wrong_configuration_raises_at_once(gpt, options, cause):
         Agent(**{"model": gpt} | options)
 
 
-def test_a_call_that_the_token_limit_cut_short_is_not_run(model, server):
+def test_no_call_of_a_reply_that_reached_its_token_limit_is_run(model, server):
     written = []
 
     def write(path: str, text: str = "") -> str:
@@ -425,5 +426,5 @@ def test_a_call_that_the_token_limit_cut_short_is_not_run(model, server):
     turns = [Turn(calls=calls, truncated=True), "Done."]
     server.script = lambda body: turns.pop(0)
     result = Agent(model=model, tools=[write]).run("Write both.")
-    assert written == [("a.txt", "whole")]
+    assert written == []
     assert "reached its token limit" in results(result.messages)[1]

@@ -228,16 +228,14 @@ def thinking_run(count):
     return messages
 
 
-def test_it_waits_for_the_end_of_a_tool_round_whose_thinking_is_signed():
+def test_in_the_middle_of_a_signed_turn_one_note_replaces_every_exchange():
     messages = thinking_run(12)
-    waiting = compactor(1000).process(messages)
-    assert waiting.messages == messages
-    assert {warning.code for warning in waiting.warnings} == {"over-budget", "signed-thinking"}
-    ended = [*messages, said("anthropic", "assistant", "Done."), said("anthropic", "user", "Go on.")]
-    after = compactor(1000).process(ended).messages
-    assert len(after) < 9 and "signature" not in json.dumps(after)
+    task, note = compactor(1000).process(messages).messages
+    assert task == messages[0]
+    assert note["content"].startswith("[… 24 earlier messages omitted]\n[… the latest of them follow as text")
+    assert note["content"].endswith(f'Call of report: {{"n":11}}\nResult of report:\n{notes(10, "site 11")}')
     next_round = thinking_run(13)[-2:]
-    assert compactor(1000).process(ended + next_round).messages == after + next_round
+    assert compactor(1000).process(messages + next_round).messages == [task, note, *next_round]
 
 
 def test_a_model_that_does_not_sign_the_history_is_compacted_at_once_and_keeps_its_thinking():

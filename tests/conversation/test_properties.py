@@ -10,8 +10,8 @@ from support.provider_formats import Anthropic, Chat, Gemini, Responses
 from support.stand_ins import Summariser
 
 from tersely import CompressionManager, ContextCompactor, MemoryStore, Pipeline, StableCompressor
+from tersely.conversation import Request, Transcript
 from tersely.conversation._pointers.restore import in_full
-from tersely.conversation._transcript import Transcript
 
 quick = settings(max_examples=40)
 RULES = dict(zip(PROVIDERS, (Chat, Responses, Anthropic, Gemini), strict=True))
@@ -114,8 +114,8 @@ def test_pairs_stay_whole_and_twice_equals_once(conversation, new_stage):
 
 @quick
 @given(requests(), st.sampled_from(["trim", "summarize", "hybrid"]))
-def test_the_budget_holds_or_the_result_says_so(conversation, strategy):
+def test_the_budget_holds(conversation, strategy):
     stage = compactor(strategy)
     result = stage.process(stable(False).process(conversation[1][-1]).messages)
-    size = sum(map(stage._size, Transcript(result.messages).views))
-    assert (size > 1500) == any(warning.code == "over-budget" for warning in result.warnings)
+    request = Request(result.messages)
+    assert sum(stage._size(view, request) for view in request.transcript.views) <= 1500

@@ -214,12 +214,12 @@ def test_a_damaged_record_counts_as_lost():
         assert stage(store).process(messages).messages == before
 
 
-def test_an_unchanged_result_is_kept_only_as_a_digest_and_record_false_keeps_nothing(tmp_path):
+def test_a_result_that_was_not_cut_cannot_be_read_in_the_store_and_record_false_keeps_nothing(tmp_path):
     messages = history(("short", {}, notes(9, "secret")), ("orders", {}, orders(6)))
     for record in (True, False):
         stage(SQLiteStore(tmp_path / f"{record}.db"), record=record).process(messages)
     held = (tmp_path / "True.db").read_bytes()
-    assert b"secret" not in held and b"ORD-10003" in held
+    assert not any(words in held for words in (b"secret", b"ORD-10003", b"orders"))
     assert not (tmp_path / "False.db").exists()
 
 
@@ -252,13 +252,13 @@ class Counting(UnreliableStore):
         super().__init__()
         self.trips = []
 
-    def _read_records(self, keys):
+    def _read_records(self, *asked):
         self.trips.append("read")
-        return super()._read_records(keys)
+        return super()._read_records(*asked)
 
-    def _write(self, originals, records):
+    def _write(self, *written):
         self.trips.append("write")
-        return super()._write(originals, records)
+        return super()._write(*written)
 
     def trips_of(self, compressor, messages):
         self.trips = []
@@ -266,11 +266,13 @@ class Counting(UnreliableStore):
         return self.trips
 
 
-def test_a_request_costs_one_read_and_one_write_and_a_cached_one_nothing():
+def test_a_request_costs_at_most_one_read_and_one_write():
     store, messages = Counting(), history(*(("notes", {"n": n}, notes(60, "abcde"[n])) for n in range(5)))
     running = stage(store)
     assert store.trips_of(running, messages) == ["read", "write"]
-    assert store.trips_of(running, [*messages, said("openai", "assistant", "Done.")]) == []
+    assert store.trips_of(running, [*messages, said("openai", "assistant", "Done.")]) == ["read", "write"]
+    uncut = history(("pwd", {}, "/srv"))
+    assert [store.trips_of(running, uncut) for _ in range(2)] == [["read", "write"], []]
     assert store.trips_of(stage(store), messages) == ["read", "write"]
     store.is_down = True
     assert store.trips_of(stage(store), messages) == ["read"]
@@ -330,7 +332,7 @@ def test_the_stages_of_a_pipeline_share_one_failure():
 
 def test_a_store_that_cannot_be_written_gets_no_marker():
     class Full(MemoryStore):
-        def _write(self, originals, records):
+        def _write(self, *written):
             raise _base.StoreError("The disk is full.")
 
     messages = history(("a", {}, notes(60, "a")), ("b", {}, notes(60, "b")))
@@ -345,6 +347,6 @@ def test_a_store_that_is_no_store_gets_no_marker(tmp_path):
 def test_two_texts_that_share_a_short_reference_stay_apart(monkeypatch):
     monkeypatch.setattr(_base, "_SHORT_DIGITS", 1)
     store, calls = MemoryStore(), [("notes", {"n": n}, notes(60, n)) for n in range(14)]
-    for messages in (history(*calls[:12]), history(*calls)):
+    for messages in (history(*calls[:13]), history(*calls)):
         sent = results(stage(store).process(copy.deepcopy(messages)).messages)
         assert [store.get(ref_in(text)) for text in sent] == results(messages)

@@ -419,6 +419,29 @@ def test_a_thread_that_anthropic_loses_is_sent_again_as_it_was_signed(server):
     assert list(map(results, sent)) == [[], [TABLE], [TABLE], [TABLE], [TABLE] * 3]
 
 
+@pytest.mark.parametrize("options", [{}, {"exclude_tools": ["edit"]}, {"store": tersely.MemoryStore()}])
+def test_a_thread_that_the_sdk_gives_up_is_sent_again_as_it_was_signed(server, options):
+    sent, held = [], {}
+
+    def lose_threads(request):
+        sent.append(body := json.loads(request.content))
+        if len(sent) in (4, 6):
+            error = {"type": "not_found_error", "details": {"error_code": "thread_not_found"}}
+            return httpx2.Response(404, json={"type": "error", "error": error})
+        if body.get("thread", {}).get("type") == "continue":
+            body = {**held, "messages": held["messages"] + body["messages"]}
+        Anthropic.check(body)
+        turn = Turn(calls=[("orders_as_text", {})], thinking="Hm.") if len(sent) < 9 else Turn("Done.")
+        reply = Anthropic.reply(body, turn, len(sent))
+        held.update(body, messages=[*body["messages"], {"role": "assistant", "content": reply["content"]}])
+        return httpx2.Response(200, json=reply)
+
+    http = httpx2.Client(transport=httpx2.MockTransport(lose_threads))
+    client = tersely.wrap(connect("anthropic", server, http_client=http, max_retries=0), **options)
+    assert run_tools(client) == "Done."
+    assert "thread" not in sent[-1]
+
+
 @pytest.mark.parametrize(
     ("excluded", "sent", "codes"),
     [([], TABLE, []), (["edit"], RESULT, ["unknown-tool"])],

@@ -114,7 +114,7 @@ def test_many_blocks_of_text_keep_to_the_budget(command):
 
 
 def test_the_two_copies_become_one_only_if_no_host_then_reads_more(command):
-    prose = "\n".join(f"Order {order['id']} came to {order['total']} euros." for order in ORDERS)
+    prose = " ".join(f"Order {order['id']} came to {order['total']} euros." for order in ORDERS)
     given = [
         texts(prose, structuredContent={"orders": ORDERS}),
         texts(LOG, structuredContent={"lines": 912}),
@@ -280,3 +280,18 @@ def test_the_expand_tool_alone_answers_requests_and_nothing_else(command):
     assert begun["result"]["protocolVersion"] == "2025-03-26"
     assert (garbled["error"]["code"], unknown["error"]["code"]) == (-32700, -32601)
     assert batch == [{"jsonrpc": "2.0", "id": 3, "result": {}}]
+
+
+def test_an_empty_cursor_asks_for_a_later_page(command):
+    page = {"id": 1, "method": "tools/list", "params": {"cursor": "", "result": {"tools": []}}}
+    assert json.loads(run(command(OBEY), json.dumps(page).encode() + b"\n").stdout)["result"] == {"tools": []}
+
+
+def test_an_unknown_protocol_version_is_refused(command):
+    meta = {"io.modelcontextprotocol/protocolVersion": "2099-01-01"}
+    asked = json.dumps({"id": 1, "method": "tools/list", "params": {"_meta": meta}}).encode() + b"\n"
+    error = json.loads(run(command("")[:-4], asked).stdout)["error"]
+    assert (error["code"], error["data"]) == (
+        -32022,
+        {"supported": ["2026-07-28"], "requested": "2099-01-01"},
+    )

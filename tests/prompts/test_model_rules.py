@@ -41,8 +41,8 @@ def test_newer_claude_models_think_adaptively_and_take_no_sampling(model):
 @pytest.mark.parametrize(
     ("provider", "model", "front", "body", "named"),
     [
-        ("anthropic", "claude-sonnet-4-20250514", [SAMPLING, EFFORT], BOTH, ["reasoning.effort"]),
-        ("anthropic", "claude-sonnet-4-6", [SAMPLING, EFFORT], {"temperature": 0.2} | HIGH, NAMES[1:]),
+        ("anthropic", "claude-sonnet-4-20250514", [SAMPLING, EFFORT], {}, [*NAMES, "reasoning.effort"]),
+        ("anthropic", "claude-sonnet-4-6", [SAMPLING, EFFORT], HIGH, NAMES),
         ("anthropic", "claude-sonnet-4-5", [SAMPLING, BUDGET], thinking(2000, 6096), NAMES),
         (
             "anthropic",

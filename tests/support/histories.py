@@ -2,6 +2,8 @@
 
 import json
 import re
+import struct
+import zlib
 from itertools import pairwise
 
 from support.provider_formats import Gemini
@@ -121,3 +123,18 @@ def source(functions, newline="\n"):
     for n in range(functions):
         lines += [f"def area_{n}(radius):", f"\tscale = {n} + radius", f"\treturn math.pi * scale**{n}", ""]
     return newline.join(lines)
+
+
+def png(width, height):
+    """A black image."""
+
+    def chunk(kind, data):
+        return struct.pack(">I", len(data)) + kind + data + struct.pack(">I", zlib.crc32(kind + data))
+
+    header = chunk(b"IHDR", struct.pack(">IIBBBBB", width, height, 8, 0, 0, 0, 0))
+    return (
+        b"\x89PNG\r\n\x1a\n"
+        + header
+        + chunk(b"IDAT", zlib.compress(bytes((width + 1) * height)))
+        + chunk(b"IEND", b"")
+    )

@@ -23,6 +23,7 @@ def format_for(path):
         "/responses": Responses,
         "/messages": Anthropic,
         "enerateContent": Gemini,
+        "/interactions": Interactions,
         "/converse": Bedrock,
         "/converse-stream": Bedrock,
         "/api/chat": Ollama,
@@ -70,7 +71,7 @@ class Chat:
             message.setdefault("tool_calls", []).append(
                 {"id": f"call_{number}_{i}", "type": "function", "function": function}
             )
-        reason = "length" if turn.truncated else "tool_calls" if turn.calls else "stop"
+        reason = turn.stop or ("length" if turn.truncated else "tool_calls" if turn.calls else "stop")
         asked, said = size(body), size(message)
         return {
             "id": f"chatcmpl-{number}",
@@ -141,8 +142,10 @@ class Responses:
             "object": "response",
             "created_at": 1,
             "model": body.get("model"),
-            "status": "incomplete" if turn.truncated else "completed",
-            "incomplete_details": {"reason": "max_output_tokens"} if turn.truncated else None,
+            "status": "incomplete" if turn.truncated or turn.stop else "completed",
+            "incomplete_details": {"reason": turn.stop or "max_output_tokens"}
+            if turn.truncated or turn.stop
+            else None,
             "output": output,
             "parallel_tool_calls": True,
             "tool_choice": "auto",
@@ -238,7 +241,8 @@ class Anthropic:
             "role": "assistant",
             "model": body.get("model"),
             "content": content,
-            "stop_reason": "max_tokens" if turn.truncated else "tool_use" if turn.calls else "end_turn",
+            "stop_reason": turn.stop
+            or ("max_tokens" if turn.truncated else "tool_use" if turn.calls else "end_turn"),
             "stop_sequence": None,
             "usage": {"input_tokens": size(body), "output_tokens": size(content)}
             | ({"cache_read_input_tokens": turn.cached} if turn.cached else {}),
@@ -313,6 +317,42 @@ class Gemini:
         for part in parts[:-1]:
             yield {"candidates": [{"index": 0, "content": {"role": "model", "parts": [part]}}]}
         yield {**reply, "candidates": [{**candidate, "content": {"role": "model", "parts": parts[-1:]}}]}
+
+
+class Interactions:
+    @staticmethod
+    def check(body):
+        steps = body["input"] if isinstance(body["input"], list) else []
+        called = {step["id"] for step in steps if step["type"] == "function_call"}
+        answered = {step["call_id"] for step in steps if step["type"] == "function_result"}
+        require(body.get("previous_interaction_id") or called == answered, "calls and results do not pair")
+
+    @staticmethod
+    def reply(body, turn, number):
+        steps = [{"type": "model_output", "content": [{"type": "text", "text": turn.text}]}] * bool(turn.text)
+        for i, (name, arguments) in enumerate(turn.calls):
+            steps.append(
+                {"type": "function_call", "id": f"fc_{number}_{i}", "name": name, "arguments": arguments}
+            )
+        return {
+            "id": f"interaction_{number}",
+            "model": body.get("model"),
+            "status": "requires_action" if turn.calls else "completed",
+            "steps": steps,
+            "usage": {
+                "total_input_tokens": size(body),
+                "total_cached_tokens": turn.cached,
+                "total_output_tokens": size(steps),
+            },
+        }
+
+    @staticmethod
+    def events(reply):
+        yield {
+            "event_type": "interaction.created",
+            "interaction": {"id": reply["id"], "status": "in_progress"},
+        }
+        yield {"event_type": "interaction.completed", "interaction": {**reply, "steps": None}}
 
 
 class Bedrock:

@@ -41,6 +41,7 @@ class Turn:
     calls: list = field(default_factory=list)  # (name, arguments)
     thinking: str = ""  # signed, in the formats that sign
     truncated: bool = False
+    stop: str = ""  # the reason, in the provider's own word
     delay: float = 0  # seconds before the reply
     between_events: object = None  # called after each event of a stream is sent
     cached: int = 0  # tokens reported as read from the cache, by Responses and Anthropic

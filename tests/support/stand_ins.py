@@ -36,10 +36,10 @@ class UnreliableStore(MemoryStore):
             raise StoreError("The disk is gone.")
         return super()._read(key)
 
-    def _read_records(self, keys):
+    def _read_records(self, *asked):
         self._read("")
-        return super()._read_records(keys)
+        return super()._read_records(*asked)
 
-    def _write(self, originals, records):
+    def _write(self, *written):
         self._read("")
-        return super()._write(originals, records)
+        return super()._write(*written)

@@ -5,20 +5,21 @@ import json
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import Any, cast
 
 from tersely._errors import ConfigError, InputError, require_int
 from tersely._report import Notice, Report, Step
 from tersely._tokens import count_tokens
 from tersely.agent._calling import task_for
 from tersely.agent._hooks import LoopHooks
+from tersely.agent._originals import Originals
 from tersely.agent._results import PROVIDERS, result_messages
-from tersely.agent._stages import with_defaults
+from tersely.agent._stages import Stages
 from tersely.agent._tools import Tool, as_text, expand_tool, tool_from
 from tersely.conversation import (
+    EXPAND_TOOL_NAME,
     Call,
     CompressionManager,
-    Pipeline,
     Stage,
     Task,
     Transcript,
@@ -26,14 +27,15 @@ from tersely.conversation import (
     arun_work,
     catching,
     is_expand_call,
-    mend,
     read_message,
     require_stage,
     run_work,
-    stores_in,
     wire_named,
 )
-from tersely.models import Model, Usage, require_model
+from tersely.models import Model, Reply, Usage, require_model
+from tersely.store import MemoryStore
+
+_COMPLETE = ("tool_calls", "function_call", "stop")  # after any other reason, no call is run
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -48,7 +50,7 @@ class AgentResult(Report):
 class Agent:
     """Calls a model, runs the tools that it asks for, and repeats until it answers.
 
-    Before each call of the model come compression, then compaction, then the caller's hook.
+    Before each call of the model come summaries, compaction, the caller's hook, and then StableCompressor.
     Runs share nothing but the stages' stores, so one agent can serve many at once.
     """
 
@@ -92,9 +94,9 @@ class Agent:
         self._instructions = instructions
         self._loop_hooks = loop_hooks or LoopHooks()
         self._max_tool_roundtrips = max_tool_roundtrips
-        prepared = with_defaults([stage for stage in stages.values() if stage is not None], model)
-        self._pipeline = Pipeline(*prepared)
-        stores = stores_in(self._pipeline)
+        self._stages = [stage for stage in stages.values() if stage is not None]
+        self._originals = Originals()
+        stores = Stages(self._stages, model, MemoryStore()).stores
         self._tools: dict[str, Tool] = {}
         # The expand tool is offered from the start: adding it later would void the cache and signatures.
         for tool in [*map(tool_from, tools), *([expand_tool(stores)] if stores else [])]:
@@ -110,34 +112,35 @@ class Agent:
     async def arun(self, prompt: str | list[Any], *, history: Sequence[Any] = ()) -> AgentResult:
         return await arun_work(self._loop(prompt, history))
 
-    def _loop(self, prompt: str | list[Any], history: Sequence[Any]) -> Work[AgentResult]:
-        messages, hooks, pipeline = self._opening(prompt, history), self._loop_hooks, self._pipeline
-        steps, warnings = list[Step](), list[Notice]()
-        usage = summary_usage = Usage()
+    def _loop(self, prompt: str | list[Any], given: Sequence[Any]) -> Work[AgentResult]:
+        history, hooks = self._opening(prompt, given), self._loop_hooks
+        own_stores = self._originals.stores_for(Transcript(history))
+        stages = Stages(self._stages, self._model, own_stores[0])
+        tools = self._tools
+        if stages.stores:
+            tools = tools | {EXPAND_TOOL_NAME: expand_tool([*stages.stores, *own_stores[1:]])}
+        usage = Usage()
         for roundtrip in range(self._max_tool_roundtrips):
-            prepared = yield from self._with_tools(pipeline.process, pipeline.aprocess, messages)
-            steps += [step for step in prepared.compression if step.method != "expand"]  # counted below, once
-            warnings += prepared.warnings
-            summary_usage += prepared.usage
-            messages, restored = yield from self._before_llm_call(prepared.messages, roundtrip)
-            steps += restored
-
-            reply = yield from self._with_tools(self._model.complete, self._model.acomplete, messages)
+            hook = hooks.before_llm_call and partial(self._before_llm_call, roundtrip=roundtrip)
+            history, sent = yield from stages.prepare(history, self._definitions, hook)
+            reply = yield from self._complete(sent)
             usage += reply.usage
             finish_reason, said = reply.finish_reason, reply.items or (reply.message,)
             calls = [call for message in said for call in read_message(message)[0].calls]
-            if calls or reply.text:  # an empty message would be refused in a later request
-                messages = [*messages, *said]
+            added = list(said) if calls or reply.text else []  # an empty message would be refused later
             yield from _hook(hooks.after_llm_call, reply, roundtrip)
-            if not calls:
+            if calls:
+                answers = yield from self._answer(calls, tools, finish_reason)
+                added += result_messages(self._model.provider, calls, answers)
+                for call, (text, _) in zip(calls, answers, strict=True):
+                    if is_expand_call(call):
+                        stages.steps.append(
+                            Step(method="expand", input_tokens=0, output_tokens=count_tokens(text))
+                        )
+            history, sent = [*history, *added], [*sent, *added]
+            if not calls or finish_reason not in (*_COMPLETE, "length"):
                 break
-
-            answers = yield from self._answer(calls, is_cut_off=finish_reason == "length")
-            messages += result_messages(self._model.provider, calls, answers)
-            for call, (text, _) in zip(calls, answers, strict=True):
-                if is_expand_call(call):
-                    steps.append(Step(method="expand", input_tokens=0, output_tokens=count_tokens(text)))
-            spent = (usage + summary_usage).total_tokens
+            spent = (usage + stages.usage).total_tokens
             if _says((yield from _hook(hooks.on_roundtrip_complete, roundtrip, spent)), "stop"):
                 finish_reason = "hook"
                 break
@@ -146,15 +149,15 @@ class Agent:
             cause = (
                 f"{self.name} was stopped after {self._max_tool_roundtrips} round trips, without an answer."
             )
-            warnings.append(Notice("max-tool-roundtrips", cause))
+            stages.warnings.append(Notice("max-tool-roundtrips", cause))
         return AgentResult(
             text=reply.text,
-            messages=messages,
+            messages=self._originals.tied_to(sent, own_stores) if own_stores[0] in stages.stores else sent,
             finish_reason=finish_reason,
-            usage=usage + summary_usage,
-            summary_usage=summary_usage,
-            compression=tuple(steps),
-            warnings=tuple(dict.fromkeys(warnings)),
+            usage=usage + stages.usage,
+            summary_usage=stages.usage,
+            compression=tuple(stages.steps),
+            warnings=tuple(dict.fromkeys(stages.warnings)),
         )
 
     def _opening(self, prompt: str | list[Any], history: Sequence[Any]) -> list[Any]:
@@ -174,31 +177,38 @@ class Agent:
         # A copy, since hooks may change messages in place.
         return copy.deepcopy([*system, *history, {"role": "user", "content": prompt}])
 
-    def _with_tools(
-        self, call: Callable[..., Any], acall: Callable[..., Any], messages: list[Any]
-    ) -> Work[Any]:
-        tools = self._definitions
-        [value] = yield [Task(partial(call, messages, tools=tools), partial(acall, messages, tools=tools))]
-        return value
+    def _complete(self, messages: list[Any]) -> Work[Reply]:
+        model, tools = self._model, self._definitions
+        [reply] = yield [
+            Task(
+                partial(model.complete, messages, tools=tools),
+                partial(model.acomplete, messages, tools=tools),
+            )
+        ]
+        return cast(Reply, reply)
 
-    def _before_llm_call(self, messages: list[Any], roundtrip: int) -> Work[tuple[list[Any], list[Step]]]:
-        if self._loop_hooks.before_llm_call is None:
-            return messages, []
-        given = copy.deepcopy(messages)
-        returned = yield from _hook(self._loop_hooks.before_llm_call, given, roundtrip)
+    def _before_llm_call(self, messages: list[Any], roundtrip: int) -> Work[list[Any]]:
+        returned = yield from _hook(self._loop_hooks.before_llm_call, messages, roundtrip)
         if returned is not None and not isinstance(returned, list):
             raise ConfigError(f"before_llm_call must return a list or None, not {type(returned).__name__}.")
-        return mend(Transcript(messages), list(given if returned is None else returned))
+        return list(messages if returned is None else returned)
 
-    def _answer(self, calls: Sequence[Call], *, is_cut_off: bool) -> Work[list[tuple[str, bool]]]:
+    def _answer(
+        self, calls: Sequence[Call], tools: dict[str, Tool], finish_reason: str
+    ) -> Work[list[tuple[str, bool]]]:
         """Run the calls side by side. Return each one's text, and whether it failed."""
         values: dict[int, Any] = {}
         tasks: dict[int, Task] = {}
         for i, call in enumerate(calls):
             try:
-                if is_cut_off and i == len(calls) - 1:  # its arguments may parse, and yet be incomplete
-                    raise InputError("The reply reached its token limit, so this call was not run.")
-                tool, arguments = self._parse(call)
+                if finish_reason not in _COMPLETE:  # its arguments may parse, and yet be incomplete
+                    cause = (
+                        "reached its token limit"
+                        if finish_reason == "length"
+                        else f"ended in {finish_reason}"
+                    )
+                    raise InputError(f"The reply {cause}, so this call was not run.")
+                tool, arguments = _parse(call, tools)
             except InputError as error:
                 values[i] = error
                 continue
@@ -220,18 +230,17 @@ class Agent:
             answers.append((text, isinstance(values[i], Exception)))
         return answers
 
-    def _parse(self, call: Call) -> tuple[Tool, dict[str, Any]]:
-        if call.name not in self._tools:
-            raise InputError(
-                f"There is no tool {call.name}. The tools are: {', '.join(self._tools) or 'none'}."
-            )
-        try:
-            arguments = json.loads(call.arguments or "{}")
-        except (ValueError, RecursionError) as error:
-            raise InputError(f"The arguments are not valid JSON: {error}") from error
-        if not isinstance(arguments, dict):
-            raise InputError("The arguments must be a JSON object.")
-        return self._tools[call.name], arguments
+
+def _parse(call: Call, tools: dict[str, Tool]) -> tuple[Tool, dict[str, Any]]:
+    if call.name not in tools:
+        raise InputError(f"There is no tool {call.name}. The tools are: {', '.join(tools) or 'none'}.")
+    try:
+        arguments = json.loads(call.arguments or "{}")
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"The arguments are not valid JSON: {error}") from error
+    if not isinstance(arguments, dict):
+        raise InputError("The arguments must be a JSON object.")
+    return tools[call.name], arguments
 
 
 def _hook(hook: Callable[..., Any] | None, *arguments: Any) -> Work[Any]:

@@ -13,7 +13,7 @@ class LoopHooks:
     """Each hook may be sync or async, and may return None to change nothing. Round trips count from 0."""
 
     before_llm_call: Callable[[list[Any], int], Any] | None = None
-    """(messages, roundtrip), after compression and compaction. A returned list becomes the history."""
+    """(messages, roundtrip), after summaries and compaction. A returned list becomes the history."""
     after_llm_call: Callable[[Reply, int], Any] | None = None
     """(reply, roundtrip). The reply has `finish_reason`, `usage`, `text` and `message`."""
     before_tool_exec: Callable[[str, dict[str, Any]], Any] | None = None

@@ -10,7 +10,7 @@ from tersely.conversation._expand_tool import (
     ref_asked_for,
 )
 from tersely.conversation._pipeline import Pipeline
-from tersely.conversation._pointers.restore import mend
+from tersely.conversation._pointers.restore import mend_ahead
 from tersely.conversation._request import Request, drops_results
 from tersely.conversation._stage import RequestResult, Stage, StageResult, as_stage, require_stage, stores_in
 from tersely.conversation._stages.compactor.compactor import ContextCompactor
@@ -49,7 +49,7 @@ __all__ = [
     "expand_from",
     "expand_tool_schema",
     "is_expand_call",
-    "mend",
+    "mend_ahead",
     "read_message",
     "ref_asked_for",
     "require_stage",

@@ -22,6 +22,9 @@ class Cache(Generic[Value]):
         # Frameworks copy and pickle what they are given; a lock allows neither.
         return Cache, (self._capacity,)
 
+    def __len__(self) -> int:
+        return len(self._entries)
+
     def get(self, key: bytes) -> Value | None:
         with self._lock:
             if (entry := self._entries.get(key)) is None:

@@ -3,7 +3,7 @@
 import asyncio
 import inspect
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field, replace
@@ -75,7 +75,7 @@ class RequestStage(ABC):
             cause = "The request holds no messages, input or contents, and is left unchanged."
             return RequestResult(body=body, warnings=(Notice("unknown-format", cause),))
         given = body[key]
-        if isinstance(given, str):
+        if isinstance(given, str) or (key == "input" and isinstance(given, Mapping)):
             return RequestResult(body=body)
         result = yield from self._work(Request.of(body))
         if isinstance(given, list | tuple) and list(map(id, given)) != list(map(id, result.messages)):

@@ -4,6 +4,7 @@ from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
+from tersely._markers import refs_in
 from tersely._report import Notice
 from tersely.conversation._wire.base import Call, Path, Result, View, Wire
 from tersely.conversation._wire.formats import WIRES, common_wire, read_message
@@ -18,6 +19,11 @@ class Answer(NamedTuple):
     result: Result
     call: Call | None  # None if the list does not hold it
     call_position: int
+
+    @property
+    def tool(self) -> str:
+        """Empty if neither the call nor the result names it."""
+        return self.call.name if self.call else self.result.tool
 
     @property
     def is_for_code(self) -> bool:
@@ -72,6 +78,12 @@ class Transcript:
         for index, changed in changes.items():
             messages[index] = self.wire.write(messages[index], changed)
         return messages
+
+    def refs(self) -> set[str]:
+        """The references that its markers name."""
+        texts = [view.text for view in self.views]
+        texts += [text for answer in self.answers for text in answer.result.texts]
+        return {ref for text in texts for ref in refs_in(text)}
 
     def requests(self) -> list[int]:
         """The lengths at which the list was sent to the model, and its length now."""

@@ -4,14 +4,19 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from tersely.conversation import EXPAND_TOOL_NAME, as_json, drops_results, read_message
+from tersely.conversation import EXPAND_TOOL_NAME, as_json, read_message
 
-_PASSED_ON = ("extra_args", "extra_body", "kwargs", "model_kwargs")  # settings that hold further settings
 _NUMBER = "retold"  # stages pass on a key that they do not know
 
 
 def request_of(
-    key: str, messages: list[Any], *, can_expand: bool, drops_results: bool, counted: Iterable[object] = ()
+    key: str,
+    messages: list[Any],
+    *,
+    can_expand: bool,
+    drops_results: bool,
+    counted: Iterable[object] = (),
+    tool_choice: object = None,
 ) -> dict[str, Any]:
     """A request with only what has a say in how it is shrunk. `counted` are its tools and system prompt."""
     tools = [{"description": as_json(part)} for part in counted if part]
@@ -19,17 +24,8 @@ def request_of(
         key: messages,
         "tools": tools + [{"name": EXPAND_TOOL_NAME}] * can_expand,
         "context_management": drops_results,
+        "tool_choice": tool_choice,
     }
-
-
-def provider_drops_results(settings: Mapping[str, Any]) -> bool:
-    """Whether model settings, under any provider's prefix, let the provider remove old results."""
-    return any(
-        (name.endswith("context_management") and drops_results(value))
-        or (name.endswith("truncation") and value == "auto")
-        or (name in _PASSED_ON and isinstance(value, Mapping) and provider_drops_results(value))
-        for name, value in settings.items()
-    )
 
 
 class Changes(NamedTuple):
@@ -50,8 +46,8 @@ class Retelling:
         self._messages: list[dict[str, Any]] = []
         self.places: list[Any] = []
 
-    def said(self, role: str, text: str, place: object = None) -> None:
-        self._tell(role, {"type": "text", "text": text}, place)
+    def said(self, role: str, text: str, place: object = None, images: Iterable[object] = ()) -> None:
+        self._tell(role, {"type": "text", "text": text}, place, images)
 
     def thought(self, text: str, place: object) -> None:
         """Only for thinking that is signed over the history before it."""
@@ -60,19 +56,31 @@ class Retelling:
     def called(self, call_id: str, name: str, arguments: object, place: object = None) -> None:
         self._tell("assistant", {"type": "tool_use", "id": call_id, "name": name, "input": arguments}, place)
 
-    def answered(self, call_id: str, texts: Sequence[str], place: object = None) -> None:
+    def answered(
+        self, call_id: str, texts: Sequence[str], place: object = None, images: Iterable[object] = ()
+    ) -> None:
         content = [{"type": "text", "text": text} for text in texts]
-        self._tell("user", {"type": "tool_result", "tool_use_id": call_id, "content": content}, place)
+        self._tell("user", {"type": "tool_result", "tool_use_id": call_id, "content": content}, place, images)
 
     def compacted(self, place: object = None) -> None:
         """The model no longer sees what came before."""
         self._tell("assistant", {"type": "compaction"}, place)
 
     def request(
-        self, *, can_expand: bool, drops_results: bool, counted: Iterable[object] = ()
+        self,
+        *,
+        can_expand: bool,
+        drops_results: bool,
+        counted: Iterable[object] = (),
+        tool_choice: object = None,
     ) -> dict[str, Any]:
         return request_of(
-            "messages", self._messages, can_expand=can_expand, drops_results=drops_results, counted=counted
+            "messages",
+            self._messages,
+            can_expand=can_expand,
+            drops_results=drops_results,
+            counted=counted,
+            tool_choice=tool_choice,
         )
 
     def edits(self, processed: Mapping[str, Any]) -> list[tuple[Any, list[str]]]:
@@ -95,6 +103,7 @@ class Retelling:
         changes.notes[None] += notes
         return changes
 
-    def _tell(self, role: str, block: dict[str, Any], place: object) -> None:
-        self._messages.append({"role": role, "content": [block], _NUMBER: len(self.places)})
+    def _tell(self, role: str, block: dict[str, Any], place: object, images: Iterable[object] = ()) -> None:
+        content = [block, *({"type": "image", "source": image} for image in images)]  # only to be measured
+        self._messages.append({"role": role, "content": content, _NUMBER: len(self.places)})
         self.places.append(place)

@@ -8,7 +8,7 @@ from typing import Any
 from tersely._errors import ConfigError
 from tersely._report import Notice, Report
 from tersely.conversation import RequestResult, StableCompressor, Stage, as_stage, expand_from, stores_in
-from tersely.store import MemoryStore, Store
+from tersely.store import BoundedStore, Store
 
 OnReport = Callable[[Report], object]
 
@@ -53,7 +53,7 @@ class Shrinker:
         stage: Stage | None,
     ) -> "Shrinker":
         """For a framework, where we offer the expand tool ourselves and so can cut by default."""
-        store = MemoryStore() if store is None and stage is None else store
+        store = BoundedStore() if store is None and stage is None else store
         return cls(store, result_budget, exclude_tools, on_report, stage)
 
     def expand(self, arguments: Any) -> str:

@@ -8,9 +8,10 @@ from tersely.conversation import (
     EXPAND_TOOL_DESCRIPTION,
     EXPAND_TOOL_NAME,
     Stage,
+    drops_results,
     expand_tool_schema,
 )
-from tersely.integrations._retelling import Retelling, provider_drops_results
+from tersely.integrations._retelling import Retelling
 from tersely.integrations._shrinker import OnReport, Shrinker
 from tersely.store import Store
 
@@ -68,8 +69,12 @@ class TerselyMiddleware(AgentMiddleware[Any, Any, Any]):
         settings = {**vars(request.model), **request.model_settings}
         # Only a stage of the caller's choice counts the whole request.
         counted = [request.system_prompt, *map(_schema, request.tools)] if self._shrinker.stage else []
-        drops_results = provider_drops_results(settings)
-        return retelling.request(can_expand=can_expand, drops_results=drops_results, counted=counted)
+        return retelling.request(
+            can_expand=can_expand,
+            drops_results=drops_results(settings),
+            counted=counted,
+            tool_choice=request.tool_choice,
+        )
 
 
 def _schema(tool: BaseTool | dict[str, Any]) -> object:
@@ -81,9 +86,11 @@ def _retold(messages: Sequence[AnyMessage]) -> Retelling:
     retelling = Retelling()
     for at, message in enumerate(messages):
         if isinstance(message, ToolMessage):
-            retelling.answered(message.tool_call_id, [_text(block) for block in _blocks(message)], at)
+            retelling.answered(
+                message.tool_call_id, [_text(block) for block in _blocks(message)], at, _images(message)
+            )
         elif isinstance(message, HumanMessage):
-            retelling.said("user", str(message.text), at)
+            retelling.said("user", str(message.text), at, _images(message))
         elif isinstance(message, AIMessage):
             if any(_kind(block) == "compaction" for block in _blocks(message)):
                 retelling.compacted(at)
@@ -117,6 +124,10 @@ def _is_signed(block: str | dict[str, Any]) -> bool:
 
 def _blocks(message: AnyMessage) -> list[Any]:
     return [message.content] if isinstance(message.content, str) else message.content
+
+
+def _images(message: AnyMessage) -> list[Any]:
+    return [block for block in _blocks(message) if _kind(block) in ("image", "image_url")]
 
 
 def _kind(block: str | dict[str, Any]) -> object:

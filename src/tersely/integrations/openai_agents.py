@@ -14,9 +14,10 @@ from tersely.conversation import (
     EXPAND_TOOL_NAME,
     Stage,
     Transcript,
+    drops_results,
     expand_tool_schema,
 )
-from tersely.integrations._retelling import provider_drops_results, request_of
+from tersely.integrations._retelling import request_of
 from tersely.integrations._shrinker import OnReport, Shrinker, log
 from tersely.store import Store
 
@@ -130,12 +131,14 @@ class _Filter:
 
     def _body(self, agent: Agent[Any], items: list[Any], instructions: str | None) -> dict[str, Any]:
         tools = (getattr(tool, "params_json_schema", None) for tool in agent.tools)
+        settings = agent.model_settings.resolve(self._settings)
         return request_of(
             "input",
             items,
             counted=[instructions, *tools] if self.shrinker.stage else (),
             can_expand=any(getattr(tool, "on_invoke_tool", None) is _expand for tool in agent.tools),
-            drops_results=provider_drops_results(vars(agent.model_settings.resolve(self._settings))),
+            drops_results=drops_results(vars(settings)),
+            tool_choice=settings.tool_choice,
         )
 
     def _remember(self, item: Any) -> None:

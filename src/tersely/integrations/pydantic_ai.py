@@ -9,9 +9,10 @@ from tersely.conversation import (
     EXPAND_TOOL_DESCRIPTION,
     EXPAND_TOOL_NAME,
     Stage,
+    drops_results,
     expand_tool_schema,
 )
-from tersely.integrations._retelling import Retelling, provider_drops_results
+from tersely.integrations._retelling import Retelling
 from tersely.integrations._shrinker import OnReport, Shrinker
 from tersely.store import Store
 
@@ -84,7 +85,8 @@ class TerselyCapability(AbstractCapability[Any]):
         settings = {**(request_context.model.settings or {}), **(request_context.model_settings or {})}
         body = retelling.request(
             can_expand=any(tool.name.endswith(EXPAND_TOOL_NAME) for tool in tools),
-            drops_results=provider_drops_results(settings),
+            drops_results=drops_results(settings),
+            tool_choice=settings.get("tool_choice"),
             counted=_counted(request_context) if self._shrinker.stage else (),
         )
         compressed = await self._shrinker.ashrink(body, reports=request_context.attempt == 1)
@@ -115,14 +117,16 @@ def _retold(messages: Sequence[ModelMessage]) -> Retelling:
         for index, part in enumerate(message.parts):
             place = at, index
             if isinstance(part, ToolReturnPart):
-                retelling.answered(part.tool_call_id, _texts(part), place)
+                retelling.answered(part.tool_call_id, _texts(part), place, part.files)
             elif isinstance(part, RetryPromptPart) and part.tool_name:
                 retelling.answered(part.tool_call_id, [], place)
             elif isinstance(part, ToolCallPart):
                 retelling.called(part.tool_call_id, part.tool_name, part.args or {}, place)
             elif isinstance(part, UserPromptPart):
                 pieces = [part.content] if isinstance(part.content, str) else part.content
-                retelling.said("user", "\n".join(piece for piece in pieces if isinstance(piece, str)), place)
+                text = "\n".join(piece for piece in pieces if isinstance(piece, str))
+                files = [piece for piece in pieces if hasattr(piece, "media_type")]
+                retelling.said("user", text, place, files)
             elif isinstance(part, TextPart):
                 retelling.said("assistant", part.content, place)
             elif isinstance(part, ThinkingPart) and part.provider_name in _SIGN_THINKING:

@@ -55,7 +55,7 @@ class _OpenAI(SdkModel):
         return Reply(
             message={"role": "assistant", **message},
             text=choice.message.content or "",
-            finish_reason=choice.finish_reason or "stop",
+            finish_reason="refusal" if message.get("refusal") else choice.finish_reason or "stop",
             usage=Usage(
                 input_tokens=getattr(usage, "prompt_tokens", 0) or 0,
                 output_tokens=getattr(usage, "completion_tokens", 0) or 0,

@@ -71,7 +71,10 @@ def _finish_reason(answer: Any) -> str:
     if answer.status not in (None, "completed"):
         reason: str = getattr(answer.incomplete_details, "reason", None) or answer.status
         return "length" if reason == "max_output_tokens" else reason
-    if any(item.type == "function_call" for item in answer.output):
-        return "tool_calls"
     parts = (part for item in answer.output if item.type == "message" for part in item.content)
-    return "refusal" if any(part.type == "refusal" for part in parts) else "stop"
+    if any(part.type == "refusal" for part in parts):
+        return "refusal"
+    calls = [item for item in answer.output if item.type == "function_call"]
+    if any(call.status == "incomplete" for call in calls):
+        return "length"
+    return "tool_calls" if calls else "stop"

@@ -9,20 +9,19 @@ from typing import Literal, NamedTuple
 
 
 class Traits(NamedTuple):
-    # When it takes temperature and top_p. "one" is "without reasoning", and then not both.
-    sampling: Literal["always", "without reasoning", "one", "never"] = "always"
+    samples_while_reasoning: bool = True  # it takes temperature and top_p then too
     reasons: Literal["unknown", "never", "if asked", "by default"] = "unknown"
     takes_budget: bool = True  # Anthropic's thinking.budget_tokens; otherwise its thinking is adaptive
     takes_effort: bool = False  # Anthropic's output_config.effort
     binds_thinking: bool = True  # a signed thinking block is refused once anything before it has changed
+    most_image_tokens: int = 4784  # to which Claude scales an image down
     takes_max_tokens: bool = True  # in Chat Completions, where the newer field is max_completion_tokens
     chat_takes_tools: bool = True  # in Chat Completions, while it reasons
 
 
-_GPT = Traits("without reasoning", "by default", takes_max_tokens=False)
-_CLAUDE_3 = Traits("without reasoning", "if asked", binds_thinking=False)
-_CLAUDE_4_5 = _CLAUDE_3._replace(sampling="one")
-_CLAUDE = Traits("never", "if asked", takes_budget=False, takes_effort=True)
+_GPT = Traits(False, "by default", takes_max_tokens=False)
+_CLAUDE_3 = Traits(False, "if asked", binds_thinking=False, most_image_tokens=1600)
+_CLAUDE = Traits(False, "if asked", takes_budget=False, takes_effort=True)
 _TABLE = {
     r"gpt-(3|4|35|4o)|chatgpt-4o": Traits(reasons="never"),
     r"gpt-5-chat": Traits(reasons="never", takes_max_tokens=False),
@@ -30,8 +29,8 @@ _TABLE = {
     r"gpt-5(?!\.\d)|gpt-5\.[1-5]|o\d": _GPT,
     r"gpt-\d+": _GPT._replace(chat_takes_tools=False),
     r"claude-(instant|v?2|3)|claude-(opus|sonnet)-4(?![-.][1-9]\b)": _CLAUDE_3,
-    r"claude-opus-4[-.]1|claude-(haiku|sonnet)-4[-.]5": _CLAUDE_4_5,
-    r"claude-opus-4[-.]5|claude-(opus|sonnet)-4[-.]6": _CLAUDE_4_5._replace(takes_effort=True),
+    r"claude-opus-4[-.]1|claude-(haiku|sonnet)-4[-.]5": _CLAUDE_3,
+    r"claude-opus-4[-.]5|claude-(opus|sonnet)-4[-.]6": _CLAUDE_3._replace(takes_effort=True),
     r"claude-opus-4[-.][78]|claude-(opus|sonnet|fable|mythos)-5(?![-.][1-9]\b)": _CLAUDE._replace(
         binds_thinking=False
     ),

@@ -14,7 +14,6 @@ _TOP_K = ("provider_options", "anthropic", "top_k")
 _PENALTIES = (("sampling", "frequency_penalty"), ("sampling", "presence_penalty"))
 _BUDGET, _LIMIT = ("reasoning", "budget_tokens"), ("sampling", "max_output_tokens")
 _LEAST_BUDGET = 1024  # Anthropic's
-_LEAST_TOP_P = 0.95  # while Claude thinks
 
 
 class Change(NamedTuple):
@@ -54,23 +53,14 @@ def _gpt_reasons(traits: Traits, settings: Settings) -> bool:
     efforts = [block.get("reasoning_effort") or _at(block, ("reasoning", "effort")) for block in raw]
     effort = next(filter(None, efforts), _at(settings, ("reasoning", "effort")))
     is_on = effort != "none" if effort else traits.reasons == "by default"
-    return is_on and traits.sampling == "without reasoning"
+    return is_on and not traits.samples_while_reasoning
 
 
 def _claude(model: str, traits: Traits, settings: Settings) -> Iterator[Change]:
-    sampling = {
-        path: value for path in (_TEMPERATURE, _TOP_P, _TOP_K) if (value := _at(settings, path)) is not None
-    }
+    for path in (_TEMPERATURE, _TOP_P, _TOP_K):
+        if _at(settings, path) is not None:
+            yield Change(path, None, "is not sent: Anthropic's API takes none since version 2026-10-21.")
     budget, limit = _at(settings, _BUDGET), _at(settings, _LIMIT)
-    for path, value in list(sampling.items()):
-        fits_thinking = (path == _TEMPERATURE and value == 1) or (path == _TOP_P and value >= _LEAST_TOP_P)
-        if traits.sampling == "never" or (budget and not fits_thinking):
-            del sampling[path]
-            when = "" if traits.sampling == "never" else " while it thinks"
-            yield Change(path, None, f"is not sent: {model} refuses it{when}.")
-    if traits.sampling == "one" and _TEMPERATURE in sampling and _TOP_P in sampling:
-        yield Change(_TOP_P, None, f"is not sent: {model} refuses it beside a temperature.")
-
     if budget and not traits.takes_budget:
         yield Change(_BUDGET, budget, f"is sent as adaptive thinking: {model} refuses a budget.")
     elif budget:

@@ -82,6 +82,7 @@ def _strategies(settings: Settings) -> Iterator[Strategy]:
             result_budget=settings.result_budget,
             tool_budgets=settings.tool_budgets,
             exclude_tools=excluded,
+            record=False,
         ),
         offers_expand=True,
     )
@@ -132,7 +133,7 @@ def _of_stage(key: str, name: str, new_stage: Callable[[], _Stage], offers_expan
 def expand_tool_for(conversation: Conversation) -> dict[str, Any] | None:
     """The definition to add to a conversation that uses tools and lacks it."""
     request, wire = conversation.request, conversation.transcript.wire
-    if request.can_expand or not (request.tools or conversation.transcript.answers):
+    if request.offers_expand or not (request.tools or conversation.transcript.answers):
         return None
     return wire.tool_definition(EXPAND_TOOL_NAME, EXPAND_TOOL_DESCRIPTION, expand_tool_schema())
 

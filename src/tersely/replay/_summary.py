@@ -12,7 +12,14 @@ CAVEAT = "This estimates cost, not task success: a recorded agent cannot react t
 _HEADINGS = ("Strategy", "Bill", "Saved", "Refetched", "Tokens", "Edits", "Facts")
 _KEY = "Tokens: the share saved. Edits: requests that changed sent history. Facts: the share still visible."
 _WIDTH = 80
-_HELD_KEYS = ("previous_response_id", "conversation", "thread", "cachedContent", "cached_content")
+_HELD_KEYS = (
+    "previous_response_id",
+    "previous_interaction_id",
+    "conversation",
+    "thread",
+    "cachedContent",
+    "cached_content",
+)
 
 
 def as_table(study: Study) -> str:
@@ -144,7 +151,7 @@ def _on_recordings(study: Study) -> Iterator[str]:
         yield f"Not counted: the history that the provider holds for {counted(partial, 'record')}."
     if recordings.merged:
         yield f"Counted once, as part of a longer conversation: {counted(recordings.merged, 'record')}."
-    if media := sum(view.media for each in uncounted for view in each.transcript.views):
+    if media := sum(len(view.media) for each in uncounted for view in each.transcript.views):
         yield f"Not counted: {counted(media, 'attachment')}, such as images."
     if recordings.passed_over:
         yield f"Passed over: {counted(recordings.passed_over, 'file')} without a conversation."

@@ -12,7 +12,7 @@ from tersely._tokens import require_text
 
 DEFAULT_NAMESPACE = "default"
 _SHORT_DIGITS = 15
-_NOTE = "note:"
+NOTE = "note:"
 RECORD_SECONDS = 30 * 24 * 3600  # how long a record lasts after its last use
 
 Records = dict[str, dict[str, bytes]]  # by key, then by variant
@@ -69,10 +69,10 @@ class Store(ABC):
 
     def _remember(self, key: str, text: str) -> str:
         """Keep text that cannot be made again, such as a summary. The first writer's text is returned."""
-        return _decode(self._add(_NOTE + key, encode(text)))
+        return _decode(self._add(NOTE + key, encode(text)))
 
     def _recall(self, key: str) -> str | None:
-        data = self._read(_NOTE + key)
+        data = self._read(NOTE + key)
         return None if data is None else _decode(data)
 
     @abstractmethod
@@ -83,12 +83,17 @@ class Store(ABC):
     def _read(self, key: str) -> bytes | None: ...
 
     @abstractmethod
-    def _read_records(self, keys: Sequence[str]) -> Records:
-        """Those of `keys` that are there and have not expired, in one trip."""
+    def _read_records(self, keys: Sequence[str], entries: Sequence[str] = ()) -> tuple[Records, set[str]]:
+        """In one trip: the records under `keys` that have not expired, and which `entries` are there."""
 
     @abstractmethod
-    def _write(self, originals: Mapping[str, bytes], records: Records) -> set[str]:
-        """Save and renew all these in one trip. Return the references that hold other data."""
+    def _write(
+        self, originals: Mapping[str, bytes], records: Records, renewed: Sequence[str] = ()
+    ) -> set[str]:
+        """In one trip, save these and renew the age of others. Return the references that hold other data.
+
+        An empty variant of a record is deleted.
+        """
 
     @abstractmethod
     def _delete_until(self, timestamp: float) -> int:

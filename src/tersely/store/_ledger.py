@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 
 from tersely._errors import StoreError
-from tersely.store._base import BrokenStoreError, Records, Store, encode, refs_of
+from tersely.store._base import NOTE, BrokenStoreError, Records, Store, encode, refs_of
 
 _BACKLOG_BYTES = 32_000_000
 _ORIGINAL = "original:"  # one waits among the records, under this key and its reference
@@ -15,6 +15,7 @@ class Ledger:
     def __init__(self, store: Store, failure: StoreError | None = None) -> None:
         self.failure = failure
         self._is_read = False
+        self._present: set[str] = set()  # the entries that were asked for and are there
         self.pruned_at = store._pruned_at
         self._store = store
         self._found: Records | None = None
@@ -29,17 +30,37 @@ class Ledger:
             self._found is not None and not self._is_read and not isinstance(self.failure, BrokenStoreError)
         )
 
-    def read(self, keys: Sequence[str]) -> Records:
-        """The records under these keys. Only the first call asks the store."""
+    def read(self, keys: Sequence[str], entries: Iterable[str] = ()) -> Records:
+        """The records under these keys. Only the first call asks the store.
+
+        entries: the references and notes that the request carries. `write` renews those that are there.
+        """
         if self._found is None:
             self._found = {}
             try:
                 if not self.failure:
-                    self._found, self._is_read = self._store._read_records(keys), True
+                    self._found, self._present = self._store._read_records(keys, list(entries))
+                    self._is_read = True
             except StoreError as error:
                 self.failure = error
         backlog = self._store._backlog
         return _merged(self._found, {key: waiting for key in keys if (waiting := backlog.get(key))})
+
+    def holds(self, entry: str) -> bool:
+        """Whether `read` found it in the store."""
+        return entry in self._present
+
+    def has_record(self, key: str) -> bool:
+        """Whether `read` found it in the store."""
+        return key in (self._found or ())
+
+    def is_waiting(self, key: str) -> bool:
+        """Whether this record was made during the outage that still lasts."""
+        return self.failure is not None and key in self._store._backlog
+
+    def note(self, key: str, text: str) -> None:
+        """Save again a note that the store has lost."""
+        self._originals[NOTE + key] = encode(text)
 
     def put(self, text: str, ref: str | None = None) -> str:
         """Return the reference that `text` will have after `write`."""
@@ -64,16 +85,17 @@ class Ledger:
             replace_waiting_records(self._store, (), new)
             return True
         waiting = waiting_records(self._store)
-        if not (records := _merged(waiting, new)):
+        if not (records := _merged(waiting, new)) and not self._present:
             return True
         keys = [key for key in records if key.startswith(_ORIGINAL)]
         originals = {key.removeprefix(_ORIGINAL): records.pop(key)[""] for key in keys}
         try:
-            taken = self._store._write(originals, records) - self._taken
+            taken = self._store._write(originals, records, list(self._present)) - self._taken
         except StoreError as error:
             self.failure = error
             return False
         replace_waiting_records(self._store, waiting, {})
+        taken = {ref for ref in taken if not ref.startswith(NOTE)}
         self._taken |= taken
         return not taken
 

@@ -26,6 +26,7 @@ _ADVICE = {
     sqlite3.SQLITE_IOERR: "The disk is full or failing, or the file has reached a size limit.",
     sqlite3.SQLITE_NOTADB: _DAMAGED,
 }
+_AMONG = "namespace = ? AND key IN (SELECT value FROM json_each(?))"
 _SCHEMA = """
 CREATE TABLE entries (
     namespace TEXT NOT NULL,
@@ -78,19 +79,23 @@ class SQLiteStore(Store):
         with self._transaction(write=False) as db:
             return self._select(db, key)
 
-    def _read_records(self, keys: Sequence[str]) -> Records:
+    def _read_records(self, keys: Sequence[str], entries: Sequence[str] = ()) -> tuple[Records, set[str]]:
         found: Records = {}
         with self._transaction(write=False) as db:
             if db.execute("SELECT 1 FROM sqlite_master WHERE name = 'records'").fetchone():
                 for key, variant, data in db.execute(
-                    "SELECT key, variant, CAST(data AS BLOB) FROM records"
-                    " WHERE namespace = ? AND key IN (SELECT value FROM json_each(?)) AND +saved > ?",
+                    f"SELECT key, variant, CAST(data AS BLOB) FROM records WHERE {_AMONG} AND +saved > ?",
                     (self.namespace, json.dumps(keys), time.time() - RECORD_SECONDS),
                 ):
                     found.setdefault(key, {})[variant] = data
-        return found
+            present = db.execute(
+                f"SELECT key FROM entries WHERE {_AMONG}", (self.namespace, json.dumps(entries))
+            )
+            return found, {key for (key,) in present}
 
-    def _write(self, originals: Mapping[str, bytes], records: Records) -> set[str]:
+    def _write(
+        self, originals: Mapping[str, bytes], records: Records, renewed: Sequence[str] = ()
+    ) -> set[str]:
         now = time.time()
         rows = [
             (self.namespace, key, variant, now, data)
@@ -100,7 +105,16 @@ class SQLiteStore(Store):
         with self._transaction(write=True) as db:
             _add_records_table(db)
             db.execute("DELETE FROM records WHERE saved <= ?", (now - RECORD_SECONDS,))
-            db.executemany("INSERT OR REPLACE INTO records VALUES (?, ?, ?, ?, ?)", rows)
+            db.executemany(
+                "INSERT OR REPLACE INTO records VALUES (?, ?, ?, ?, ?)", (r for r in rows if r[-1])
+            )
+            db.executemany(
+                "DELETE FROM records WHERE namespace = ? AND key = ? AND variant = ?",
+                (row[:3] for row in rows if not row[-1]),
+            )
+            db.execute(
+                f"UPDATE entries SET saved = ? WHERE {_AMONG}", (now, self.namespace, json.dumps(renewed))
+            )
             return {ref for ref, data in originals.items() if self._insert(db, ref, data) != data}
 
     def _delete_until(self, timestamp: float) -> int:
@@ -134,6 +148,8 @@ class SQLiteStore(Store):
                 if is_new:
                     self.path.chmod(0o600)  # the caller may have made the empty file
                     db.execute("PRAGMA auto_vacuum = FULL")  # so that pruning gives the space back
+                if write:
+                    db.execute("PRAGMA secure_delete = ON")  # what is deleted or replaced leaves the file
                 db.execute("BEGIN IMMEDIATE" if write or is_new else "BEGIN")
                 if is_new and self._is_new(db):
                     db.execute(_SCHEMA)

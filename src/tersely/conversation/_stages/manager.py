@@ -13,6 +13,7 @@ from tersely.conversation._pointers.restore import in_full, mend
 from tersely.conversation._request import Request
 from tersely.conversation._stage import StageResult, tool_names
 from tersely.conversation._stages.model_stage import ModelStage, ask
+from tersely.conversation._summary.cache import Summaries
 from tersely.conversation._summary.writing import INSTRUCTIONS, Original
 from tersely.conversation._transcript import Answer, Queries
 from tersely.conversation._work import Work
@@ -65,9 +66,9 @@ class CompressionManager(ModelStage):
         self._max_concurrency = max_concurrency
         self._failures = Cache[list[str]](_FAILURE_CACHE)
 
-    def _work_within(self, request: Request, fixed_tokens: int) -> Work[StageResult]:
+    def _work_within(self, request: Request, fixed_tokens: int, summaries: Summaries) -> Work[StageResult]:
         """Live through the history again, request by request, and act wherever a trigger was met."""
-        run = _Summarising(self, request)
+        run = _Summarising(self, request, summaries)
         transcript = request.transcript
         views, answers = transcript.views, transcript.answers
         size, start, last_reply = fixed_tokens, 0, -1
@@ -94,7 +95,7 @@ class CompressionManager(ModelStage):
                 counted = arrived
             is_mid_batch = (is_first or (is_mid_batch and not has_gathered)) and not is_turn_over
             if self._token_limit:
-                size += sum(map(self._size, views[start:end]))
+                size += sum(self._size(view, request) for view in views[start:end])
                 # Unread results are summarised only when nothing else brings the request under the limit.
                 for count in (0, read, arrived):
                     if size - run.saved > self._token_limit:
@@ -118,7 +119,7 @@ class _PendingSummary:
 class _Summarising:
     """The state of one call of process()."""
 
-    def __init__(self, manager: CompressionManager, request: Request) -> None:
+    def __init__(self, manager: CompressionManager, request: Request, summaries: Summaries) -> None:
         transcript = request.transcript
         self._left_alone = manager._exclude_tools | request.toolbox.parsed
         self.saved = 0
@@ -131,7 +132,8 @@ class _Summarising:
         self._edits: list[tuple[Answer, list[str]]] = []
         self._steps: list[Step] = []
         self._warnings = list(transcript.warnings)
-        self._faults = request.faults_of(manager.store)
+        self._summaries = summaries
+        self._faults = summaries.faults
         self._usage = Usage()
 
     def summarise(self, due: Sequence[int]) -> Work[None]:
@@ -144,7 +146,7 @@ class _Summarising:
                 # Any process makes the same extracts, so only thinking from before they were due counts.
                 if signed_position < due[number] and not manager._model:
                     self._warnings.append(_SIGNED)
-                elif (text := manager._summaries.find(job.key, job.original.text, self._faults)) is not None:
+                elif (text := self._summaries.find(job.key, job.original.text)) is not None:
                     self._use(job, text)
                 elif signed_position < len(self._transcript.views) and manager._model:
                     self._warnings.append(_SIGNED)
@@ -160,7 +162,6 @@ class _Summarising:
 
     def result(self) -> StageResult:
         messages, restored = mend(self._transcript, self._transcript.edited(self._edits))
-        self._warnings += [Notice("store-failed", f"No new summary was made. {f}") for f in self._faults[:1]]
         return StageResult(
             messages=messages,
             compression=(*self._steps, *restored),
@@ -175,7 +176,7 @@ class _Summarising:
             size = sum(map(manager._count, texts))
             self._steps.append(Step(method="expand", input_tokens=0, output_tokens=size))
             return []
-        if answer.is_for_code or (call and call.name in self._left_alone):
+        if answer.is_for_code or answer.tool in self._left_alone:
             return []
         query, jobs = self._queries.of(answer), []
         maker = (manager._model.name, manager._instructions) if manager._model else ()
@@ -199,7 +200,7 @@ class _Summarising:
             if fault:
                 cause = f"The summary of a result of {original.tool} {fault}. Local compression stands in."
                 self._warnings.append(Notice("summary-refused", cause))
-            self._use(job, manager._summaries.keep(job.key, text or original.extracts(ref), ref))
+            self._use(job, self._summaries.keep(job.key, text or original.extracts(ref), ref))
         except StoreError as error:
             self._faults.append(error)
 

@@ -1,13 +1,14 @@
 """What the summaries of results and of whole messages share: their size, and the markers below them."""
 
 import re
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from tersely import _markers
 from tersely._errors import InputError
 from tersely._markers import also_named, counted, full_text, omitted
 from tersely._tokens import Tokenizer
-from tersely.content import compress
+from tersely.content import ParsedText, Read, compress
 from tersely.conversation._summary.fact_check import invented, left_out
 from tersely.models import Reply
 
@@ -37,12 +38,12 @@ def marked(*lines: str, ref: str | None) -> str:
     return "\n".join(filter(None, (*lines, ref and full_text(ref))))
 
 
-def fitted(text: str, tokens: int, query: str) -> str:
+def fitted(text: str, tokens: int, query: str, files: Sequence[Read] = ()) -> str:
     """`text` as it is if it fits, and otherwise what matters most in it."""
     if Tokenizer().count(text) <= tokens:
         return text
     try:
-        text = compress(text, query=query or None, budget=tokens).text
+        text = ParsedText(text, for_model=True, files=files).compress(tokens, query or None).text
     except InputError:  # too large even for that
         text = text[: 16 * tokens]
     return Tokenizer().head(text, tokens)

@@ -9,10 +9,10 @@ from tersely.conversation._wire.base import (
     View,
     Wire,
     as_json,
-    count_media,
     field,
     items,
     joined_text,
+    media_in,
     result_of,
     string,
     text_slots,
@@ -29,7 +29,7 @@ class Anthropic(Wire):
         role, content = field(message, "role"), items(field(message, "content"))
         if not content or role not in ("user", "assistant", "system"):
             return None
-        calls, results, unspoken, media = [], [], list[str](), count_media(content)
+        calls, results, unspoken, media = [], [], list[str](), media_in(content)
         changes = list[ToolChange]()
         signed = restarts = False
         for i, block in enumerate(content):
@@ -42,7 +42,7 @@ class Anthropic(Wire):
                 inner = field(block, "content")
                 slots = text_slots(inner, ("content", i, "content"))
                 results.append(result_of(string(block, "tool_use_id"), slots))
-                media += count_media(inner)
+                media += media_in(inner)
                 unspoken += filter(None, map(_quoted_text, items(inner)))
             elif kind in THINKING:
                 signed = True

@@ -9,6 +9,9 @@ from decimal import Decimal
 from typing import Any, Literal, NamedTuple
 
 Path = tuple[str | int, ...]
+_MEDIA_TYPES = frozenset(
+    ("image", "document", "audio", "video", "image_url", "input_image", "input_audio", "input_file", "file")
+)
 
 
 class Call(NamedTuple):
@@ -23,6 +26,7 @@ class Result(NamedTuple):
     texts: tuple[str, ...]  # a result may have several text parts, or none
     paths: tuple[Path, ...]  # where each text sits in its message
     by_code: bool = False  # as on its call, which the provider may be keeping
+    tool: str = ""  # where the result itself names it
 
 
 class ToolChange(NamedTuple):
@@ -40,7 +44,7 @@ class View(NamedTuple):
     calls: tuple[Call, ...] = ()
     results: tuple[Result, ...] = ()
     thinking: str = ""  # and other text that is only measured
-    media: int = 0  # images, files and other parts that are not text
+    media: tuple[Any, ...] = ()  # images, files and other parts that are not text
     signed: bool = False  # holds a signature over all that comes before it
     restarts: bool = False  # the provider has compacted away all that comes before it
     tool_changes: tuple[ToolChange, ...] = ()
@@ -58,6 +62,7 @@ class View(NamedTuple):
 class Wire(ABC):
     name: str
     messages_key: str
+    drops_results = False  # the server removes old messages by itself, and without saying so
 
     @abstractmethod
     def read(self, message: Any) -> View | None:
@@ -136,16 +141,17 @@ def joined_text(content: object) -> str:
     return content if isinstance(content, str) else "\n".join(text for text, _ in text_slots(content))
 
 
-def count_media(content: object) -> int:
+def media_in(content: object) -> tuple[Any, ...]:
     if not isinstance(content, list | tuple):
-        return 0
-    kinds = ("image", "document", "image_url", "input_image", "input_audio", "input_file", "file")
-    return sum(string(part, "type") in kinds for part in content)
+        return ()
+    return tuple(part for part in content if string(part, "type") in _MEDIA_TYPES)
 
 
-def result_of(call_id: str, slots: Sequence[tuple[str, Path]], *, by_code: bool = False) -> Result:
+def result_of(
+    call_id: str, slots: Sequence[tuple[str, Path]], *, by_code: bool = False, tool: str = ""
+) -> Result:
     texts, paths = zip(*slots, strict=True) if slots else ((), ())
-    return Result(call_id, texts, paths, by_code)
+    return Result(call_id, texts, paths, by_code, tool)
 
 
 def data_as_text(value: object) -> str:

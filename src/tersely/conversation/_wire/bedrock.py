@@ -33,7 +33,7 @@ class Bedrock(Wire):
         if role not in ("user", "assistant", "system") or not any(map(_is_block, content)):
             return None
         texts, unspoken = list[str](), list[str]()
-        calls, results, media, signed = [], [], _count_media(content), False
+        calls, results, media, signed = [], [], _media_in(content), False
         for i, block in enumerate(content):
             if call := field(block, "toolUse"):
                 arguments = as_json(field(call, "input"))
@@ -45,7 +45,7 @@ class Bedrock(Wire):
                     [] if field(answer, "type") else _slots(parts, ("content", i, "toolResult", "content"))
                 )
                 results.append(result_of(string(answer, "toolUseId"), slots))
-                media += _count_media(parts)
+                media += _media_in(parts)
                 unspoken += (as_json(found) for part in parts if (found := field(part, "searchResult")))
             elif reasoning := field(block, "reasoningContent"):
                 spelled = field(reasoning, "reasoningText")
@@ -89,8 +89,8 @@ def _is_block(block: object) -> bool:
     return isinstance(block, Mapping) and "type" not in block and not _KEYS.isdisjoint(block)
 
 
-def _count_media(blocks: object) -> int:
-    return sum(any(field(block, key) for key in _MEDIA) for block in items(blocks))
+def _media_in(blocks: object) -> tuple[Any, ...]:
+    return tuple(block for block in items(blocks) if any(field(block, key) for key in _MEDIA))
 
 
 def _tool_changes(blocks: object) -> Iterator[ToolChange]:

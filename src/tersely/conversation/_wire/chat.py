@@ -9,10 +9,10 @@ from tersely.conversation._wire.base import (
     View,
     Wire,
     as_json,
-    count_media,
     field,
     items,
     joined_text,
+    media_in,
     result_of,
     string,
     text_slots,
@@ -32,7 +32,7 @@ class Chat(Wire):
                 return View("tool", "", (), (Result(call_id, (content,), (("content",),)),))
             if call_id and isinstance(content, list | tuple | None):
                 result = result_of(call_id, text_slots(content, ("content",)))
-                return View("tool", results=(result,), media=count_media(content))
+                return View("tool", results=(result,), media=media_in(content))
         elif role == "assistant":
             calls = [read_call(call) for call in items(field(message, "tool_calls"))]
             if older := field(message, "function_call"):

@@ -8,21 +8,23 @@ from tersely.conversation._wire.anthropic import THINKING, Anthropic
 from tersely.conversation._wire.base import (
     View,
     Wire,
-    count_media,
     field,
     items,
     joined_text,
+    media_in,
     replaced,
     string,
 )
 from tersely.conversation._wire.bedrock import Bedrock
 from tersely.conversation._wire.chat import Chat
 from tersely.conversation._wire.gemini import Gemini
+from tersely.conversation._wire.interactions import Interactions
 from tersely.conversation._wire.ollama import Ollama
 from tersely.conversation._wire.responses import Responses
 
 WIRES: dict[str, Wire] = {
-    wire.name: wire for wire in (Chat(), Anthropic(), Responses(), Gemini(), Bedrock(), Ollama())
+    wire.name: wire
+    for wire in (Chat(), Anthropic(), Interactions(), Responses(), Gemini(), Bedrock(), Ollama())
 }
 # LangChain's messages have a type and no role too, but are no wire format.
 _NOT_ITEMS = ("", "human", "ai", "system", "tool", "function", "chat", "message")
@@ -38,14 +40,14 @@ def read_message(message: Any) -> tuple[View, Wire | None]:
     """Return what a message says, and its format unless it would fit several."""
     role, content = field(message, "role"), field(message, "content")
     if role == "user" and isinstance(content, str):
-        return View("user", content, media=len(items(field(message, "images")))), None
+        return View("user", content, media=tuple(items(field(message, "images")))), None
     for wire in WIRES.values():
         if view := wire.read(message):
             return view, wire
     is_plain = content is None or isinstance(content, str | list | tuple)
     if is_plain and role in ("system", "developer", "user", "assistant") and all(map(_typed, items(content))):
         role = "system" if role == "developer" else role
-        return View(role, joined_text(content), media=count_media(content)), None
+        return View(role, joined_text(content), media=media_in(content)), None
     if role is None and string(message, "type") not in _NOT_ITEMS:
         return View("system"), None  # a Responses item that is newer than this code stays where it is
     return View("unknown"), None

@@ -31,20 +31,20 @@ class Gemini(Wire):
         if not isinstance(parts, list | tuple) or role not in ("user", "model", "tool", "function"):
             return None
         texts, thoughts = list[str](), list[str]()
-        calls, results, media = [], [], 0
+        calls, results, media = [], [], list[Any]()
         for i, part in enumerate(parts):
             if call := field(part, "functionCall") or field(part, "function_call"):
                 calls.append(Call(_id(call), string(call, "name"), as_json(field(call, "args") or {})))
             for key in ("functionResponse", "function_response"):
                 if answer := field(part, key):
                     slots = _slots(field(answer, "response"), ("parts", i, key, "response"))
-                    results.append(result_of(_id(answer), slots))
-                    media += len(items(field(answer, "parts")))
+                    results.append(result_of(_id(answer), slots, tool=string(answer, "name")))
+                    media += items(field(answer, "parts"))
             if text := part if isinstance(part, str) else string(part, "text"):
                 (thoughts if field(part, "thought") else texts).append(text)
-            media += any(field(part, key) for key in _MEDIA)
+            media += filter(None, (field(part, key) for key in _MEDIA))
         role = "tool" if results else "assistant" if role == "model" else "user"
-        return View(role, "\n".join(texts), tuple(calls), tuple(results), "\n".join(thoughts), media)
+        return View(role, "\n".join(texts), tuple(calls), tuple(results), "\n".join(thoughts), tuple(media))
 
     def write(self, message: Any, texts: Mapping[Path, str]) -> Any:
         # A path of four steps leads to a whole response, which must stay an object.

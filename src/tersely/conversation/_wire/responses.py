@@ -10,9 +10,9 @@ from tersely.conversation._wire.base import (
     View,
     Wire,
     as_json,
-    count_media,
     field,
     items,
+    media_in,
     result_of,
     string,
     text_slots,
@@ -48,8 +48,10 @@ class Responses(Wire):
         if kind.endswith("_output") or kind == "mcp_approval_response":
             call_id = _first(message, "call_id", "approval_request_id", "id")
             output = field(message, "output")
-            media = count_media(output) + (kind == "computer_call_output")
-            result = result_of(as_json(call_id), _slots(kind, output), by_code=by_code)
+            media = (output,) if kind == "computer_call_output" else media_in(output)
+            result = result_of(
+                as_json(call_id), _slots(kind, output), by_code=by_code, tool=string(message, "name")
+            )
             return _with_tools(View("tool", results=(result,), media=media), message)
         if kind.endswith("_call") or kind in ("mcp_approval_request", "program"):
             name = string(message, "name") or kind.removesuffix("_call")

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
+from functools import reduce
 from typing import Any, NamedTuple
 
 from tersely.conversation._wire.base import View, field, items, string
@@ -12,6 +13,15 @@ from tersely.conversation._wire.responses import Responses
 
 _LAYOUTS = (Responses(), Chat(), Gemini(), Bedrock())  # Anthropic's and Ollama's are among these
 _SCHEMA_KEYS = ("parameters", "input_schema", "parametersJsonSchema", "parameters_json_schema", "inputSchema")
+_OUTPUT_SCHEMA_KEYS = ("output_schema", "response", "responseJsonSchema", "response_json_schema")
+_CHOICE_PATHS = (
+    ("tool_choice",),
+    ("generation_config", "tool_choice"),
+    ("toolConfig", "toolChoice"),
+    ("toolConfig", "functionCallingConfig"),
+    ("tool_config", "function_calling_config"),
+)
+_FREE_CHOICES = ("auto", "any", "required", "validated", "mode_unspecified")
 # The providers' own search tools by their type, and a host's by its name.
 _SEARCH = re.compile(r"tool_?search", re.IGNORECASE)
 
@@ -56,6 +66,29 @@ def tools_of(body: Mapping[str, Any]) -> Any:
     return body["tools"] if "tools" in body else field(body.get("toolConfig"), "tools")
 
 
+def tool_choice_of(body: Mapping[str, Any]) -> Any:
+    return next(filter(None, (reduce(field, path, body) for path in _CHOICE_PATHS)), None)
+
+
+def chosen_tools(choice: object) -> list[str] | None:
+    """The words, names among them, of a `tool_choice` that limits the model to some tools or to none.
+
+    None if it may call any.
+    """
+    words = list(_strings(choice))
+    return None if all(word.lower() in _FREE_CHOICES for word in words) else words
+
+
+def _strings(node: Any) -> Iterator[str]:
+    if isinstance(node, str):
+        yield str(getattr(node, "value", node))
+    elif isinstance(node, Mapping | list | tuple):
+        for child in node.values() if isinstance(node, Mapping) else node:
+            yield from _strings(child)
+    elif hasattr(node, "__dict__"):  # an SDK's object
+        yield from _strings(vars(node))
+
+
 def _tools_named_by(entry: Tool, known: Mapping[str, Tool]) -> list[Tool]:
     """The entry itself if it defines a tool, or else the tools that it names."""
     if entry.parameters:
@@ -76,7 +109,7 @@ def _read(tools: object) -> Iterator[Tool]:
             yield Tool(
                 kind if _SEARCH.match(kind) else string(tool, "name") or kind,
                 _parameters(tool),
-                field(tool, "output_schema") is not None,
+                any(field(tool, key) is not None for key in _OUTPUT_SCHEMA_KEYS),
                 bool(field(tool, "defer_loading") or field(entry, "defer_loading")),
                 namespace,
             )

@@ -1,15 +1,18 @@
 """The Gemini SDK has neither middleware nor copies, but all its modules send through one API client.
 
 A stand-in for that object sees each request once, whichever of httpx and aiohttp then carries it.
+Interactions alone take that object's HTTP client and send by themselves, so they get a stand-in for that.
 """
 
 import copy
 from typing import Any
 
+from tersely.integrations._exact_json import dumps, encode, loads
 from tersely.integrations._shrinker import Shrinker
 
 # Whether a request is reported. A count of tokens saves nothing.
 _METHODS = {"generateContent": True, "streamGenerateContent": True, "countTokens": False}
+_SHRUNK = "tersely"  # among a request's extensions: what to send in its place
 
 
 def shrinker_of(client: Any) -> Shrinker | None:
@@ -30,6 +33,8 @@ def _rebound(module: Any, old: object, new: object) -> Any:
     for name, value in list(vars(module).items()):
         if value is old:
             setattr(module, name, new)
+        elif name == "_interactions":
+            setattr(module, name, None)  # it is made again on its next use
         elif getattr(value, "__dict__", {}).get("_api_client") is old:
             setattr(module, name, _rebound(value, old, new))
     return module
@@ -43,6 +48,15 @@ class _CompressingApi:
 
     def __getattr__(self, name: str) -> Any:
         return getattr(object.__getattribute__(self, "real"), name)
+
+    @property
+    def _httpx_client(self) -> "_Http":
+        return _Http(self.real._httpx_client, self.shrinker)
+
+    @property
+    def _async_httpx_client(self) -> "_AsyncHttp | None":
+        real = self.real._async_httpx_client
+        return None if real is None else _AsyncHttp(real, self.shrinker)
 
     def close(self) -> None:
         """Leave the connections to the original client, which closes them unless it is still in use."""
@@ -75,6 +89,61 @@ class _CompressingApi:
     async def _ashrink(self, path: str, body: Any) -> Any:
         reports = _METHODS.get(_method(path))
         return body if reports is None else await self.shrinker.ashrink(body, reports=reports)
+
+
+class _Http:
+    def __init__(self, real: Any, shrinker: Shrinker) -> None:
+        self._real = real
+        self._shrinker = shrinker
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(object.__getattribute__(self, "_real"), name)
+
+    @property  # type: ignore[misc]
+    def __class__(self) -> type:
+        """The SDK tells httpx from httpx2 by the client's class."""
+        return type(self._real)
+
+    def build_request(self, *arguments: Any, **options: Any) -> Any:
+        return self._real.build_request(*arguments, **options)
+
+    def send(self, request: Any, **options: Any) -> Any:
+        if body := _interaction_in(request):
+            request.extensions[_SHRUNK] = _with_body(request, body, self._shrinker.shrink(body))
+        return self._real.send(request.extensions.get(_SHRUNK) or request, **options)
+
+    def close(self) -> None:
+        """The original client closes its connections."""
+
+
+class _AsyncHttp(_Http):
+    async def send(self, request: Any, **options: Any) -> Any:
+        if body := _interaction_in(request):
+            request.extensions[_SHRUNK] = _with_body(request, body, await self._shrinker.ashrink(body))
+        return await self._real.send(request.extensions.get(_SHRUNK) or request, **options)
+
+    async def aclose(self) -> None:
+        """The original client closes its connections."""
+
+
+def _interaction_in(request: Any) -> Any:
+    """The body of a request that creates one, unless this is a retry."""
+    if (
+        request.method != "POST"
+        or not request.url.path.endswith("/interactions")
+        or _SHRUNK in request.extensions
+    ):
+        return None
+    body = loads(request.content, opaque=True)
+    return body if "input" in body else None
+
+
+def _with_body(request: Any, before: Any, after: Any) -> Any:
+    if after is before:
+        return None
+    headers = {name: value for name, value in request.headers.items() if name != "content-length"}
+    content, extensions = encode(dumps(after)), dict(request.extensions)
+    return type(request)(request.method, request.url, headers=headers, content=content, extensions=extensions)
 
 
 def _method(path: str) -> str:

@@ -14,6 +14,8 @@ from tersely.integrations.mcp._lines import edit_each, line_of, params_of
 
 _HANDSHAKE_VERSIONS = ("2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25")
 _STATELESS_VERSIONS = ("2026-07-28",)
+_VERSION_KEY = "io.modelcontextprotocol/protocolVersion"
+_UNSUPPORTED_VERSION = -32022
 _CAPABILITIES: dict[str, Any] = {"tools": {}}
 _CACHEABLE = {"resultType": "complete", "ttlMs": 0, "cacheScope": "private"}
 _PARSE_ERROR, _UNKNOWN_METHOD, _INVALID_PARAMS = -32700, -32601, -32602
@@ -41,6 +43,13 @@ def _answer(message: dict[str, Any], expander: Expander) -> dict[str, Any] | Non
 
 
 def _outcome(method: object, params: dict[str, Any], expander: Expander) -> dict[str, Any]:
+    meta = params.get("_meta")
+    stated = meta.get(_VERSION_KEY) if isinstance(meta, dict) else None
+    if stated is not None and stated not in _STATELESS_VERSIONS:
+        data = {"supported": _STATELESS_VERSIONS, "requested": stated}
+        return {
+            "error": {"code": _UNSUPPORTED_VERSION, "message": "Unsupported protocol version", "data": data}
+        }
     match method:
         case "initialize":
             asked = params.get("protocolVersion")

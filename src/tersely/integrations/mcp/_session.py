@@ -68,7 +68,7 @@ class Session:
             return message
         params = params_of(request)
         if request["method"] == "tools/list" and isinstance(result.get("tools"), list):
-            result = {**result, "tools": self._listed(result["tools"], is_first=not params.get("cursor"))}
+            result = {**result, "tools": self._listed(result["tools"], is_first=params.get("cursor") is None)}
         elif request["method"] == "tools/call" and (
             results := self._results_of(name := str(params.get("name")))
         ):

@@ -37,7 +37,7 @@ def obstacle_to_cutting(
         return Obstacle.OTHER_STORE
     if found.largest_new_result <= _LONG_RESULT:
         return None
-    if request.can_expand:
+    if request.offers_expand:
         return None if stores_in(stage) else Obstacle.NO_STORE
     # Hosts list deferred tools in the prompt. A result that names ours is only a file that was read.
     texts = [as_json(request.tools), as_json(request.system), *(view.text for view in received.views)]

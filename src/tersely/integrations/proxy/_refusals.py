@@ -28,7 +28,7 @@ class Refusal(Exception):
             return {"message": str(self)}
         if wire == "ollama":
             return {"error": str(self)}
-        if wire == "gemini":
+        if wire.startswith("gemini"):
             name = _GOOGLE_STATUS.get(self.status, "INVALID_ARGUMENT")
             return {"error": {"code": self.status, "message": str(self), "status": name}}
         kind = "api_error" if self.status >= HTTPStatus.INTERNAL_SERVER_ERROR else "invalid_request_error"

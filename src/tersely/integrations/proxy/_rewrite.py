@@ -14,7 +14,7 @@ from tersely.integrations.proxy._routes import WRAPPERS
 from tersely.integrations.proxy._splice import splice
 
 # Their results may be objects that become text, which must not change the digits of a number.
-_WITH_OBJECT_RESULTS = ("gemini", "bedrock")
+_WITH_OBJECT_RESULTS = ("gemini", "gemini-interactions", "bedrock")
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -24,6 +24,7 @@ _FOR_A_REPLY = {
     "openai-responses": r"/responses",
     "anthropic": r"/messages|:rawPredict|:streamRawPredict",  # the last two on Vertex AI
     "gemini": r":generateContent|:streamGenerateContent",
+    "gemini-interactions": r"/interactions",
     "bedrock": r"/model/.+/converse(-stream)?",
     "ollama": r"/api/chat",
 }

@@ -1,26 +1,32 @@
 """The stage that drops or summarises old messages when a conversation outgrows its window."""
 
+from collections import defaultdict
 from collections.abc import Sequence
-from itertools import takewhile
 from typing import Any, Literal
 
 from tersely._errors import ConfigError, StoreError, require_int
-from tersely._markers import counted, doubtful, earlier_messages
+from tersely._markers import LATEST_MESSAGES, counted, doubtful, earlier_messages
 from tersely._report import Notice, Step
-from tersely._tokens import Tokenizer
+from tersely._tokens import Tokenizer, fair_share
 from tersely.conversation._cache import digest
 from tersely.conversation._pointers.restore import in_full, mend
+from tersely.conversation._reads import files_read_by
 from tersely.conversation._request import Request
 from tersely.conversation._stage import StageResult
 from tersely.conversation._stages.compactor.plan import NOTE_TOKENS, Plan, Size, is_note, plan
 from tersely.conversation._stages.model_stage import ModelStage, ask
+from tersely.conversation._summary.cache import Summaries
 from tersely.conversation._summary.fact_check import invented
 from tersely.conversation._summary.writing import fitted, identifier_lines, marked
-from tersely.conversation._transcript import Transcript
+from tersely.conversation._transcript import Answer, Queries, Transcript
 from tersely.conversation._wire.formats import without_thinking
 from tersely.conversation._work import Work
 from tersely.models import Model, Usage, traits_of
 from tersely.store import Store
+
+_InFull = tuple[
+    Answer, list[str], int
+]  # a result, its texts without pointers, and the first message they name
 
 _STRATEGIES = ("trim", "summarize", "hybrid")
 _MAX_PROMPT_TOKENS = 25_000
@@ -35,18 +41,14 @@ _THINKING_REMOVED = Notice(
     "signed-thinking",
     "Thinking from before the cut was removed, since its signatures cover messages that are gone.",
 )
-_WAITING = Notice(
-    "signed-thinking",
-    "Nothing is dropped in the middle of a tool round, whose thinking must go back with all that it was "
-    "signed over. For one long round after another, use the provider's context_management.",
-)
+_SMALLEST_CUT = 40  # tokens
 
 
 class ContextCompactor(ModelStage):
     """Keeps a request within `max_context_tokens` less `reserve_tokens`, in large, rare steps.
 
-    The system prompt, the user's task and the running exchange stay, and a call is never parted from its
-    result. This edits messages that were already sent.
+    The system prompt and the user's task stay, and a call is never parted from its result. Results that
+    overflow together share what is free. This edits messages that were already sent.
     """
 
     def __init__(
@@ -70,101 +72,170 @@ class ContextCompactor(ModelStage):
         self._budget = max_context_tokens - reserve_tokens
         self._strategy = strategy
 
-    def _work_within(self, request: Request, fixed_tokens: int) -> Work[StageResult]:
+    def _work_within(self, request: Request, fixed_tokens: int, summaries: Summaries) -> Work[StageResult]:
         transcript = request.transcript
         views, unchanged = transcript.views, transcript.edited([])
+        measured = transcript if request.as_sent is None else Transcript(request.as_sent)
         budget = self._budget - fixed_tokens
-        tokens = [self._size(view) for view in views]
+        tokens = [self._size(view, request) for view in measured.views]
         if transcript.warnings or sum(tokens) <= budget:  # what is not understood cannot be safely parted
             return StageResult(messages=unchanged, warnings=transcript.warnings)
-
         binds = traits_of(request.model).binds_thinking
-        results, sizes = self._measure(transcript, tokens)
-        cut = plan(transcript, sizes, budget, self._strategy if self._model else "trim", waits=binds)
-        excess = self._overflow(transcript, cut.size - budget, binds)
-        freed = sum(tokens[index] for index in cut.dropped)
-        if sum(tokens[index] for index in cut.dropped if not is_note(views[index])) <= NOTE_TOKENS:
-            return StageResult(
-                messages=unchanged, warnings=self._overflow(transcript, sum(tokens) - budget, binds)
-            )
+        strategy = self._strategy if self._model else "trim"
+        cut = plan(measured, self._sizes(measured, tokens), budget, strategy, binds=binds)
+        if request.as_sent is not None:
+            # The running exchange is neither cut nor quoted before the stages in between have seen it.
+            cut = cut._replace(result_budgets={}, quoted=[], dropped=[] if cut.quoted else cut.dropped)
+        if not cut.quoted and sum(tokens[i] for i in cut.dropped if not is_note(views[i])) <= NOTE_TOKENS:
+            cut = cut._replace(dropped=[])
 
-        note, warnings, usage = yield from self._note(transcript, results, cut, request.faults_of(self.store))
-        if note is None:
+        results = list(in_full(transcript))
+        shortened, steps = self._cut_results(request, results, cut, summaries)
+        note, warnings, usage = "", list[Notice](), Usage()
+        if cut.dropped and not summaries.faults:
+            note, warnings, usage = yield from self._note(transcript, results, cut, summaries)
+        if summaries.faults or (cut.dropped and not note):
             return StageResult(messages=unchanged, warnings=tuple(warnings), usage=usage)
-        if self._strategy != "trim" and not self._model:
-            warnings.append(_NO_MODEL)
-        signed = [index for index in range(cut.cut_at) if views[index].signed] if binds else []
-        warnings += [_THINKING_REMOVED] * bool(signed)
-        messages, restored = mend(transcript, _without(transcript, cut.dropped, signed, note))
-        method = "compaction-summary" if cut.summary_tokens else "trim"
+
+        messages = transcript.edited(shortened)
+        if cut.quoted:
+            note += "\n" + self._quotation(transcript, results, shortened, cut)
+        if cut.dropped:
+            signed = [i for i in range(cut.cut_at) if views[i].signed] if binds else []
+            warnings += [_NO_MODEL] * (strategy != self._strategy) + [_THINKING_REMOVED] * bool(signed)
+            messages = _without(messages, cut, signed, transcript.wire.user_message(note))
+            method, freed = (
+                "compaction-summary" if cut.summary_tokens else "trim",
+                sum(tokens[i] for i in cut.dropped),
+            )
+            steps.append(Step(method=method, input_tokens=freed, output_tokens=self._count(note)))
+        messages, restored = mend(transcript, messages)
+        messages = transcript.wire.in_turns(messages) if cut.dropped else messages
+        if request.as_sent is None:
+            warnings += self._overflow(request, Transcript(messages), fixed_tokens)
         return StageResult(
-            messages=transcript.wire.in_turns(messages),
-            compression=(Step(method=method, input_tokens=freed, output_tokens=self._count(note)), *restored),
-            warnings=(*warnings, *excess),
-            usage=usage,
+            messages=messages, compression=(*steps, *restored), warnings=tuple(warnings), usage=usage
         )
 
-    def _measure(self, transcript: Transcript, tokens: list[int]) -> tuple[dict[int, list[str]], list[Size]]:
-        """Each message's results with their pointers written out, and its size."""
-        results: dict[int, list[str]] = {}
-        sizes = [Size(count, count, index) for index, count in enumerate(tokens)]
+    def _sizes(self, transcript: Transcript, tokens: list[int]) -> list[Size]:
+        sizes = [Size(count, count, position) for position, count in enumerate(tokens)]
         for answer, texts, needs in in_full(transcript):
-            name = answer.call.name if answer.call else "a tool"
-            results.setdefault(answer.position, []).append("\n".join([f"Result of {name}:", *texts]))
-            if texts != list(answer.result.texts):
-                growth = sum(map(self._count, texts)) - sum(map(self._count, answer.result.texts))
-                size = sizes[answer.position]
-                sizes[answer.position] = Size(size.tokens, size.in_full + growth, min(size.needs, needs))
-        return results, sizes
+            size, counts = sizes[answer.position], tuple(map(self._count, texts))
+            growth = sum(counts) - sum(map(self._count, answer.result.texts))
+            has_pointers = texts != list(answer.result.texts)
+            sizes[answer.position] = Size(
+                size.tokens,
+                size.in_full + growth,
+                min(size.needs, needs) if has_pointers else size.needs,
+                size.results + (() if answer.is_for_code else counts),
+            )
+        return sizes
+
+    def _cut_results(
+        self, request: Request, results: list[_InFull], cut: Plan, summaries: Summaries
+    ) -> tuple[list[tuple[Answer, list[str]]], list[Step]]:
+        """Each result that stays and is over its budget, cut from its original where that is known."""
+        edits, steps, gone = [], [], set(cut.dropped).difference(cut.quoted)
+        queries = Queries(request.transcript)
+        for answer, texts, _ in results:
+            budget = cut.result_budgets.get(answer.position)
+            if not budget or answer.position in gone or answer.is_for_code:
+                continue
+            sources = request.originals.get((answer.result.call_id, *answer.result.texts), texts)
+            cuts = list(texts)
+            for index, (text, source) in enumerate(zip(texts, sources, strict=True)):
+                if (before := self._count(text)) > budget:
+                    cuts[index] = self._cut(source, answer, queries.of(answer), budget, summaries)
+                    after = self._count(cuts[index])
+                    steps.append(
+                        Step(method="cut", input_tokens=before, output_tokens=after, tool=answer.tool)
+                    )
+            edits.append((answer, cuts))
+        return edits, steps
+
+    def _cut(self, text: str, answer: Answer, query: str, budget: int, summaries: Summaries) -> str:
+        key = digest("cut", str(budget), query, text)
+        if (known := summaries.find(key, text)) is not None or summaries.faults:
+            return known or text
+        try:
+            ref = self.store.put(text) if self.store else None
+            room = max(budget - self._count(marked(ref=ref)) - 1, _SMALLEST_CUT // 2)
+            shown = fitted(text, room, query, files=files_read_by(answer.call))
+            return summaries.keep(key, marked(shown, ref=ref), ref)
+        except StoreError as error:
+            summaries.faults.append(error)
+            return text
+
+    def _quotation(
+        self,
+        transcript: Transcript,
+        results: list[_InFull],
+        shortened: list[tuple[Answer, list[str]]],
+        cut: Plan,
+    ) -> str:
+        cuts = {id(answer): texts for answer, texts in shortened}
+        shown = [(answer, cuts.get(id(answer), texts), needs) for answer, texts, needs in results]
+        room = max(cut.quoted_tokens - self._count(LATEST_MESSAGES) - 2, _SMALLEST_CUT)
+        # Each part gets its share, so that one long call does not crowd out the rest.
+        parts = _as_text(transcript, shown, cut.quoted)
+        each = fair_share([self._count(part) + 1 for part in parts], room) - 1
+        if each >= _SMALLEST_CUT or all(self._count(part) <= each for part in parts):
+            parts = [part if self._count(part) <= each else fitted(part, each, "") for part in parts]
+        return marked(LATEST_MESSAGES, fitted("\n".join(parts), room, ""), ref=None)
 
     def _note(
-        self, transcript: Transcript, results: dict[int, list[str]], cut: Plan, faults: list[StoreError]
-    ) -> Work[tuple[str | None, list[Notice], Usage]]:
-        """The message that stands for those that go, or None if they had better stay."""
+        self, transcript: Transcript, results: list[_InFull], cut: Plan, summaries: Summaries
+    ) -> Work[tuple[str, list[Notice], Usage]]:
+        """The message that stands for those that go. It is empty if they had better stay."""
         views, model = transcript.views, self._model if cut.summary_tokens else None
-        earlier = "".join(f"{views[index].text}\n" for index in cut.dropped if is_note(views[index]))
-        spoken = "\n".join(
-            _as_text(transcript, results, [index for index in cut.dropped if not is_note(views[index])])
-        )
+        earlier = "".join(f"{views[i].text}\n" for i in cut.dropped if is_note(views[i]))
+        spoken = "\n".join(_as_text(transcript, results, [i for i in cut.dropped if not is_note(views[i])]))
         original = earlier + spoken
         task = next((view.text[:2000] for view in views if view.role == "user" and not is_note(view)), "")
         what = counted(len(cut.dropped), "earlier message")
         key = digest(model.name if model else "", str(cut.summary_tokens), what, task, original)
         warnings, usage = list[Notice](), Usage()
-        note = self._summaries.find(key, original, faults)
+        if (note := summaries.find(key, original)) is not None or summaries.faults:
+            return note or "", warnings, usage
         try:
-            if note is None and not faults:
-                ref = self.store.put(original) if self.store else None
-                note = marked(earlier_messages(len(cut.dropped), summarised=False), ref=ref)
-                if model:
-                    # An earlier summary goes in whole: it is all that is left of its messages.
-                    recent = fitted(spoken, _MAX_PROMPT_TOKENS, task)
-                    prompt = f"The task, which stays: {task}\n---\n{earlier}{recent}"
-                    instructions = _INSTRUCTIONS.format(tokens=cut.summary_tokens * 3 // 4)
-                    [reply] = yield [ask(model, instructions, prompt)]
-                    if isinstance(reply, Exception):
-                        return None, [_failed(str(reply))], usage
-                    usage = reply.usage
-                    if not reply.text.strip() or reply.finish_reason not in ("stop", "length"):
-                        return None, [_failed(f"The model wrote no summary ({reply.finish_reason}).")], usage
-                    summary, warnings = _checked(
-                        reply.text.strip(), f"{task}\n{original}", cut.summary_tokens
-                    )
-                    note = marked(earlier_messages(len(cut.dropped), summarised=True), summary, ref=ref)
-                note = self._summaries.keep(key, note, ref)
+            ref = self.store.put(original) if self.store else None
+            note = marked(earlier_messages(len(cut.dropped), summarised=False), ref=ref)
+            if model:
+                # An earlier summary goes in whole: it is all that is left of its messages.
+                recent = fitted(spoken, _MAX_PROMPT_TOKENS, task)
+                prompt = f"The task, which stays: {task}\n---\n{earlier}{recent}"
+                instructions = _INSTRUCTIONS.format(tokens=cut.summary_tokens * 3 // 4)
+                [reply] = yield [ask(model, instructions, prompt)]
+                if isinstance(reply, Exception):
+                    return "", [_failed(str(reply))], usage
+                usage = reply.usage
+                if not reply.text.strip() or reply.finish_reason not in ("stop", "length"):
+                    return "", [_failed(f"The model wrote no summary ({reply.finish_reason}).")], usage
+                summary, warnings = _checked(reply.text.strip(), f"{task}\n{original}", cut.summary_tokens)
+                note = marked(earlier_messages(len(cut.dropped), summarised=True), summary, ref=ref)
+            return summaries.keep(key, note, ref), warnings, usage
         except StoreError as error:
-            note = None
-            faults.append(error)
-        return note, warnings + [Notice("store-failed", str(fault)) for fault in faults[:1]], usage
+            summaries.faults.append(error)
+            return "", warnings, usage
 
-    def _overflow(self, transcript: Transcript, excess: int, binds: bool) -> tuple[Notice, ...]:
-        reply = takewhile(lambda view: view.role != "user", reversed(transcript.views))
-        is_waiting = binds and any(view.signed for view in reply)
-        cause = (
-            f"The request is still about {excess} tokens over its budget: the system prompt, the tools, the "
-            "task and the running exchange are never cut. StableCompressor with a store cuts large results."
+    def _overflow(self, request: Request, sent: Transcript, fixed_tokens: int) -> list[Notice]:
+        sizes = [self._size(view, request) for view in sent.views]
+        if (excess := fixed_tokens + sum(sizes) - self._budget) <= 0:
+            return []
+        fixed_tokens += sum(
+            size for size, view in zip(sizes, sent.views, strict=True) if view.role == "system"
         )
-        return (Notice("over-budget", cause), *[_WAITING] * is_waiting) if excess > 0 else ()
+        if fixed_tokens > self._budget:
+            cause = (
+                f"The system prompt and the tools alone take about {fixed_tokens} tokens, and a request may "
+                f"have {self._budget}. No history can fit: shorten them, or raise max_context_tokens."
+            )
+        else:
+            cause = (
+                f"The request is still about {excess} tokens over its budget. The system prompt, the tools "
+                "and the user's first and latest message are never cut, and leave too little room."
+            )
+        return [Notice("over-budget", cause)]
 
 
 def _failed(cause: str) -> Notice:
@@ -186,28 +257,29 @@ def _checked(summary: str, source: str, tokens: int) -> tuple[str, list[Notice]]
     return next((text for text in endings if count(text) <= tokens), summary), warnings
 
 
-def _as_text(transcript: Transcript, results: dict[int, list[str]], indices: Sequence[int]) -> list[str]:
+def _as_text(transcript: Transcript, results: list[_InFull], positions: Sequence[int]) -> list[str]:
+    answers = defaultdict(list)
+    for answer, texts, _ in results:
+        answers[answer.position].append("\n".join([f"Result of {answer.tool or 'a tool'}:", *texts]))
     lines: list[str] = []
-    for index in indices:
-        view = transcript.views[index]
-        lines += results.get(index, ())
+    for position in positions:
+        view = transcript.views[position]
+        lines += answers[position]
         if view.text:
             lines.append(f"{'Assistant' if view.role == 'assistant' else 'User'}: {view.text}")
         lines += [f"Call of {call.name}: {call.arguments}" for call in view.calls]
         if view.media:
-            lines.append(f"({view.media} attached images or files, not kept)")
+            lines.append(f"({len(view.media)} attached images or files, not kept)")
     return lines
 
 
-def _without(transcript: Transcript, dropped: Sequence[int], signed: Sequence[int], note: str) -> list[Any]:
+def _without(messages: list[Any], cut: Plan, signed: Sequence[int], note: Any) -> list[Any]:
     """`signed` hold thinking from before the cut. Later thinking was signed over the history as cut."""
-    gone, stale, messages = set(dropped), set(signed), []
-    for index, message in enumerate(transcript.messages):
-        if index == dropped[-1]:
-            messages.append(transcript.wire.user_message(note))
-        elif (
-            index not in gone
-            and (kept := without_thinking(message) if index in stale else message) is not None
-        ):
-            messages.append(kept)
-    return messages
+    gone, stale, kept = set(cut.dropped), set(signed), []
+    note_position = cut.cut_at - 1 if cut.quoted_tokens else cut.dropped[-1]
+    for position, message in enumerate(messages):
+        if position not in gone:
+            kept.append(without_thinking(message) if position in stale else message)
+        if position == note_position:
+            kept.append(note)
+    return [message for message in kept if message is not None]

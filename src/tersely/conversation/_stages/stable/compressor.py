@@ -10,9 +10,10 @@ from tersely.conversation._stage import RequestStage, StageResult, tool_names
 from tersely.conversation._stages.stable.rules import SMALLEST_BUDGET, Options
 from tersely.conversation._stages.stable.walk import Outcome, Walk
 from tersely.conversation._work import Work
-from tersely.store import Ledger, Store, require_store
+from tersely.store import Ledger, MemoryStore, Store, require_store
 
 _CACHE_BYTES = 128_000_000
+_THREAD_CACHE_BYTES = 20_000_000  # 100,000 calls
 _UNKNOWN_TOOL = Notice(
     "unknown-tool",
     "The provider keeps this conversation, so results do not name their tools and exclude_tools "
@@ -54,15 +55,25 @@ class StableCompressor(RequestStage):
         self.store = store
         self._options = Options(result_budget, dict(budgets), tool_names(exclude_tools), only_new, record)
         self._cache = Cache[Outcome](_CACHE_BYTES)
+        self._threads = Cache[bool](_THREAD_CACHE_BYTES)  # the IDs of the calls that were answered in one
+
+    def _draft(self) -> "StableCompressor":
+        """One that shrinks alike and keeps nothing, for text that has yet to be cleared of secrets."""
+        draft = StableCompressor(self.store and MemoryStore())
+        draft._options = self._options._replace(only_new=False, record=False)
+        return draft
 
     def _work(self, request: Request) -> Work[StageResult]:
         yield from ()  # it waits for no model
         transcript = request.transcript
+        if request.is_thread:
+            for answer in transcript.answers:
+                self._threads.add(answer.result.call_id.encode(errors="replace"), True)
         if self._options.excluded and request.is_continued:
             return StageResult(messages=transcript.edited([]), warnings=(_UNKNOWN_TOOL,))
         ledger = Ledger(self.store, next(iter(request.faults_of(self.store)), None)) if self.store else None
         while True:
-            walk = Walk(request, self._options, self._cache, ledger)
+            walk = Walk(request, self._options, self._cache, ledger, self._threads)
             edits = walk.edits()
             # A marker must not name an original that could not be saved.
             if ledger is None or ledger.write():
@@ -70,6 +81,9 @@ class StableCompressor(RequestStage):
         if ledger and ledger.failure:
             request.faults_of(self.store).append(ledger.failure)
         walk.keep()
+        for answer, texts in edits:
+            if texts != answer.result.texts:
+                request.originals[answer.result.call_id, *texts] = answer.result.texts
         return StageResult(
             messages=transcript.edited(edits),
             compression=tuple(walk.steps),

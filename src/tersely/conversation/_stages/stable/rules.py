@@ -6,9 +6,9 @@ from functools import cache, cached_property
 from typing import NamedTuple
 
 from tersely.content import EARLIEST_CUT
-from tersely.conversation._cache import digest
+from tersely.conversation._cache import Cache, digest
+from tersely.conversation._reads import can_do_without_numbers
 from tersely.conversation._request import Request
-from tersely.conversation._stages.stable.reads import can_do_without_numbers
 from tersely.conversation._stages.stable.records import key_of, places
 from tersely.conversation._transcript import Answer
 
@@ -67,26 +67,36 @@ class ListedResult(NamedTuple):
         return most_tokens > (self.rules.budget or EARLIEST_CUT)
 
 
-def list_results(request: Request, options: Options, *, has_store: bool) -> list[ListedResult]:
+def list_results(
+    request: Request, options: Options, threads: Cache[bool], *, has_store: bool
+) -> list[ListedResult]:
+    """threads: the IDs of the calls that were answered in one of Anthropic's threads."""
     transcript = request.transcript
     answers = transcript.answers
-    if request.is_thread:
-        # When Anthropic has lost a thread, its SDK sends the whole history again. The thinking in it is
-        # signed over each result as it was first sent, without its call, so the call may have no say.
-        answers = [answer._replace(call=None) for answer in answers]
-    elif request.tools is not None and request.can_expand:
+    # When Anthropic has lost a thread, or its SDK gives one up, the whole history is sent again. The thinking
+    # in it is signed over each result as it was first sent, without its call, so the call may have no say.
+    call_ids = (answer.result.call_id for answer in answers)
+    in_thread = (
+        {each for each in call_ids if threads.get(each.encode(errors="replace"))} if threads else set()
+    )
+    if request.is_thread or in_thread:
+        answers = [
+            answer._replace(call=None) if request.is_thread or answer.result.call_id in in_thread else answer
+            for answer in answers
+        ]
+    elif request.tools is not None and request.offers_expand:
         # Where the provider keeps the history, a result whose call is not here may be an expansion.
         answers = [answer for answer in answers if answer.call]
-    cuts, points = has_store and request.can_expand, not (request.drops_results or request.is_thread)
 
     @cache
-    def rules_for(tool: str, is_for_code: bool, drops_numbers: bool) -> Rules:
+    def rules_for(tool: str, is_for_code: bool, drops_numbers: bool, is_in_thread: bool) -> Rules:
         parsed = request.toolbox.parsed
         is_parsed = tool in parsed if tool else bool(parsed)  # without its call, it may be any tool's
+        is_excluded = bool(options.excluded) if is_in_thread else tool in options.excluded
+        cuts = has_store and request.can_expand and not is_in_thread
+        points = not (request.drops_results or transcript.wire.drops_results or is_in_thread)
         budget = options.tool_budgets.get(tool, options.budget) if cuts else None
-        return Rules(
-            cuts, points, budget, is_for_code or is_parsed or tool in options.excluded, drops_numbers
-        )
+        return Rules(cuts, points, budget, is_for_code or is_parsed or is_excluded, drops_numbers)
 
     replies = (
         index
@@ -99,7 +109,9 @@ def list_results(request: Request, options: Options, *, has_store: bool) -> list
         ListedResult(
             each,
             place,
-            rules_for(each.call.name if each.call else "", each.is_for_code, drops),
+            rules_for(
+                each.tool, each.is_for_code, drops, request.is_thread or each.result.call_id in in_thread
+            ),
             each.position < last_reply,
         )
         for each, place, drops in zip(

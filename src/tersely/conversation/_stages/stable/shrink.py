@@ -11,13 +11,13 @@ from typing import NamedTuple
 from tersely import _markers
 from tersely._errors import InputError
 from tersely._report import Notice, Step
-from tersely._tokens import Tokenizer
+from tersely._tokens import Tokenizer, fair_share
 from tersely.content import Compressed, ParsedText, drop_most_numbers, has_notation
 from tersely.conversation._cache import digest
 from tersely.conversation._expand_tool import is_expand_call, ref_asked_for
 from tersely.conversation._pointers.lines import with_pointers
 from tersely.conversation._pointers.sources import ShownResults, ShownText
-from tersely.conversation._stages.stable.reads import files_read_by
+from tersely.conversation._reads import files_read_by
 from tersely.conversation._stages.stable.records import Sent
 from tersely.conversation._stages.stable.rules import SMALLEST_BUDGET, Rules
 from tersely.conversation._wire.base import Call
@@ -55,7 +55,7 @@ class ResultShrinker:
         self, texts: Sequence[str], options: ShrinkOptions
     ) -> tuple[list[Sent], list[ShownText], list[Notice]]:
         if options.rules.budget and len(texts) > 1:
-            share = _share(Tokenizer().count_each(texts), options.rules.budget)
+            share = max(fair_share(Tokenizer().count_each(texts), options.rules.budget), SMALLEST_BUDGET)
             options = options._replace(rules=replace(options.rules, budget=share))
         parts, shown, self._warnings = [], [], []
         for text in texts:
@@ -111,15 +111,6 @@ def _is_our_output(text: str, options: ShrinkOptions) -> bool:
     if _markers.is_summary(text) or _markers.may_point(text) or _markers.ref_in(text[-_LAST_LINES:]):
         return _markers.has_marker(text)
     return not options.is_fresh and has_notation(text)
-
-
-def _share(sizes: Sequence[int], budget: int) -> int:
-    """The budget for each text of a result: small texts stay whole, and large ones share the rest."""
-    for done, size in enumerate(sorted(sizes)):
-        if size > (share := budget // (len(sizes) - done)):
-            return max(share, SMALLEST_BUDGET)
-        budget -= size
-    return max(*sizes, SMALLEST_BUDGET)
 
 
 class _LastTime(NamedTuple):

@@ -10,7 +10,7 @@ from tersely._report import Notice, Step
 from tersely.conversation._cache import Cache, digest
 from tersely.conversation._pointers.sources import ShownResults, ShownText
 from tersely.conversation._request import Request
-from tersely.conversation._stages.stable.records import Record, Sent, key_of, load
+from tersely.conversation._stages.stable.records import Record, Sent, key_of, key_of_opening, load, saved_at
 from tersely.conversation._stages.stable.rules import ListedResult, Options, Rules, list_results
 from tersely.conversation._stages.stable.shrink import ResultShrinker, ShrinkOptions
 from tersely.conversation._transcript import Answer, Queries
@@ -18,13 +18,16 @@ from tersely.conversation._wire.base import as_json
 from tersely.store import Ledger
 
 _RENEWAL_SECONDS = 3600
+_MOST_VARIANTS = 32  # of one result, as when many conversations make the same calls under the same IDs
+_ECHO = "sent"  # the variant that says: this text is what a result was sent as
 _NO_EXPAND_TOOL = Notice(
     "cannot-expand",
     "Earlier results were cut, and this request lacks the expand tool. They stay as they were sent.",
 )
 _POINTERS_AT_RISK = Notice(
     "pointers-at-risk",
-    "The provider may now drop results that earlier pointers name. The pointers stay as they were sent.",
+    "The provider has dropped, or may drop, results that earlier pointers name. The pointers stay as they "
+    "were sent, and a call that the model repeats is answered in full.",
 )
 
 
@@ -52,12 +55,14 @@ class Situation(NamedTuple):
     after: str
     rules: Rules
     system: Callable[[], str]
+    offers_expand: bool
+    is_kept_turn: bool  # the provider compacted what came before, and has signed over this as it was sent
 
     def allows(self, record: Record) -> bool:
-        if record.has_pointers and record.after != self.after:
+        if record.has_pointers and record.after != self.after and not self.is_kept_turn:
             return False  # they may name lines that are not here
         # With another system prompt it is another conversation, or one whose cache is lost just now.
-        return not record.is_cut or self.rules.cuts or record.system == self.system()
+        return not record.is_cut or self.offers_expand or record.system == self.system()
 
     def likeliest(self, records: Iterable[tuple[str, Record]]) -> tuple[str, Record] | None:
         """The record that this very conversation most likely made, with its name."""
@@ -77,6 +82,7 @@ class Walk:
         options: Options,
         cache: Cache[Outcome],
         ledger: Ledger | None,
+        threads: Cache[bool],
     ) -> None:
         self.steps: list[Step] = []
         self._warnings: list[Notice] = []
@@ -85,12 +91,16 @@ class Walk:
         self._options = options
         self._cache = cache
         self._ledger = ledger
-        self._results = list_results(request, options, has_store=ledger is not None)
+        self._results = list_results(request, options, threads, has_store=ledger is not None)
         self._records: dict[str, dict[str, bytes]] | None = None  # read at the first result not in the cache
         self._cached: list[tuple[ListedResult, Outcome]] = []
-        self._new: list[tuple[bytes, bytes, Outcome]] = []
+        self._new: list[tuple[list[bytes], Outcome]] = []  # each with its keys in the cache
         self._renewed: list[tuple[Outcome, Record]] = []
         self._has_guessed = False
+        self._is_on_record = False  # the store knows an earlier request of this conversation
+        self._began_in_outage = False  # an earlier result was first sent during the outage that still lasts
+        self._follows_compaction = False
+        self._offers_expand = ledger is not None and request.offers_expand
         self._now = time.time()
         self._forget()
 
@@ -102,6 +112,7 @@ class Walk:
             while restarts and restarts[-1] < result.answer.position:
                 restarts.pop()
                 self._forget()
+                self._follows_compaction = number == 0
             outcome = self._outcome(number, result)
             self._note(result, outcome)
             edits.append((result.answer, outcome.texts))
@@ -110,9 +121,9 @@ class Walk:
 
     def keep(self) -> None:
         """Cache the outcomes, now that they are saved."""
-        for key, any_variant, outcome in self._new:
-            if self._is_recording:
-                self._cache.replace(any_variant, outcome)  # its size is charged to the entry below
+        for (key, *other_keys), outcome in self._new:
+            for other in other_keys:
+                self._cache.replace(other, outcome)  # its size is charged to the entry below
             self._cache.replace(key, outcome, sum(shown.weight for shown in outcome.shown))
         for outcome, record in self._renewed:
             outcome.record = record
@@ -143,10 +154,14 @@ class Walk:
         if cached and not cached.is_inherited:
             return self._reused(result, cached)
         variant = self._variant(result, rules, query)
-        here = Situation(variant, self._history.hex(), rules, lambda: self._system)
+        is_kept_turn = self._follows_compaction and result.is_answered
+        here = Situation(
+            variant, self._history.hex(), rules, lambda: self._system, self._offers_expand, is_kept_turn
+        )
         if cached and result.is_answered and here.allows(cached.record):
             return self._reused(result, cached)
         any_variant = result.key.encode() + self._history
+        any_history = digest(answer.result.call_id, *result.call_words, *answer.result.texts)
         if found := here.likeliest(self._recorded(number, result, variant)):
             outcome = self._followed(result, *found)
             outcome.is_inherited = outcome.variant != variant
@@ -156,10 +171,12 @@ class Walk:
             and here.allows(cached.record)
         ):
             return self._reused(result, cached)
+        elif is_kept_turn and (cached := self._cache.get(any_history)) and here.allows(cached.record):
+            outcome = self._followed(result, cached.variant, cached.record)
         else:
             outcome = self._worked_out(result, query)
         if found or not self._failure:
-            self._new.append((key, any_variant, outcome))
+            self._new.append(([key, any_history, *[any_variant] * self._is_recording], outcome))
         return outcome
 
     def _reused(self, result: ListedResult, outcome: Outcome) -> Outcome:
@@ -177,31 +194,60 @@ class Walk:
 
     def _recorded(self, number: int, result: ListedResult, variant: str) -> Iterator[tuple[str, Record]]:
         """A new result may follow only this very variant. An answered one may follow any."""
-        if not self._ledger or not self._is_recording:
-            return
-        if self._records is None:
+        variants = self._read_store(number).get(result.key, {})
+        # Opening a record takes time, and the one of this very variant would be chosen in any case.
+        for names in ([variant], list(variants) if result.is_answered else [_ECHO]):
+            texts = result.answer.result.texts
+            loaded = ((name, load(variants[name], result.place, texts)) for name in names if name in variants)
+            if found := [(name, record) for name, record in loaded if record]:
+                yield from found
+                return
+
+    def _read_store(self, number: int) -> dict[str, dict[str, bytes]]:
+        """The request's one read: the records from this result on, and which originals are still there."""
+        if self._records is not None or not (ledger := self._ledger):
+            return self._records or {}
+        keys = []
+        if self._is_recording:
             # If the oldest of the cached records is still there, no other has been pruned.
-            oldest = [cached for cached, _ in sorted(self._cached, key=lambda pair: pair[1].record.saved)[:1]]
-            self._records = self._ledger.read([each.key for each in (*oldest, *self._results[number:])])
-            if oldest and oldest[0].key not in self._records and not self._failure:
-                self._ledger.pruned_at = self._now
-        for name, data in self._records.get(result.key, {}).items():
-            if (result.is_answered or name == variant) and (record := load(data, result.answer.result.texts)):
-                yield name, record
+            oldest = min(self._cached, key=lambda pair: pair[1].record.saved, default=None)
+            first = oldest[0].key if oldest else key_of_opening(self._transcript)
+            keys = [first, *(each.key for each in self._results[number:])]
+        refs = self._refs_in_use()
+        self._records = ledger.read(keys, refs) if keys or refs else {}
+        if keys:
+            self._is_on_record = ledger.has_record(keys[0])
+            if self._cached and keys[0] not in self._records and not self._failure:
+                ledger.pruned_at = self._now
+        return self._records
+
+    def _refs_in_use(self) -> set[str]:
+        """Those that came with the request, and those of the cuts that were taken from the cache."""
+        parts = (part for _, outcome in self._cached for part in outcome.record.parts)
+        return self._transcript.refs() | {part.ref for part in parts if part.ref}
 
     def _followed(self, result: ListedResult, variant: str, record: Record) -> Outcome:
         shown = [self._earlier.show(part.text, result.answer.visible_call) for part in record.parts]
         outcome = self._outcome_of(result, record, variant, shown, [])
-        if record.is_cut or self._is_stale(outcome):  # a store may lose an original without its record
-            self._save(result, outcome)
+        if self._ledger:
+            self._is_on_record |= self._ledger.has_record(result.key)
+            self._began_in_outage |= self._ledger.is_waiting(result.key)
+            is_plain = not saved_at((self._records or {}).get(result.key, {}).get(variant, b""))
+            # A store may lose an original without its record.
+            if record.is_cut or is_plain or self._is_stale(outcome):
+                self._save(result, outcome)
         return outcome
 
     def _worked_out(self, result: ListedResult, query: str) -> Outcome:
         answer, rules = result.answer, result.rules
-        # Without its record, an answered result is taken to have been cut as it would be now.
-        is_guess = self._record_is_unreachable(result)
+        # While its record cannot be read, an answered result is taken to have been cut as it would be now.
+        is_guess = self._record_is_unreachable(result) and not self._began_in_outage
         self._has_guessed |= is_guess
-        if self._failure and not is_guess:
+        # If the store knows the conversation but not this result, another replica sent it during an outage.
+        was_sent_in_outage = (
+            result.is_answered and self._is_on_record and result.key not in (self._records or {})
+        )
+        if (self._failure and not is_guess) or was_sent_in_outage:
             rules, query = rules.without_cuts(), ""
         options = ShrinkOptions(
             answer.visible_call, rules, query, is_fresh=self._is_recording and not result.is_answered
@@ -235,22 +281,33 @@ class Walk:
         self.steps += outcome.steps
         self._warnings += outcome.warnings
         if record.rules != result.rules.name:
-            if record.is_cut and not result.rules.cuts:
+            if record.is_cut and not self._offers_expand:
                 self._warnings.append(_NO_EXPAND_TOOL)
             if record.has_pointers and not result.rules.points:
                 self._warnings.append(_POINTERS_AT_RISK)
+        if self._follows_compaction and record.has_pointers and not any(s.targets for s in outcome.shown):
+            self._warnings.append(_POINTERS_AT_RISK)
 
     def _renew(self) -> None:
-        if self._ledger and not self._failure:
-            for result, outcome in self._cached:
-                if self._is_stale(outcome):
-                    self._save(result, outcome)
-                elif self._new and self._system_of(result, outcome.record) != outcome.record.system:
-                    self._record(result, outcome, outcome.record.saved)  # this request writes in any case
+        """Renew every original that the request names, and save again what the store has lost."""
+        if not (ledger := self._ledger):
+            return
+        if self._records is None and self._refs_in_use():
+            self._read_store(len(self._results))
+        if self._is_recording and not self._results and self._request.can_expand and self._transcript.views:
+            ledger.record(key_of_opening(self._transcript), _ECHO, b"{}")
+        if self._failure:
+            return
+        for result, outcome in self._cached:
+            is_lost = any(part.ref and not ledger.holds(part.ref) for part in outcome.record.parts)
+            if is_lost or self._is_stale(outcome):
+                self._save(result, outcome)
+            elif self._new and self._system_of(outcome.record) != outcome.record.system:
+                self._record(result, outcome, outcome.record.saved)  # this request writes in any case
 
-    def _system_of(self, result: ListedResult, record: Record) -> str:
+    def _system_of(self, record: Record) -> str:
         """A cut belongs to the system prompt that it was last sent with, since that may change."""
-        return self._system if result.rules.cuts and record.is_cut else record.system
+        return self._system if self._offers_expand and record.is_cut else record.system
 
     def _is_stale(self, outcome: Outcome) -> bool:
         assert self._ledger
@@ -267,15 +324,20 @@ class Walk:
     def _record(self, result: ListedResult, outcome: Outcome, saved: float) -> None:
         ledger, texts = self._ledger, result.answer.result.texts
         assert ledger
-        record = outcome.record._replace(saved=saved, system=self._system_of(result, outcome.record))
+        record = outcome.record._replace(saved=saved, system=self._system_of(outcome.record))
         if not ledger.failure:
             self._renewed.append((outcome, record))
         if self._is_recording:
-            ledger.record(result.key, outcome.variant, record.dump())
+            ledger.record(result.key, outcome.variant, record.dump(result.place, texts))
+            variants = (self._records or {}).get(result.key, {})
+            for name in sorted(
+                variants.keys() - {outcome.variant}, key=lambda name: -saved_at(variants[name])
+            )[_MOST_VARIANTS - 1 :]:
+                ledger.record(result.key, name, b"")
             if (sent := tuple(part.text for part in record.parts)) != texts:
                 # For a caller who keeps the returned history: no later release is to touch this text.
                 echo = record._replace(parts=tuple(map(Sent, sent)))
-                ledger.record(key_of(result.place, sent), outcome.variant, echo.dump())
+                ledger.record(key_of(result.place, sent), _ECHO, echo.dump(result.place, sent))
 
     @property
     def _is_recording(self) -> bool:

@@ -1,6 +1,6 @@
 """Fit the weights of the model that scores lines of output, from a folder of labelled logs.
 
-    uv run --with scikit-learn python benchmarks/fit.py LOGS [--write]
+    uv run --with scikit-learn python benchmarks/fit.py LOGS [--weight SET WEIGHT] [--write]
 
 LOGS has a folder for each project. Beside each NAME.log, NAME.why holds the lines that say why it failed,
 or a part of each, one a line. It prints how often a cut shows them all, each log cut with weights that were
@@ -25,7 +25,6 @@ from tersely.content._normalize.terminal import normalize
 
 FOLDS = 5
 BUDGETS = (1000, 2000)
-MOST_LINES_PER_LABEL = 3  # a label that many lines hold, such as a file's name, says little about each
 
 
 def squeezed(text):
@@ -33,9 +32,10 @@ def squeezed(text):
 
 
 class Log:
-    def __init__(self, path):
+    def __init__(self, path, weights):
         self.fold = zlib.crc32(path.parent.name.encode()) % FOLDS
         self.set = path.parent.name.partition("--")[0] if "--" in path.parent.name else "all"
+        self.weight = weights.get(self.set, 1.0)
         self.text = path.read_bytes().decode()
         self.why = list(filter(None, map(squeezed, path.with_suffix(".why").read_text().splitlines())))
         units = line_units(normalize(self.text))
@@ -52,12 +52,15 @@ class Log:
                 for index, line in enumerate(lines)
                 if label == line or (len(label) > 8 and label in line)
             ]
-            self.labels[holders[-MOST_LINES_PER_LABEL:]] = True
+            self.labels[holders] = True
 
 
 def fit(logs):
-    """Every log counts alike, however long it is and however many of its lines are labelled."""
-    weights = [np.where(log.labels, 20 / max(1, log.labels.sum()), 100 / len(log.labels)) for log in logs]
+    """Every log of a set counts alike, however long it is and however many of its lines are labelled."""
+    weights = [
+        log.weight * np.where(log.labels, 20 / max(1, log.labels.sum()), 100 / len(log.labels))
+        for log in logs
+    ]
     fitted = LogisticRegression(C=0.3, max_iter=1000).fit(
         np.vstack([log.cues for log in logs]),
         np.concatenate([log.labels for log in logs]),
@@ -106,12 +109,16 @@ def main():
     )
     parser.add_argument("logs", type=Path, help="folders named SET--PROJECT are reported by set")
     parser.add_argument("--write", action="store_true")
+    parser.add_argument("--weight", nargs=2, action="append", default=[], metavar=("SET", "WEIGHT"))
     options = parser.parse_args()
-    logs = [Log(path) for path in sorted(options.logs.glob("*/*.log"))]
-    if not options.write:
-        report(logs)
+    logs = [
+        Log(path, {name: float(weight) for name, weight in options.weight})
+        for path in sorted(options.logs.glob("*/*.log"))
+    ]
     if options.write:
         write(fit(logs))
+    else:
+        report(logs)
 
 
 if __name__ == "__main__":

@@ -119,7 +119,8 @@ def test_an_expansion_counts_against_the_tool_that_was_cut(upstream):
     assert tools["notes"]["tokens_saved"] == gross - tools["notes"]["expanded_tokens"]
     assert proxy.saving.tokens_saved == sum(row["tokens_saved"] for row in tools.values())
     # The two requests that only carried an expansion would not have been made.
-    assert proxy.saving.cached_before == play(upstream, growing(calls[:-2])).saving.cached_before
+    key = ("", 0, stats.WITHOUT_US, "cached")
+    assert proxy.saving.bill[key] == play(upstream, growing(calls[:-2])).saving.bill[key]
 
 
 def test_the_expansion_of_anothers_cut_is_left_to_them(upstream):
@@ -145,7 +146,9 @@ def test_the_bill_is_the_one_that_replay_estimates(upstream, tmp_path):
 def test_a_request_that_is_repeated_brings_no_new_cut(upstream):
     saving = play(upstream, [history(CALLS[1])] * 2).saving
     assert (saving.requests, saving.results, saving.cuts) == (2, 1, 1)
-    assert saving.cached_after == saving.fresh_after
+    assert (
+        saving.bill["", 0, "Results of notes", "cached"] == saving.bill["", 0, "Results of notes", "written"]
+    )
 
 
 def test_refused_requests_and_token_counts_save_nothing(upstream):
@@ -204,9 +207,9 @@ def test_writers_at_the_same_time_add_up():
 
 def test_the_tables():
     whole = stats.Counts(requests=40, tokens_before=900_000, tokens_after=810_000)
-    whole += stats.Counts(
-        cached_before=850_000, fresh_before=50_000, cached_after=767_000, fresh_after=43_000
-    )
+    amounts = {stats.WITHOUT_US: (850_000, 50_000), "Results of Bash": (767_000, 43_000)}
+    for name, (cached, written) in amounts.items():
+        whole.bill |= {("", 0, name, "cached"): cached, ("", 0, name, "written"): written}
     bash = stats.Counts(results=31, tokens_before=400_000, tokens_after=310_000, cuts=4, cuts_expanded=1)
     stats.record("launch", {stats.WHOLE_REQUESTS: whole, "Bash": bash})
     stats.record_result("run", "make\x1b[2J", 5000, 2000, "r123456789012345")

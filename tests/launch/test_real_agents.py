@@ -11,6 +11,7 @@ from pathlib import Path
 
 import pytest
 from support.coding_agents import AGENTS, ANSWERS, URL, Machine, why_not
+from support.histories import many_tools
 from support.providers import Turn
 
 pytestmark = [pytest.mark.slow]
@@ -313,6 +314,61 @@ def log_in_to_chatgpt(machine):
     now = datetime.now(UTC).isoformat()
     machine.write("~/.codex/auth.json", {"auth_mode": "chatgpt", "tokens": tokens, "last_refresh": now})
     del machine.env["CODEX_API_KEY"]
+
+
+@only("claude")
+@pytest.mark.parametrize("name", ["CLAUDE_CODE_USE_ANTHROPIC_GOOGLE_CLOUD", "CLAUDE_CODE_USE_GATEWAY"])
+def test_claude_code_reaches_a_cloud_or_a_gateway_as_without_us(agent, machine, name):
+    machine.env |= {
+        name: "1",
+        "CLAUDE_CODE_SKIP_ANTHROPIC_GOOGLE_CLOUD_AUTH": "1",
+        "ANTHROPIC_AUTH_TOKEN": "dummy",
+    }
+    machine.env |= dict.fromkeys(
+        ["ANTHROPIC_BASE_URL", "ANTHROPIC_GOOGLE_CLOUD_BASE_URL"], "https://gateway.example"
+    )
+    machine.env |= dict.fromkeys(
+        ["ANTHROPIC_GOOGLE_CLOUD_PROJECT", "ANTHROPIC_GOOGLE_CLOUD_WORKSPACE_ID"], "test"
+    )
+    without, run = (machine.run(command(agent), script(agent)) for command in (alone, launched))
+    assert f"With {name}, Claude Code signs in" in run.err
+    assert [request.url for request in run.requests] == [request.url for request in without.requests] != []
+
+
+@pytest.mark.parametrize("agent", ["gemini", "opencode"], indirect=True)
+def test_tools_on_demand_in_an_agent_that_sends_every_definition(agent, machine):
+    catalog = [
+        str(Path(__file__).parents[1] / "support/catalog_server.py"),
+        str(machine.write("t.json", many_tools(300))),
+    ]
+    config = machine.write(
+        "servers.json", {"mcpServers": {"crm": {"command": sys.executable, "args": catalog}}}
+    )
+    command = [*TERSELY, "mcp", "--config", str(config), "--on-demand"]
+    if agent.name == "gemini":
+        agent.set_up(machine, mcpServers={"all": {"command": command[0], "args": command[1:], "trust": True}})
+    else:
+        machine.write("opencode.json", {"mcp": {"all": {"type": "local", "command": command}}})
+    prefix = "mcp_all_tersely_" if agent.name == "gemini" else "all_tersely_"
+    calls = [
+        (prefix + "describe_tools", {"query": "fetch a parcel"}),
+        (prefix + "call_read_only_tool", {"name": "crm__get_parcel_8", "arguments": {"id": 5}}),
+    ]
+
+    def reply(body):
+        return (
+            Turn(calls=calls[len(agent.results(body)) :][:1])
+            if agent.tools(body) and len(agent.results(body)) < 2
+            else Turn("Done.")
+        )
+
+    bodies = [
+        request.body for request in machine.run(alone(agent), reply).requests if agent.tools(request.body)
+    ]
+    described, answered = agent.results(bodies[-1])
+    assert "crm__get_parcel_" in described and 'get_parcel_8 got {"id": 5}' in answered
+    listed = {json.dumps(agent.tools(body)) for body in bodies}
+    assert len(listed) == 1 and all(f"crm__{tool['name']}:" in str(listed) for tool in many_tools(300))
 
 
 @only("codex")

@@ -138,3 +138,23 @@ def png(width, height):
         + chunk(b"IDAT", zlib.compress(bytes((width + 1) * height)))
         + chunk(b"IEND", b"")
     )
+
+
+def many_tools(count):
+    """MCP definitions of about 200 tokens each. Every other one only reads."""
+    things = ("invoice", "ticket", "branch", "meeting", "parcel", "sensor")
+    return [
+        {
+            "name": f"{('get', 'delete')[n % 2]}_{things[n // 2 % 6]}_{n}",
+            "description": f"{('Fetch', 'Remove')[n % 2]} one {things[n // 2 % 6]} by its ID. {notes(8, n)}",
+            "inputSchema": {
+                "$schema": "http://json-schema.org/draft-07/schema#",
+                "type": "object",
+                "properties": {"id": {"type": "integer", "title": "Id"}, "title": {"$ref": "#/$defs/Used"}},
+                "required": ["id"],
+                "$defs": {"Used": {"type": "string"}, "Unused": {"type": "null"}},
+            },
+            "annotations": {"readOnlyHint": n % 2 == 0},
+        }
+        for n in range(count)
+    ]

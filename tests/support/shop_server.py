@@ -104,5 +104,23 @@ def review(topic: str) -> str:
     return f"Review {topic}: {json.dumps(ORDERS, indent=2)}"
 
 
+def serve_over_http(port):
+    import uvicorn
+    from starlette.responses import Response
+
+    inner = server.streamable_http_app()
+
+    async def with_key(scope, receive, send):
+        is_refused = (
+            scope["type"] == "http" and (b"authorization", b"Bearer open-sesame") not in scope["headers"]
+        )
+        await (Response(status_code=401) if is_refused else inner)(scope, receive, send)
+
+    uvicorn.run(with_key, host="127.0.0.1", port=port, log_level="critical")
+
+
 if __name__ == "__main__":
-    server.run()
+    if port := os.environ.get("SHOP_PORT"):
+        serve_over_http(int(port))
+    else:
+        server.run()

@@ -22,6 +22,7 @@ from tersely.conversation import (
     CompressionManager,
     Stage,
     Task,
+    ToolDeferral,
     Transcript,
     Work,
     arun_work,
@@ -66,6 +67,7 @@ class Agent:
         context_compactor: Stage | None = None,
         loop_hooks: LoopHooks | None = None,
         max_tool_roundtrips: int = 10,
+        defer_tools: bool = False,
     ) -> None:
         require_model(model)
         require_int("max_tool_roundtrips", max_tool_roundtrips)
@@ -74,6 +76,7 @@ class Agent:
             ("tools", tools, list if not isinstance(tools, tuple) else tuple),
             ("instructions", instructions or "", str),
             ("compress_tool_results", compress_tool_results, bool),
+            ("defer_tools", defer_tools, bool),
             ("loop_hooks", loop_hooks or LoopHooks(), LoopHooks),
         ):
             if not isinstance(value, kind):
@@ -96,13 +99,16 @@ class Agent:
         self._max_tool_roundtrips = max_tool_roundtrips
         self._stages = [stage for stage in stages.values() if stage is not None]
         self._originals = Originals()
-        stores = Stages(self._stages, model, MemoryStore()).stores
+        stores = Stages(self._stages, model, own_store := MemoryStore()).stores
         self._tools: dict[str, Tool] = {}
         # The expand tool is offered from the start: adding it later would void the cache and signatures.
         for tool in [*map(tool_from, tools), *([expand_tool(stores)] if stores else [])]:
             if self._tools.setdefault(tool.name, tool) is not tool:
                 raise ConfigError(f"Two tools are named {tool.name}.")
         wire = wire_named(model.provider)
+        self._deferral = ToolDeferral(
+            next((s for s in stores if s is not own_store), None), is_on=defer_tools
+        )
         self._definitions = [wire.tool_definition(*tool[:3]) for tool in self._tools.values()]
 
     def run(self, prompt: str | list[Any], *, history: Sequence[Any] = ()) -> AgentResult:
@@ -122,11 +128,14 @@ class Agent:
         usage = Usage()
         for roundtrip in range(self._max_tool_roundtrips):
             hook = hooks.before_llm_call and partial(self._before_llm_call, roundtrip=roundtrip)
-            history, sent = yield from stages.prepare(history, self._definitions, hook)
-            reply = yield from self._complete(sent)
+            definitions = self._definitions_for(history)
+            history, sent = yield from stages.prepare(history, definitions, hook)
+            reply = yield from self._complete(sent, definitions)
             usage += reply.usage
             finish_reason, said = reply.finish_reason, reply.items or (reply.message,)
-            calls = [call for message in said for call in read_message(message)[0].calls]
+            # The provider has run its own tools, such as the search for deferred ones.
+            ours = (message for message in said if message.get("type") in (None, "function_call"))
+            calls = [call for message in ours for call in read_message(message)[0].calls]
             added = list(said) if calls or reply.text else []  # an empty message would be refused later
             yield from _hook(hooks.after_llm_call, reply, roundtrip)
             if calls:
@@ -177,8 +186,12 @@ class Agent:
         # A copy, since hooks may change messages in place.
         return copy.deepcopy([*system, *history, {"role": "user", "content": prompt}])
 
-    def _complete(self, messages: list[Any]) -> Work[Reply]:
-        model, tools = self._model, self._definitions
+    def _definitions_for(self, history: list[Any]) -> list[Any]:
+        body = {"messages": history, "tools": self._definitions}
+        return list(self._deferral.apply(body, self._model.provider, self._model.name)["tools"])
+
+    def _complete(self, messages: list[Any], tools: list[Any]) -> Work[Reply]:
+        model = self._model
         [reply] = yield [
             Task(
                 partial(model.complete, messages, tools=tools),

@@ -1,6 +1,8 @@
 import logging
+import os
 import sys
 from functools import partial
+from pathlib import Path
 
 import click
 
@@ -10,9 +12,26 @@ from tersely.integrations import settings
 from tersely.integrations.originals import Originals
 from tersely.store import Store
 
+_CONFIGS = "TERSELY_MCP_CONFIGS"  # those that the processes above this one serve
+
 
 @click.command(context_settings={"allow_interspersed_args": False})
 @click.argument("command", nargs=-1)
+@click.option(
+    "--config",
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="Stand in front of every server in this mcpServers file.",
+)
+@click.option(
+    "--on-demand", is_flag=True, help="With --config, list an index in place of the tools' definitions."
+)
+@click.option(
+    "--start-seconds",
+    default=25,
+    type=click.FloatRange(0),
+    show_default=True,
+    help="With --config, the longest wait for the servers to start.",
+)
 @result_budget_option
 @exclude_tools_option
 @click.option("--lossless", is_flag=True, help="Never cut, and add no expand tool.")
@@ -29,6 +48,9 @@ from tersely.store import Store
 @store_options
 def mcp(
     command: tuple[str, ...],
+    config: Path | None,
+    on_demand: bool,
+    start_seconds: float,
     result_budget: int | None,
     lossless: bool,
     exclude_tools: tuple[str, ...],
@@ -40,21 +62,40 @@ def mcp(
 ) -> None:
     """Stand in front of the MCP server COMMAND and compress its tool results.
 
-    The expand tool is added, and everything else is forwarded. Without a COMMAND, only the expand tool
-    is served. Put -- before the COMMAND.
+    The expand tool is added, and everything else is forwarded. Put -- before the COMMAND, or give --config
+    in its place. With neither, only the expand tool is served.
     """
     from tersely.conversation import StableCompressor
-    from tersely.integrations.mcp import Expander, Results, Session, relay, serve_alone
+    from tersely.integrations.mcp import Expander, Gateway, Results, Session, read_config, relay, serve_alone
 
     logging.basicConfig(format="tersely: %(message)s")
-    expander = Expander(Originals(store, location_of(store)), prefix)
-    if not command:
+    if config and command:
+        raise click.UsageError("Give either --config or a COMMAND, not both.")
+    if on_demand and not config:
+        raise click.UsageError("--on-demand needs --config.")
+    expander = Expander(Originals(store, location_of(store)), prefix, [str(config)] if config else command)
+
+    def serve(results: Results | None, expander: Expander | None) -> None:
+        if not config:
+            sys.exit(relay(command, Session(results, expander)))
+        entries = read_config(config)
+        # A host's own file also names the command that starts us.
+        if (path := str(config.resolve())) in (above := os.environ.get(_CONFIGS, "")).split(os.pathsep):
+            entries, expander = [], None
+        os.environ[_CONFIGS] = above + os.pathsep + path
+        is_on_demand = on_demand and bool(entries) and not settings.is_off()
+        Gateway(
+            entries, Session(results, None), expander, on_demand=is_on_demand, start_seconds=start_seconds
+        ).serve()
+
+    if not command and not config:
         if lossless:
             raise click.UsageError("--lossless needs a COMMAND: without one, only the expand tool is served.")
         serve_alone(expander)  # also when we are off, so that earlier cuts can still be undone
         return
     if settings.is_off():
-        sys.exit(relay(command, Session(None, None)))
+        serve(None, None)
+        return
     chosen = settings.load(result_budget=result_budget, exclude_tools=exclude_tools)
     stage = StableCompressor(
         None if lossless else store,
@@ -64,7 +105,7 @@ def mcp(
     )
     show = partial(_show, verbose=verbose)
     results = Results(stage, show, exclude_tools=chosen.exclude_tools, keep_structured=keep_structured)
-    sys.exit(relay(command, Session(None if keep_parseable else results, None if lossless else expander)))
+    serve(None if keep_parseable else results, None if lossless else expander)
 
 
 def _show(report: Report, *, verbose: bool) -> None:

@@ -10,7 +10,7 @@ from click.core import ParameterSource
 from tersely._errors import ConfigError
 from tersely.cli._options import exclude_tools_option, result_budget_option, store_options
 from tersely.integrations import settings
-from tersely.store import Store
+from tersely.store import BoundedStore, Store
 
 
 @click.command(context_settings={"show_default": True})
@@ -40,6 +40,16 @@ from tersely.store import Store
 )
 @click.option("--use-env-proxy", is_flag=True, help="Reach the upstream as HTTPS_PROXY and NO_PROXY say.")
 @click.option("--no-disk", is_flag=True, help="Keep nothing on disk: no store, so no cuts, and no stats.")
+@click.option("--cache", is_flag=True, help="Add the cache marks that Anthropic and Bedrock need.")
+@click.option("--defer-tools", is_flag=True, help="Have the provider load many tool definitions on demand.")
+@click.option("--shadow", is_flag=True, help="Send everything unchanged, and count what would be saved.")
+@click.option(
+    "--holdout",
+    default=0.0,
+    type=click.FloatRange(0, 1),
+    metavar="SHARE",
+    help="Leave this share of the conversations alone, for `tersely stats` to compare.",
+)
 @store_options
 def proxy(
     upstream: str,
@@ -53,12 +63,16 @@ def proxy(
     stage: str | None,
     use_env_proxy: bool,
     no_disk: bool,
+    cache: bool,
+    defer_tools: bool,
+    shadow: bool,
+    holdout: float,
     store: Store,
 ) -> None:
     """Compress the tool results in requests on their way to a provider.
 
     Point a client's base URL here. The request's path is appended to the upstream's. Nothing is lost
-    unless the request offers the expand tool. The store keeps the text of every result that was changed.
+    unless the request offers the expand tool.
 
     The health check is /_tersely/health, and Prometheus metrics are at /_tersely/metrics.
     """
@@ -71,7 +85,10 @@ def proxy(
     elif not settings.is_off():
         chosen = settings.load(result_budget=result_budget, exclude_tools=exclude_tools)
     if no_disk:
-        _refuse("--no-disk", "store", "result_budget")
+        _refuse("--no-disk", "store", "result_budget", "holdout")
+    if shadow:
+        _refuse("--shadow", "holdout")
+        store = BoundedStore()  # nothing is sent smaller, so nothing may be on record as sent
     ours = StableCompressor(
         None if no_disk else store,
         result_budget=chosen.result_budget,
@@ -90,6 +107,10 @@ def proxy(
         command=None if no_disk else "proxy",
         use_env_proxy=use_env_proxy,
         expects_cuts=result_budget is not None,
+        cache=cache,
+        defer_tools=defer_tools,
+        shadow=shadow,
+        holdout=holdout,
     )
 
 

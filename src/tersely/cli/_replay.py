@@ -2,11 +2,14 @@ import json
 import math
 import sys
 from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
+from tersely._errors import ConfigError
 from tersely.cli._options import exclude_tools_option, result_budget_option
 from tersely.integrations import settings
 
@@ -34,7 +37,7 @@ def _price_option(name: str, metavar: str, help: str) -> Callable[[_Command], _C
     "--html", type=click.Path(dir_okay=False, writable=True, path_type=Path), help="Also write a report here."
 )
 @click.option("--json", "as_json", is_flag=True, help="Print the figures as JSON.")
-@click.option("--model", metavar="NAME", help="Use this model's prices, such as claude-sonnet-4-5.")
+@click.option("--model", metavar="NAME", help="Use this model's prices. Default: those of the recorded one.")
 @_price_option("--input-price", "DOLLARS", "For a million input tokens.")
 @_price_option("--cache-read", "MULTIPLE", "Of the input price. Default: the model's, or 0.1.")
 @_price_option("--cache-write", "MULTIPLE", "Of the input price. Default: the model's, or 1.25.")
@@ -84,9 +87,10 @@ def replay(
     if not files and sys.stdin.isatty():
         raise click.UsageError("Name a file or folder of recorded conversations, or pipe one in.")
     for_an_hour = None if cache_ttl is None else cache_ttl == "1h"
-    prices = choose_prices(
-        model, dollars=input_price, read=cache_read, write=cache_write, for_an_hour=for_an_hour
+    priced = partial(
+        choose_prices, dollars=input_price, read=cache_read, write=cache_write, for_an_hour=for_an_hour
     )
+    prices = priced(model)
     found = settings.load(result_budget=result_budget, exclude_tools=exclude_tools)
     options = Settings(
         keep=keep,
@@ -102,6 +106,10 @@ def replay(
     try:
         if not recordings.conversations:
             raise click.ClickException("There is no conversation to replay.")
+        models = {conversation.request.model for conversation in recordings.conversations}
+        if model is None and len(models) == 1 and all(models):
+            with suppress(ConfigError):  # it has no known price, or the extra is missing
+                prices = priced(models.pop())
         study = Study(recordings, choose_strategies(keys, options, recordings), prices)
         steps = study.requests * len(study.totals)
         with click.progressbar(

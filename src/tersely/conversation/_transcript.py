@@ -1,5 +1,6 @@
 """A message list as the stages see it: each message read, and each result paired with its call."""
 
+import re
 from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
@@ -9,6 +10,8 @@ from tersely._report import Notice
 from tersely.conversation._wire.base import Call, Path, Result, View, Wire
 from tersely.conversation._wire.formats import WIRES, common_wire, read_message
 
+# Providers make random IDs. Others, such as call_0 or a tool's name, recur in every conversation.
+RANDOM_ID = re.compile(r"(?=[A-Za-z]{0,40}[0-9])[A-Za-z0-9]{12}")
 _PART = 600  # characters from each source, so that a long message cannot drown the others
 
 

@@ -2,10 +2,12 @@
 
 import asyncio
 import inspect
+import json
 from collections import OrderedDict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import Any
+from functools import partial
+from typing import Any, cast
 
 from tersely._errors import ConfigError
 from tersely._extras import needs_extra
@@ -18,7 +20,7 @@ from tersely.conversation import (
     expand_tool_schema,
 )
 from tersely.integrations._retelling import request_of
-from tersely.integrations._shrinker import OnReport, Shrinker, log
+from tersely.integrations._shrinker import OnReport, Shrinker, is_not_stored, is_relays_expand, log
 from tersely.store import Store
 
 with needs_extra("openai-agents"):
@@ -57,7 +59,8 @@ def tersely_config(
         if member.tool_use_behavior != "stop_on_first_tool" and not any(
             tool.name == EXPAND_TOOL_NAME for tool in member.tools
         ):
-            member.tools = [*member.tools, _expand_tool()]
+            member.mcp_servers = [cast(Any, _WithoutExpand(server)) for server in member.mcp_servers]
+            member.tools = [*member.tools, _expand_tool(member.mcp_servers)]
     return replace(run_config, call_model_input_filter=_Filter(shrinker, run_config))
 
 
@@ -74,23 +77,45 @@ def _team(first: Agent[Any]) -> Iterator[Agent[Any]]:
             yield agent
 
 
-def _expand_tool() -> FunctionTool:
+class _WithoutExpand:
+    """An MCP server that lists no expand tool, since ours answers for it and the SDK refuses two."""
+
+    def __init__(self, server: Any) -> None:
+        self.server = server
+        self.expand_tools: list[str] = []
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(object.__getattribute__(self, "server"), name)
+
+    async def list_tools(self, *arguments: Any, **options: Any) -> list[Any]:
+        tools = await self.server.list_tools(*arguments, **options)
+        self.expand_tools = [tool.name for tool in tools if is_relays_expand(tool.name)]
+        return [tool for tool in tools if tool.name not in self.expand_tools]
+
+
+def _expand_tool(servers: list[Any]) -> FunctionTool:
     return FunctionTool(
         name=EXPAND_TOOL_NAME,
         description=EXPAND_TOOL_DESCRIPTION,
         params_json_schema=expand_tool_schema(),
-        on_invoke_tool=_expand,
+        on_invoke_tool=partial(_expand, servers),
         strict_json_schema=False,  # which would make every parameter a required one
     )
 
 
-async def _expand(context: ToolContext[Any], arguments: str) -> str:
+async def _expand(servers: list[_WithoutExpand], context: ToolContext[Any], arguments: str) -> str:
     # The store is the run's and not the tool's, since one agent may serve many tenants.
     input_filter = context.run_config and context.run_config.call_model_input_filter
     if not isinstance(input_filter, _Filter) or not input_filter.shrinker.stores:
         log.warning("The expand tool was called in a run whose input filter is not from tersely_config().")
         return "Error: nothing can be expanded in this run. Run the tool again to get its output."
-    return await asyncio.to_thread(input_filter.shrinker.expand, arguments)
+    answer = await asyncio.to_thread(input_filter.shrinker.expand, arguments)
+    if is_not_stored(answer):
+        for server in servers:
+            for name in getattr(server, "expand_tools", ()):
+                if not (result := await server.call_tool(name, json.loads(arguments))).is_error:
+                    return str(result.content[0].text)
+    return answer
 
 
 class _Filter:
@@ -136,7 +161,10 @@ class _Filter:
             "input",
             items,
             counted=[instructions, *tools] if self.shrinker.stage else (),
-            can_expand=any(getattr(tool, "on_invoke_tool", None) is _expand for tool in agent.tools),
+            can_expand=any(
+                getattr(getattr(tool, "on_invoke_tool", None), "func", None) is _expand
+                for tool in agent.tools
+            ),
             drops_results=drops_results(vars(settings)),
             tool_choice=settings.tool_choice,
         )

@@ -1,7 +1,8 @@
 """Pydantic AI: `Agent(model, capabilities=[TerselyCapability()])`."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from typing import Any
 
 from tersely._extras import needs_extra
@@ -13,11 +14,11 @@ from tersely.conversation import (
     expand_tool_schema,
 )
 from tersely.integrations._retelling import Retelling
-from tersely.integrations._shrinker import OnReport, Shrinker
+from tersely.integrations._shrinker import OnReport, Shrinker, is_not_stored, is_relays_expand
 from tersely.store import Store
 
 with needs_extra("pydantic-ai"):
-    from pydantic_ai import FunctionToolset, RunContext, Tool
+    from pydantic_ai import FunctionToolset, ModelRetry, RunContext, Tool
     from pydantic_ai.capabilities import AbstractCapability, CapabilityOrdering
     from pydantic_ai.messages import (
         CompactionPart,
@@ -32,10 +33,35 @@ with needs_extra("pydantic-ai"):
         UserPromptPart,
     )
     from pydantic_ai.models import ModelRequestContext
+    from pydantic_ai.toolsets import AbstractToolset, ToolsetTool, WrapperToolset
 
 __all__ = ["TerselyCapability"]
 
 _SIGN_THINKING = ("anthropic", "bedrock")
+
+
+@dataclass
+class _WithExpand(WrapperToolset[Any]):
+    """The agent's tools and one expand tool, which also answers for the servers behind `tersely mcp`."""
+
+    ours: FunctionToolset[Any]
+
+    async def get_tools(self, ctx: RunContext[Any]) -> dict[str, ToolsetTool[Any]]:
+        tools, ours = await self.wrapped.get_tools(ctx), await self.ours.get_tools(ctx)
+        return {name: tool for name, tool in tools.items() if not (ours and is_relays_expand(name))} | ours
+
+    async def call_tool(
+        self, name: str, tool_args: dict[str, Any], ctx: RunContext[Any], tool: ToolsetTool[Any]
+    ) -> Any:
+        if tool.toolset is not self.ours:
+            return await self.wrapped.call_tool(name, tool_args, ctx, tool)
+        answer = await self.ours.call_tool(name, tool_args, ctx, tool)
+        if is_not_stored(answer):
+            for other, theirs in (await self.wrapped.get_tools(ctx)).items():
+                if is_relays_expand(other):
+                    with suppress(ModelRetry):
+                        return await self.wrapped.call_tool(other, tool_args, ctx, theirs)
+        return answer
 
 
 class TerselyCapability(AbstractCapability[Any]):
@@ -73,8 +99,8 @@ class TerselyCapability(AbstractCapability[Any]):
     def get_ordering(self) -> CapabilityOrdering:
         return CapabilityOrdering(position="innermost")
 
-    def get_toolset(self) -> FunctionToolset[Any]:
-        return self._toolset
+    def get_wrapper_toolset(self, toolset: AbstractToolset[Any]) -> AbstractToolset[Any]:
+        return _WithExpand(toolset, self._toolset)
 
     # Not before_model_request: a history processor listed later would save what that hook returns.
     async def prepare_model_request(

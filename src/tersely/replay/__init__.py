@@ -1,15 +1,21 @@
-"""What recorded conversations would have cost under each way of shrinking them."""
+"""What requests cost, and what recorded conversations would have cost under each way of shrinking them."""
 
-from tersely.replay._bill import message_tokens
+from tersely.replay import _parts as parts
 from tersely.replay._page import Page
-from tersely.replay._prices import choose_prices
+from tersely.replay._prices import CACHED, OUTPUT, PLAIN, WRITTEN, WRITTEN_FOR_AN_HOUR, Prices, choose_prices
 from tersely.replay._recordings import Recordings
 from tersely.replay._strategies import Settings, choose_strategies
 from tersely.replay._study import Study
 from tersely.replay._summary import as_data, as_table
 
 __all__ = [
+    "CACHED",
+    "OUTPUT",
+    "PLAIN",
+    "WRITTEN",
+    "WRITTEN_FOR_AN_HOUR",
     "Page",
+    "Prices",
     "Recordings",
     "Settings",
     "Study",
@@ -17,5 +23,5 @@ __all__ = [
     "as_table",
     "choose_prices",
     "choose_strategies",
-    "message_tokens",
+    "parts",
 ]

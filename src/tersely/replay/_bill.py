@@ -1,16 +1,24 @@
 """The bill for one conversation, request by request."""
 
-from collections import Counter
-from collections.abc import Callable, Iterator
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 from itertools import accumulate
 from typing import Any, NamedTuple
 
-from tersely._tokens import MESSAGE_TOKENS, Tokenizer
+from tersely._tokens import Tokenizer
 from tersely.conversation import View, as_json, read_message
 from tersely.replay._cache import Cache, Prefix
 from tersely.replay._facts import Facts
-from tersely.replay._prices import Prices
+from tersely.replay._parts import (
+    UNRECORDED,
+    deferred_definitions,
+    message_parts,
+    message_tokens,
+    preamble_parts,
+    split,
+)
+from tersely.replay._prices import CACHED, Prices
 from tersely.replay._recordings import Conversation
 from tersely.replay._strategies import Change, Strategy, expand_tool_for
 from tersely.replay._usage import compare
@@ -29,6 +37,7 @@ class Charge(NamedTuple):
     is_edit: bool
     facts: int
     facts_lost: int
+    wasted: float  # the part of its cost that a working cache would have saved
 
 
 class Meter:
@@ -38,21 +47,25 @@ class Meter:
         self.count = cache(Tokenizer().count)
         self._conversation = conversation
         self.prices = prices.for_recording(conversation.request.model, conversation.caches_for_an_hour)
+        self._as_billed = self.prices.without_caching() if conversation.lacks_marks else self.prices
         transcript, request = conversation.transcript, conversation.request
         system = as_json(request.system or "")
         self._facts = Facts(transcript.views, conversation.lengths, system)
-        self._preamble = self.count(system) + self.count(_loaded_tools(request.tools))
+        self.preamble = preamble_parts(request, self.count)
+        self._preamble = round(sum(tokens for _, tokens in self.preamble))
+        self._deferred = deferred_definitions(request)
         pairs = zip(transcript.messages, transcript.views, strict=True)
-        sizes = list(
-            accumulate((message_tokens(*pair, self.count) for pair in pairs), initial=self._preamble)
-        )
+        own_sizes = [message_tokens(*pair, self.count, self._deferred) for pair in pairs]
+        self._parts = message_parts(transcript, own_sizes, self.count)
+        sizes = list(accumulate(own_sizes, initial=self._preamble))
         self.usage = compare({n: sizes[n] for n in conversation.lengths}, conversation.usage)
 
     def charges(self, changes: Iterator[Change], strategy: Strategy) -> Iterator[Charge]:
-        conversation, cost, scale = self._conversation, self.prices.cost, self.usage.scale
+        conversation, cost, scale = self._conversation, self._as_billed.cost, self.usage.scale
         tool = expand_tool_for(conversation) if strategy.offers_expand else None
         prefixes = [Prefix(self._preamble + (self.count(as_json(tool)) if tool else 0), 0)]
         held = Cache(needs_breakpoints=self.prices.needs_breakpoints)
+        joins_runs = conversation.transcript.wire.name != "bedrock" and not self.prices.is_on_bedrock
         shown: list[frozenset[str]] = []
         visible, refetched = Counter[str](), _Refetched(self._facts, self.count)
         lengths, lacked = conversation.lengths, 0
@@ -63,8 +76,8 @@ class Meter:
                 visible.subtract(shown.pop())
             for message in messages:
                 view, (tokens, blocks) = read_message(message)[0], prefixes[-1]
-                tokens += message_tokens(message, view, self.count)
-                prefixes.append(Prefix(tokens, blocks + _blocks(message, view)))
+                tokens += message_tokens(message, view, self.count, self._deferred)
+                prefixes.append(Prefix(tokens, blocks + _blocks(message, view, joins_runs)))
                 original = conversation.transcript.views[len(shown)] if strategy.is_stable else None
                 shown.append(self._facts.shown_by(view, original))
                 visible.update(shown[-1])
@@ -72,13 +85,43 @@ class Meter:
             lacked = self.usage.lacking[lengths[at]]
             if at == 0 and conversation.cached:
                 continue  # it only fills the cache
+            cached, lost_cache = (0, cached) if self._misses_cache(at) else (cached, 0)
             tokens, needed = round(scale * prefixes[-1].tokens) + lacked, self._facts.needed[at]
             lost = {fact: source for fact, source in needed.items() if not visible[fact]}
             carried, again = round(scale * refetched.tokens), round(scale * refetched.add(lost))
             plain = cost(cached, tokens - cached)
             dearer = cost(cached + carried, tokens - cached) + (cost(tokens + carried, again) if again else 0)
             fetch_cost = cost(tokens, FETCH_TOKENS) if lost else 0.0
-            yield Charge(tokens, cached, plain, fetch_cost, dearer - plain, is_edit, len(needed), len(lost))
+            yield Charge(
+                tokens,
+                cached,
+                plain,
+                fetch_cost,
+                dearer - plain,
+                is_edit,
+                len(needed),
+                len(lost),
+                plain - self.prices.cost(cached + lost_cache, tokens - cached - lost_cache),
+            )
+
+    def cost_by_part(self, charges: Sequence[Charge]) -> dict[str, float]:
+        """What these, the charges for the conversation as it was recorded, are for."""
+        costs, sizes, done = defaultdict[str, float](float), defaultdict(float, self.preamble), 0
+        for length, charge in zip(self._conversation.requests, charges, strict=True):
+            new = [part for parts in self._parts[done:length] for part in parts]
+            # The messages of the request before are taken together, since they are cached alike.
+            lacking = (UNRECORDED, self.usage.lacking[length] / self.usage.scale)
+            tokens = {CACHED: charge.cached, self.prices.written: charge.tokens - charge.cached}
+            for (name, kind), count in split([lacking, *sizes.items(), *new], tokens).items():
+                costs[name] += self._as_billed.of({kind: count}, charge.tokens)
+            for name, size in new:
+                sizes[name] += size
+            done = length
+        return costs
+
+    def _misses_cache(self, number: int) -> bool:
+        conversation = self._conversation
+        return conversation.lacks_marks or (number == 1 and conversation.changes_setting)
 
 
 class _Refetched:
@@ -100,23 +143,8 @@ class _Refetched:
         return self.tokens - before
 
 
-def message_tokens(message: Any, view: View, count: Callable[[str], int]) -> int:
-    texts = [view.text, view.thinking, *view.result_texts]
-    texts += [part for call in view.calls for part in (call.name, call.arguments)]
-    added = (as_json(change.entries) for change in view.tool_changes)
-    texts += [tools for tools in added if tools not in view.thinking]  # some wires measure them there
-    if view.role == "unknown":
-        texts.append(as_json(message))
-    return MESSAGE_TOKENS + sum(map(count, texts))
-
-
-def _blocks(message: Any, view: View) -> int:
+def _blocks(message: Any, view: View, joins_runs: bool) -> int:
+    """For Anthropic, but not for Bedrock, a run of calls or of results is one position."""
     content = message.get("content") if isinstance(message, dict) else None
-    return len(content) if isinstance(content, list) else len(view.calls) + bool(view.text) or 1
-
-
-def _loaded_tools(tools: object) -> str:
-    """The model neither sees nor pays for a deferred tool until it has searched for it."""
-    if isinstance(tools, list):
-        tools = [tool for tool in tools if not (isinstance(tool, dict) and tool.get("defer_loading"))]
-    return as_json(tools) if tools else ""
+    blocks = len(content) if isinstance(content, list) else len(view.calls) + bool(view.text) or 1
+    return max(1, blocks - max(len(view.calls) + len(view.results) - 1, 0) * joins_runs)

@@ -1,6 +1,7 @@
 """What a request costs, given how much of it the provider's cache holds."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
@@ -8,6 +9,14 @@ from tersely._errors import ConfigError
 from tersely._extras import needs_extra
 
 _MILLION = 1_000_000
+# How the provider took a token.
+CACHED, WRITTEN, WRITTEN_FOR_AN_HOUR, PLAIN, OUTPUT = (
+    "cached",
+    "written",
+    "written for an hour",
+    "plain",
+    "output",
+)
 
 
 class Rate(NamedTuple):
@@ -16,6 +25,7 @@ class Rate(NamedTuple):
     read: float = 0.1  # multiples of that price
     write: float = 1.25
     hour_write: float = 2.0
+    output: float = 5.0
 
 
 @dataclass(frozen=True)
@@ -34,14 +44,39 @@ class Prices:
         return "claude" in (self.model or "").lower()
 
     @property
+    def is_on_bedrock(self) -> bool:
+        return "anthropic.claude" in (self.model or "")
+
+    @property
     def in_dollars(self) -> bool:
         """Otherwise a cost is a number of tokens at the plain input price."""
         return self.rates[0].dollars is not None
 
     def cost(self, cached: int, fresh: int) -> float:
-        rate = next((rate for rate in reversed(self.rates) if cached + fresh > rate.above), self.rates[0])
-        tokens = rate.read * cached + self.write(rate) * fresh
-        return tokens if rate.dollars is None else tokens * rate.dollars / _MILLION
+        """Of a request that reads so many tokens from the cache, and writes the rest."""
+        return self.of({CACHED: cached, self.written: fresh}, cached + fresh)
+
+    def of(self, tokens: Mapping[str, float], request_size: int) -> float:
+        """Of tokens by how they were taken, in requests of this size."""
+        rate = next((rate for rate in reversed(self.rates) if request_size > rate.above), self.rates[0])
+        multiples = {
+            CACHED: rate.read,
+            WRITTEN: rate.write,
+            WRITTEN_FOR_AN_HOUR: rate.hour_write,
+            OUTPUT: rate.output,
+        }
+        units = sum(multiples.get(kind, 1) * count for kind, count in tokens.items())
+        return units if rate.dollars is None else units * rate.dollars / _MILLION
+
+    @property
+    def written(self) -> str:
+        return WRITTEN_FOR_AN_HOUR if self.for_an_hour else WRITTEN
+
+    def in_tokens(self) -> "Prices":
+        return replace(self, rates=tuple(rate._replace(dollars=None) for rate in self.rates))
+
+    def without_caching(self) -> "Prices":
+        return replace(self, rates=tuple(rate._replace(read=1, write=1, hour_write=1) for rate in self.rates))
 
     def write(self, rate: Rate) -> float:
         return rate.hour_write if self.for_an_hour else rate.write
@@ -108,7 +143,7 @@ def _rates(listed: Any) -> list[Rate]:
     # With no price of its own, a cache read or write costs what any input does.
     cache = (listed.cache_read_mtok, listed.cache_write_mtok)
     prices = [listed.input_mtok, *(listed.input_mtok if price is None else price for price in cache)]
-    prices.append(getattr(listed, "cache_write_1h_mtok", None) or prices[-1])
+    prices += [getattr(listed, "cache_write_1h_mtok", None) or prices[-1], listed.output_mtok or 0]
     rates = []
     for above in sorted({0, *(tier.start for price in prices for tier in getattr(price, "tiers", ()))}):
         dollars, *others = (_price_above(price, above) for price in prices)

@@ -7,6 +7,7 @@ from typing import Any
 
 from tersely.conversation import Transcript
 from tersely.replay._bill import Charge, Meter
+from tersely.replay._parts import DEFINITIONS, MEND_CACHE, TURN_CACHE_ON, Advice, best_step
 from tersely.replay._prices import Prices
 from tersely.replay._recordings import Conversation, Recordings
 from tersely.replay._strategies import Change, Strategy
@@ -85,6 +86,9 @@ class Study:
         self.tools: dict[str, ToolTotals] = defaultdict(ToolTotals)
         self.largest: list[ToolResult] = []
         self.prices_used: set[Prices] = set()
+        self.parts: dict[str, float] = defaultdict(float)  # what the bill as recorded is for
+        self._definition_tokens = 0.0  # of all requests together
+        self._wasted: dict[str, float] = defaultdict(float)  # by the advice on how to save it
         self.overstated = 0  # conversations whose agent sent much less than it recorded
 
     def run(self, advance: Callable[[int], None]) -> None:
@@ -99,11 +103,31 @@ class Study:
                 changes = strategy.changes(conversation, self.recordings.warn)
                 if strategy.is_stable:
                     changes = _applied_to(last_requests.setdefault(strategy.key, []), changes)
+                charges = []
                 for at, charge in enumerate(meter.charges(changes, strategy)):
                     totals.add(at, charge)
+                    charges.append(charge)
                     advance(1)
+                if totals is self.baseline:
+                    self._add_parts(conversation, meter, charges)
             self._add_results(conversation, list(last_requests.values()), meter.count)
         self.tools = dict(sorted(self.tools.items(), key=lambda item: -item[1].tokens))
+        self.parts = dict(sorted(self.parts.items(), key=lambda item: -item[1]))
+
+    def next_step(self) -> str:
+        steps = [Advice(cost, words) for words, cost in self._wasted.items()]
+        for totals in self.totals:
+            if totals.strategy.is_stable:
+                saving = self.baseline.cost - totals.cost_if_refetched
+                steps.append(Advice(saving, f"shrink tool results with {totals.strategy.name}."))
+        return best_step(self.parts, self._definition_tokens / (self.requests or 1), steps)
+
+    def _add_parts(self, conversation: Conversation, meter: Meter, charges: list[Charge]) -> None:
+        for name, cost in meter.cost_by_part(charges).items():
+            self.parts[name] += cost
+        self._definition_tokens += dict(meter.preamble)[DEFINITIONS] * len(charges)
+        wasted = sum(charge.wasted for charge in charges)
+        self._wasted[TURN_CACHE_ON if conversation.lacks_marks else MEND_CACHE] += wasted
 
     def bill_saved(self, totals: Totals) -> float:
         return saved(self.baseline.cost, totals.cost)

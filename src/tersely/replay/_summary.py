@@ -12,6 +12,7 @@ CAVEAT = "This estimates cost, not task success: a recorded agent cannot react t
 _HEADINGS = ("Strategy", "Bill", "Saved", "Refetched", "Tokens", "Edits", "Facts")
 _KEY = "Tokens: the share saved. Edits: requests that changed sent history. Facts: the share still visible."
 _WIDTH = 80
+_PARTS_SHOWN, _LONGEST_NAME = 8, 55
 _HELD_KEYS = (
     "previous_response_id",
     "previous_interaction_id",
@@ -27,7 +28,37 @@ def as_table(study: Study) -> str:
     first, *widths = (max(map(len, column)) for column in zip(*rows, strict=True))
     lines = ["  ".join([name.ljust(first), *map(str.rjust, figures, widths)]) for name, *figures in rows]
     remarks = [textwrap.fill(note, _WIDTH, subsequent_indent="  ") for note in (_KEY, *notes(study), CAVEAT)]
-    return "\n".join([textwrap.fill(scope(study), _WIDTH), "", *lines, "", *remarks])
+    shares = parts(study)
+    widths = [
+        max(map(len, column)) for column in zip(("Doing nothing pays for", "", ""), *shares, strict=True)
+    ]
+    split = [
+        f"  {name.ljust(widths[0])}  {cost.rjust(widths[1])}  {share.rjust(widths[2])}"
+        for name, cost, share in shares
+    ]
+    sections = (
+        [textwrap.fill(scope(study), _WIDTH)],
+        lines,
+        ["Doing nothing pays for", *split],
+        remarks,
+        [textwrap.fill(study.next_step(), _WIDTH)],
+    )
+    return "\n\n".join(map("\n".join, sections))
+
+
+def parts(study: Study) -> list[tuple[str, str, str]]:
+    """The name, cost and share of the largest parts of the bill, and of the others together."""
+    costs, total = [item for item in study.parts.items() if item[1] > 0], study.baseline.cost or 1
+    if rest := costs[_PARTS_SHOWN + 1 :] and costs[_PARTS_SHOWN:]:
+        costs = [*costs[:_PARTS_SHOWN], (counted(len(rest), "other part"), sum(cost for _, cost in rest))]
+    return [
+        (
+            "".join(filter(str.isprintable, name))[:_LONGEST_NAME],
+            study.prices.amount(cost),
+            f"{cost / total:.1%}",
+        )
+        for name, cost in costs
+    ]
 
 
 def as_data(study: Study) -> dict[str, Any]:
@@ -64,6 +95,8 @@ def as_data(study: Study) -> dict[str, Any]:
             for totals in study.totals
         ],
         "tools": [{"name": name, **vars(tool)} for name, tool in study.tools.items()],
+        "parts": [{"name": name, "bill": cost} for name, cost in study.parts.items()],
+        "next_step": study.next_step(),
         "warnings": study.recordings.all_warnings(),
         "notes": [*notes(study), CAVEAT],
     }
@@ -105,11 +138,13 @@ def notes(study: Study) -> list[str]:
 def _on_prices(study: Study) -> Iterator[str]:
     yield "The bill is for input, with prompt caching. A negative saving is a loss."
     yield str(study.prices)
+    if unmarked := sum(conversation.lacks_marks for conversation in study.conversations):
+        yield f"Priced without caching, for lack of cache marks: {counted(unmarked, 'conversation')}."
     if study.prices.for_an_hour is None and any(prices.for_an_hour for prices in study.prices_used):
         price = study.prices.rates[0].hour_write
         yield f"Where a recording caches for an hour, a write costs {price:.3g} times the input price."
     if any(prices.needs_breakpoints for prices in study.prices_used):
-        yield "Claude reads its cache only up to the end of an earlier request, within 20 blocks."
+        yield "Claude reads its cache only up to the end of an earlier request, within 20 positions."
     if any(totals.fetch_cost for totals in study.totals):
         yield (
             f"A missing fact costs a further request. Saved assumes that a search of {FETCH_TOKENS} tokens "

@@ -14,6 +14,7 @@ from tersely.conversation._request import Request
 from tersely.conversation._stage import RequestStage, StageResult
 from tersely.conversation._summary.cache import Summaries, SummaryCache
 from tersely.conversation._wire.base import View, as_json
+from tersely.conversation._wire.tools import shown_tools
 from tersely.conversation._work import Task, Work, catching
 from tersely.models import Model, require_model
 from tersely.store import Store, require_store
@@ -36,7 +37,9 @@ class ModelStage(RequestStage):
         self._counts = Cache[int](_COUNT_CACHE)
 
     def _work(self, request: Request) -> Work[StageResult]:
-        fixed_tokens = sum(self._count(as_json(other)) for other in (request.tools, request.system) if other)
+        fixed_tokens = sum(
+            self._count(as_json(other)) for other in (shown_tools(request.tools), request.system) if other
+        )
         request = request if request.model or not self._serves else replace(request, model=self._serves)
         summaries = Summaries(self._summaries, self.store, request.faults_of(self.store))
         result = yield from self._work_within(request, fixed_tokens, summaries)

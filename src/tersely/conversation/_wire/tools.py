@@ -61,6 +61,23 @@ class Toolbox(NamedTuple):
         return cls(offered, frozenset(parsed))
 
 
+def is_search_tool(tool: object) -> bool:
+    return bool(_SEARCH.match(string(tool, "type")) or _SEARCH.match(string(tool, "name")))
+
+
+def shown_tools(tools: object) -> list[Any]:
+    """What the model sees, and is charged for, of a request's tools before it has searched for any."""
+    shown = []
+    for tool in items(field(tools, "tools") or tools):
+        if members := items(field(tool, "tools")):  # of a namespace's deferred tools, not even the names show
+            shown.append({**tool, "tools": [each for each in members if not field(each, "defer_loading")]})
+        elif not field(tool, "defer_loading"):
+            shown.append(tool)
+        elif field(tool, "type") == "function":  # OpenAI holds back only the parameters
+            shown.append({key: field(tool, key) for key in ("name", "description")})
+    return shown
+
+
 def tools_of(body: Mapping[str, Any]) -> Any:
     """The list of tools in a request of any format, or None."""
     return body["tools"] if "tools" in body else field(body.get("toolConfig"), "tools")

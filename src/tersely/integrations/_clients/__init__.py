@@ -35,18 +35,27 @@ def wrap(
     exclude_tools: Sequence[str] | None = None,
     on_report: OnReport | None = None,
     stage: Stage | None = None,
+    cache: bool | None = None,
+    defer_tools: bool | None = None,
 ) -> Client:
     """Return a copy of a provider's client that compresses the tool results it sends.
 
     Nothing is lost, unless a `store` is given and a request offers the expand tool: then large results are
     also cut. A `stage` runs in place of that. `on_report` gets the savings and warnings of each request.
+    `cache` adds the marks that Anthropic and Bedrock need, and `defer_tools` has the provider load many
+    tools on demand.
+
     A client that is wrapped again is still compressed once, and keeps the options that are not given.
     """
     hook = _hook_for(client)
     earlier: Shrinker = hook.shrinker_of(client) or Shrinker(None, None, (), None)
     on_report = earlier.on_report if on_report is None else on_report
+    prefix = {
+        "cache": earlier.prefix.cache if cache is None else cache,
+        "defer_tools": earlier.prefix.defer_tools if defer_tools is None else defer_tools,
+    }
     if stage is not None:
-        shrinker = Shrinker(store, result_budget, exclude_tools or (), on_report, stage)
+        shrinker = Shrinker(store, result_budget, exclude_tools or (), on_report, stage, **prefix)
     else:
         shrinker = Shrinker(
             earlier.store if store is None else store,
@@ -54,6 +63,7 @@ def wrap(
             earlier.exclude_tools if exclude_tools is None else exclude_tools,
             on_report,
             earlier.stage,
+            **prefix,
         )
     try:
         wrapped: Client = hook.wrapped(client, shrinker)

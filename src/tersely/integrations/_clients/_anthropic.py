@@ -28,12 +28,14 @@ class _Compress(Middleware):
 
     def handle(self, request: APIRequest, call_next: Any) -> Any:
         if body := _body(request):
-            request = _changed(request, body, self.shrinker.shrink(body, reports=_is_reported(request)))
+            request = _changed(
+                request, body, self.shrinker.shrink(body, "anthropic", reports=_is_reported(request))
+            )
         return call_next(request)
 
     async def handle_async(self, request: APIRequest, call_next: Any) -> Any:
         if body := _body(request):
-            after = await self.shrinker.ashrink(body, reports=_is_reported(request))
+            after = await self.shrinker.ashrink(body, "anthropic", reports=_is_reported(request))
             request = _changed(request, body, after)
         return await call_next(request)
 
@@ -52,6 +54,7 @@ def _is_reported(request: APIRequest) -> bool:
 def _changed(request: APIRequest, before: dict[str, Any], after: dict[str, Any]) -> APIRequest:
     if after is before:
         return request
-    request = request.copy(body=with_changes(request.json, before, after))
+    added = {key: value for key, value in after.items() if key not in before}
+    request = request.copy(body=with_changes(request.json, before, after) | added)
     request.options.extra_json = with_changes(request.options.extra_json, before, after)
     return request

@@ -27,7 +27,7 @@ def wrapped(client: Any, shrinker: Shrinker) -> Any:
 
 def _shrunk(shrinker: Shrinker, operation: str, params: dict[str, Any]) -> Any:
     if operation in ("Converse", "ConverseStream") and "messages" in params:  # a managed prompt needs none
-        return shrinker.shrink(params)
+        return shrinker.shrink(params, "bedrock")
     counted = params.get("input")
     if operation == "CountTokens" and isinstance(counted, dict) and "converse" in counted:
         return {

@@ -84,11 +84,11 @@ class _CompressingApi:
 
     def _shrink(self, path: str, body: Any) -> Any:
         reports = _METHODS.get(_method(path))
-        return body if reports is None else self.shrinker.shrink(body, reports=reports)
+        return body if reports is None else self.shrinker.shrink(body, "gemini", reports=reports)
 
     async def _ashrink(self, path: str, body: Any) -> Any:
         reports = _METHODS.get(_method(path))
-        return body if reports is None else await self.shrinker.ashrink(body, reports=reports)
+        return body if reports is None else await self.shrinker.ashrink(body, "gemini", reports=reports)
 
 
 class _Http:
@@ -109,7 +109,9 @@ class _Http:
 
     def send(self, request: Any, **options: Any) -> Any:
         if body := _interaction_in(request):
-            request.extensions[_SHRUNK] = _with_body(request, body, self._shrinker.shrink(body))
+            request.extensions[_SHRUNK] = _with_body(
+                request, body, self._shrinker.shrink(body, "gemini-interactions")
+            )
         return self._real.send(request.extensions.get(_SHRUNK) or request, **options)
 
     def close(self) -> None:
@@ -119,7 +121,9 @@ class _Http:
 class _AsyncHttp(_Http):
     async def send(self, request: Any, **options: Any) -> Any:
         if body := _interaction_in(request):
-            request.extensions[_SHRUNK] = _with_body(request, body, await self._shrinker.ashrink(body))
+            request.extensions[_SHRUNK] = _with_body(
+                request, body, await self._shrinker.ashrink(body, "gemini-interactions")
+            )
         return await self._real.send(request.extensions.get(_SHRUNK) or request, **options)
 
     async def aclose(self) -> None:

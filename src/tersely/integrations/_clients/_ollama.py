@@ -21,12 +21,12 @@ def wrapped(client: Any, shrinker: Shrinker) -> Any:
 
     def request(*route: Any, **call: Any) -> Any:
         if _CHAT in route:
-            call["json"] = shrinker.shrink(call["json"])
+            call["json"] = shrinker.shrink(call["json"], "ollama")
         return send(*route, **call)
 
     async def arequest(*route: Any, **call: Any) -> Any:
         if _CHAT in route:
-            call["json"] = await shrinker.ashrink(call["json"])
+            call["json"] = await shrinker.ashrink(call["json"], "ollama")
         return await send(*route, **call)
 
     clone._request = arequest if isinstance(client, AsyncClient) else request

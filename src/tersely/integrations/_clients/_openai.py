@@ -34,12 +34,14 @@ def _hooked(client: Any, shrinker: Shrinker) -> Any:
 
     def post(path: str, **call: Any) -> Any:
         if body := _body(path, call):
-            call = _changed(call, body, shrinker.shrink(body, reports=_PATHS[_route(path)]))
+            call = _changed(call, body, shrinker.shrink(body, _wire(path), reports=_PATHS[_route(path)]))
         return send(path, **call)
 
     async def apost(path: str, **call: Any) -> Any:
         if body := _body(path, call):
-            call = _changed(call, body, await shrinker.ashrink(body, reports=_PATHS[_route(path)]))
+            call = _changed(
+                call, body, await shrinker.ashrink(body, _wire(path), reports=_PATHS[_route(path)])
+            )
         return await send(path, **call)
 
     def copy(**options: Any) -> Any:
@@ -49,6 +51,10 @@ def _hooked(client: Any, shrinker: Shrinker) -> Any:
     client.copy = client.with_options = copy
     client._tersely = shrinker
     return client
+
+
+def _wire(path: str) -> str:
+    return "openai-responses" if path.startswith("/responses") else "openai"
 
 
 def _route(path: str) -> str:

@@ -80,7 +80,9 @@ def changes(launch: Launch) -> Changes:
 def _check(launch: Launch, variables: dict[str, str], *, is_direct: bool) -> None:
     for name, value in variables.items():
         if _CLOUDS.fullmatch(name) and means_yes(value):
-            raise Unsupported(f"With {name}, Claude Code does not use {_URL}.")
+            raise Unsupported(
+                f"With {name}, Claude Code signs in to its provider's own address, not to a proxy."
+            )
     for flag in filter(launch.has, _ELSEWHERE):
         raise Unsupported(f"A session with {flag} cannot use a private proxy.")
     if variables.get("CLAUDE_CODE_CLIENT_CERT"):

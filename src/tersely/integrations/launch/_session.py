@@ -49,7 +49,8 @@ class Session:
         self._upstream = upstream
         self._cleanup = cleanup
         self._stage: StableCompressor | None = None
-        self._explained: tuple[str, ...] = ()  # the codes of warnings that a note has covered
+        # The codes of warnings that a note has covered, or that the agent's user can do nothing about.
+        self._explained: tuple[str, ...] = ("cache-broken",)
         self._proxies: dict[str, Running] = {}
 
     def summary(self) -> str:
@@ -95,7 +96,7 @@ class Session:
                 f"Nothing will be cut, since originals cannot be kept. {error} "
                 "A resumed conversation may not be sent as it was."
             )
-            self._explained = ("cannot-cut", "store-failed")
+            self._explained += ("cannot-cut", "store-failed")
             return False
         self._cleanup.callback(self._prune, setup)  # last, when a resumed conversation has renewed its own
         return True

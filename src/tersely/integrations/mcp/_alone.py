@@ -10,15 +10,22 @@ from importlib.metadata import version
 from typing import Any
 
 from tersely.integrations.mcp._expand import Expander
-from tersely.integrations.mcp._lines import edit_each, line_of, params_of
+from tersely.integrations.mcp._lines import (
+    CACHEABLE,
+    HANDSHAKE_VERSIONS,
+    INVALID_PARAMS,
+    META_PREFIX,
+    PARSE_ERROR,
+    STATELESS_VERSIONS,
+    UNKNOWN_METHOD,
+    UNSUPPORTED_VERSION,
+    edit_each,
+    error_of,
+    line_of,
+    params_of,
+)
 
-_HANDSHAKE_VERSIONS = ("2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25")
-_STATELESS_VERSIONS = ("2026-07-28",)
-_VERSION_KEY = "io.modelcontextprotocol/protocolVersion"
-_UNSUPPORTED_VERSION = -32022
 _CAPABILITIES: dict[str, Any] = {"tools": {}}
-_CACHEABLE = {"resultType": "complete", "ttlMs": 0, "cacheScope": "private"}
-_PARSE_ERROR, _UNKNOWN_METHOD, _INVALID_PARAMS = -32700, -32601, -32602
 
 
 def serve_alone(expander: Expander) -> None:
@@ -27,7 +34,7 @@ def serve_alone(expander: Expander) -> None:
         for line in filter(bytes.strip, sys.stdin.buffer):
             answer = edit_each(line, lambda message: _answer(message, expander))
             if answer is line:
-                answer = line_of({"jsonrpc": "2.0", "id": None, **_error(_PARSE_ERROR, "Not JSON-RPC.")})
+                answer = line_of({"jsonrpc": "2.0", "id": None, **error_of(PARSE_ERROR, "Not JSON-RPC.")})
             sys.stdout.buffer.write(answer)
             sys.stdout.buffer.flush()
 
@@ -38,42 +45,38 @@ def _answer(message: dict[str, Any], expander: Expander) -> dict[str, Any] | Non
     return {
         "jsonrpc": "2.0",
         "id": message["id"],
-        **_outcome(message["method"], params_of(message), expander),
+        **outcome_of(message["method"], params_of(message), expander),
     }
 
 
-def _outcome(method: object, params: dict[str, Any], expander: Expander) -> dict[str, Any]:
+def outcome_of(method: object, params: dict[str, Any], expander: Expander | None) -> dict[str, Any]:
     meta = params.get("_meta")
-    stated = meta.get(_VERSION_KEY) if isinstance(meta, dict) else None
-    if stated is not None and stated not in _STATELESS_VERSIONS:
-        data = {"supported": _STATELESS_VERSIONS, "requested": stated}
+    stated = meta.get(META_PREFIX + "protocolVersion") if isinstance(meta, dict) else None
+    if stated is not None and stated not in STATELESS_VERSIONS:
+        data = {"supported": STATELESS_VERSIONS, "requested": stated}
         return {
-            "error": {"code": _UNSUPPORTED_VERSION, "message": "Unsupported protocol version", "data": data}
+            "error": {"code": UNSUPPORTED_VERSION, "message": "Unsupported protocol version", "data": data}
         }
     match method:
         case "initialize":
             asked = params.get("protocolVersion")
-            agreed = asked if asked in _HANDSHAKE_VERSIONS else _HANDSHAKE_VERSIONS[-1]
+            agreed = asked if asked in HANDSHAKE_VERSIONS else HANDSHAKE_VERSIONS[-1]
             about = {"name": "tersely", "version": version("tersely")}
             return {"result": {"protocolVersion": agreed, "capabilities": _CAPABILITIES, "serverInfo": about}}
         case "server/discover":
             return {
                 "result": {
-                    "supportedVersions": _STATELESS_VERSIONS,
+                    "supportedVersions": STATELESS_VERSIONS,
                     "capabilities": _CAPABILITIES,
-                    **_CACHEABLE,
+                    **CACHEABLE,
                 }
             }
         case "ping":
             return {"result": {}}
-        case "tools/list":
-            return {"result": {"tools": [expander.definition()], **_CACHEABLE}}
-        case "tools/call" if params.get("name") == expander.name:
+        case "tools/list" if expander:
+            return {"result": {"tools": [expander.definition()], **CACHEABLE}}
+        case "tools/call" if expander and params.get("name") == expander.name:
             return {"result": expander.answer(params.get("arguments"))}
-        case "tools/call":
-            return _error(_INVALID_PARAMS, f"Unknown tool {params.get('name')!r}. Use {expander.name}.")
-    return _error(_UNKNOWN_METHOD, "Method not found")
-
-
-def _error(code: int, message: str) -> dict[str, Any]:
-    return {"error": {"code": code, "message": message}}
+        case "tools/call" if expander:
+            return error_of(INVALID_PARAMS, f"Unknown tool {params.get('name')!r}. Use {expander.name}.")
+    return error_of(UNKNOWN_METHOD, "Method not found")

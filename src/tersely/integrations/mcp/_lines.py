@@ -1,4 +1,4 @@
-"""JSON-RPC on standard input and output: a line holds one message or a batch."""
+"""MCP's JSON-RPC on standard input and output: a line holds one message or a batch."""
 
 import logging
 from collections.abc import Callable
@@ -7,6 +7,23 @@ from typing import Any
 from tersely.integrations._exact_json import dumps, encode, loads
 
 log = logging.getLogger("tersely")
+
+Message = dict[str, Any]
+
+HANDSHAKE_VERSIONS = ("2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25")
+STATELESS_VERSIONS = ("2026-07-28",)
+META_PREFIX = "io.modelcontextprotocol/"  # without a handshake, each request says its version in `_meta`
+CACHEABLE = {"resultType": "complete", "ttlMs": 0, "cacheScope": "private"}
+UNSUPPORTED_VERSION = -32022
+PARSE_ERROR, UNKNOWN_METHOD, INVALID_PARAMS, CONNECTION_CLOSED = -32700, -32601, -32602, -32000
+
+
+def error_of(code: int, message: str) -> Message:
+    return {"error": {"code": code, "message": message}}
+
+
+def text_result(text: str, is_error: bool = False) -> Message:
+    return {"resultType": "complete", "content": [{"type": "text", "text": text}], "isError": is_error}
 
 
 def params_of(message: dict[str, Any]) -> dict[str, Any]:

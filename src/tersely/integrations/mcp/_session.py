@@ -4,11 +4,10 @@ import re
 from typing import Any
 
 from tersely.integrations.mcp._expand import Expander
-from tersely.integrations.mcp._lines import edit_each, line_of, params_of
+from tersely.integrations.mcp._lines import CONNECTION_CLOSED, edit_each, line_of, params_of
 from tersely.integrations.mcp._results import Results
 
 _CLASH_PREFIX = "server_"
-_CONNECTION_CLOSED = -32000
 
 
 class Session:
@@ -37,7 +36,7 @@ class Session:
 
     def abandon(self, cause: str) -> bytes:
         """An error for each request that will now never be answered."""
-        error = {"code": _CONNECTION_CLOSED, "message": cause}
+        error = {"code": CONNECTION_CLOSED, "message": cause}
         waiting, self._waiting = list(self._waiting.values()), {}
         return b"".join(
             line_of({"jsonrpc": "2.0", "id": request["id"], "error": error}) for request in waiting
@@ -49,6 +48,8 @@ class Session:
             self._waiting.pop(repr(params.get("requestId")), None)
         if method is None or "id" not in message:
             return message
+        if self._expander:
+            self._expander.meet(params)
         if method == "tools/call" and self._expander:
             name = params.get("name")
             if name == self._expander.name:
@@ -68,14 +69,18 @@ class Session:
             return message
         params = params_of(request)
         if request["method"] == "tools/list" and isinstance(result.get("tools"), list):
-            result = {**result, "tools": self._listed(result["tools"], is_first=params.get("cursor") is None)}
-        elif request["method"] == "tools/call" and (
-            results := self._results_of(name := str(params.get("name")))
-        ):
-            result = results.shrink(result, name, params.get("arguments") or {})
+            # On the first page, since some hosts read no other.
+            ours = [self._expander.definition()] if self._expander and params.get("cursor") is None else []
+            result = {**result, "tools": self.as_listed(result["tools"]) + ours}
+        elif request["method"] == "tools/call":
+            result = self.shrunk(result, str(params.get("name")), params.get("arguments") or {})
         return message if result is message["result"] else {**message, "result": result}
 
-    def _listed(self, tools: list[Any], *, is_first: bool) -> list[Any]:
+    def shrunk(self, result: dict[str, Any], tool: str, arguments: object) -> dict[str, Any]:
+        results = self._results_of(tool)
+        return results.shrink(result, tool, arguments) if results else result
+
+    def as_listed(self, tools: list[Any]) -> list[Any]:
         listed = []
         for tool in tools:
             tool = dict(tool)
@@ -86,8 +91,7 @@ class Session:
             if self._clashes(tool["name"]):
                 tool["name"] = _CLASH_PREFIX + tool["name"]
             listed.append(tool)
-        # On the first page, since some hosts read no other.
-        return [*listed, self._expander.definition()] if self._expander and is_first else listed
+        return listed
 
     def _results_of(self, name: str) -> Results | None:
         """None for a tool that is left alone."""

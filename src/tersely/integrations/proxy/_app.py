@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable, Mapping
+from contextlib import nullcontext
 from http import HTTPStatus
 from typing import Any
 from urllib.parse import unquote
@@ -10,6 +11,8 @@ import anyio
 import httpx2
 
 from tersely._report import Notice
+from tersely.conversation import CacheWatch
+from tersely.integrations._tracing import Attributes, attributes_of, span
 from tersely.integrations.proxy._ledger import Ledger
 from tersely.integrations.proxy._metrics import Metrics
 from tersely.integrations.proxy._refusals import Refusal, too_large
@@ -17,8 +20,10 @@ from tersely.integrations.proxy._rewrite import Rewritten, unchanged
 from tersely.integrations.proxy._routes import OTHER, route_of
 from tersely.integrations.proxy._signatures import has_checksum, is_signed_for_aws
 from tersely.integrations.proxy._upstream import Headers, Upstream, cause_of
+from tersely.integrations.proxy._usage import UsageReader
 from tersely.integrations.proxy._workers import Workers
 from tersely.integrations.settings import is_off, means_yes
+from tersely.replay import CACHED, OUTPUT, WRITTEN, WRITTEN_FOR_AN_HOUR
 
 Message = Mapping[str, Any]
 Receive = Callable[[], Awaitable[Message]]
@@ -47,7 +52,8 @@ class _Exchange:
             pair for pair in scope["headers"] if self.is_signed or pair[0] != _OFF_HEADER
         ]
         self.is_off = means_yes(self.by_name.get(_OFF_HEADER, b"").decode("latin-1"))
-        self.wire, self.asks_for_reply = route_of(self.method, unquote(self.path))
+        self.route = route_of(self.method, unquote(self.path))
+        self.wire, self.asks_for_reply, _ = self.route
         self.has_begun = False
         self._receive = receive
         self._send = send
@@ -92,6 +98,7 @@ class Proxy:
         self._metrics = metrics
         self._ledger = ledger
         self._is_off = is_off()
+        self._watch = CacheWatch()
 
     async def __call__(self, scope: Message, receive: Receive, send: Send) -> None:
         exchange = _Exchange(scope, receive, send)
@@ -125,14 +132,61 @@ class Proxy:
             tasks.cancel_scope.cancel()
 
     async def _forward(self, exchange: _Exchange, target: bytes, body: bytes) -> None:
-        result = await self._rewritten(exchange, body)
-        host = exchange.by_name.get(b"host") if exchange.is_signed else None
-        reply = await self._upstream.send(
-            exchange.method, target, exchange.headers, result.body or body, host=host
+        with (
+            span(exchange.wire, exchange.by_name)
+            if exchange.asks_for_reply
+            else nullcontext(Attributes()) as attributes
+        ):
+            result = await self._rewritten(exchange, body)
+            attributes |= attributes_of(result, result.model) | {"error.type": "no reply"}
+            host = exchange.by_name.get(b"host") if exchange.is_signed else None
+            reply = await self._upstream.send(
+                exchange.method, target, exchange.headers, result.body or body, host=host
+            )
+            attributes["error.type"] = str(reply.status_code)
+            if reply.is_success:
+                del attributes["error.type"]
+            is_billed = result.measure and exchange.asks_for_reply and reply.is_success
+            usage = (
+                UsageReader(exchange.wire, reply.headers.get("content-encoding", "")) if is_billed else None
+            )
+            # Before the reply, since the next request may come as soon as the client has its last byte.
+            faults = self._cache_faults(result) if usage else []
+            attributes["tersely.warnings"] = sorted({*faults, *(warning.code for warning in result.warnings)})
+            try:
+                await self._relay(reply, exchange, usage)
+            finally:
+                if usage:
+                    attributes |= self._count(exchange.wire, result, usage.tokens(), faults)
+
+    def _cache_faults(self, result: Rewritten) -> list[str]:
+        """Warn of those that are new, and return the codes of all."""
+        if not (request := result.measure) or not request.is_whole:
+            return []
+        is_marked = request.is_marked[not self._ledger.is_shadow]
+        faults, news = self._watch.check(request.as_received._replace(lacks_marks=not is_marked))
+        for notice in news:
+            self._metrics.warn(notice)
+        return [fault.code for fault in faults]
+
+    def _count(
+        self, wire: str, result: Rewritten, usage: dict[str, int] | None, faults: list[str]
+    ) -> Attributes:
+        before, after = self._ledger.add(result, usage, faults)
+        is_shadow = self._ledger.is_shadow
+        self._metrics.bill(wire, "without", before, is_reported=bool(usage) and is_shadow)
+        self._metrics.bill(wire, "with", after, is_reported=bool(usage) and not is_shadow)
+        if not usage:
+            return {}
+        self._metrics.bill(
+            wire, "without" if is_shadow else "with", {OUTPUT: usage[OUTPUT]}, is_reported=True
         )
-        if result.measure and exchange.asks_for_reply and reply.is_success:  # nothing else is billed
-            self._ledger.add(result.measure)
-        await self._relay(reply, exchange)
+        return {
+            "gen_ai.usage.input_tokens": sum(usage.values()) - usage[OUTPUT],
+            "gen_ai.usage.output_tokens": usage[OUTPUT],
+            "gen_ai.usage.cache_read.input_tokens": usage[CACHED],
+            "gen_ai.usage.cache_creation.input_tokens": usage[WRITTEN] + usage[WRITTEN_FOR_AN_HOUR],
+        }
 
     async def _rewritten(self, exchange: _Exchange, body: bytes) -> Rewritten:
         if exchange.wire == OTHER or exchange.is_off or self._is_off:
@@ -142,19 +196,21 @@ class Proxy:
         else:
             encoding = exchange.by_name.get(b"content-encoding", b"identity").lower()
             with self._metrics.compression_seconds.time():
-                result = await self._workers.rewrite(exchange.wire, body, encoding)
+                result = await self._workers.rewrite(exchange.route, body, encoding)
         if exchange.asks_for_reply:
             self._metrics.record(exchange.wire, result)
         for warning in result.warnings:
             self._metrics.warn(warning)
         return result
 
-    async def _relay(self, reply: httpx2.Response, exchange: _Exchange) -> None:
+    async def _relay(self, reply: httpx2.Response, exchange: _Exchange, usage: UsageReader | None) -> None:
         try:
             self._metrics.requests.labels(exchange.wire, reply.status_code).inc()
             await exchange.begin(reply.status_code, self._upstream.headers_of(reply))
             async for chunk in reply.aiter_raw():
                 await exchange.write(chunk, more=True)
+                if usage:
+                    usage.add(chunk)
                 # Chunks that came in one burst never wait, which would hold up others and hide a hang-up.
                 await asyncio.sleep(0)
             await exchange.write(b"", more=False)

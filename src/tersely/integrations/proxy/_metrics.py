@@ -3,7 +3,7 @@
 import logging
 import math
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector
 from prometheus_client.exposition import choose_encoder
@@ -16,8 +16,8 @@ from tersely.integrations.proxy._routes import FORMATS
 _QUIET_SECONDS = 60
 _CANNOT_CUT = "cannot-cut"
 _TOKENS = {
-    "request_input": "Tokens of whole requests as received, less expansions.",
-    "request_output": "Tokens of whole requests as sent.",
+    "request_input": "Estimated tokens of whole requests as received, less expansions.",
+    "request_output": "Estimated tokens of whole requests as sent.",
     "input": "Tokens of compressed results, as received.",
     "output": "Tokens of compressed results, as sent.",
 }
@@ -42,6 +42,12 @@ class Metrics:
             name: Counter(f"tersely_{name}_tokens", meaning, ["format"], registry=registry)
             for name, meaning in _TOKENS.items()
         }
+        self._billed = Counter(
+            "tersely_billed_tokens",
+            "Tokens with and without tersely, by how the provider took them and by the figure's source.",
+            ["format", "tersely", "kind", "source"],
+            registry=registry,
+        )
         self._warnings = Counter("tersely_warnings", "Warnings.", ["code"], registry=registry)
         self._quiet_until: dict[str, float] = {}
         for counter in self._tokens.values():
@@ -59,6 +65,11 @@ class Metrics:
             self._unspoken.add(result.obstacle)
             self._warnings.labels(_CANNOT_CUT).inc()
             self._say(Notice(_CANNOT_CUT, result.obstacle.value))
+
+    def bill(self, wire: str, side: str, tokens: Mapping[str, float], *, is_reported: bool) -> None:
+        for kind, count in tokens.items():
+            if count:
+                self._billed.labels(wire, side, kind, "reported" if is_reported else "estimated").inc(count)
 
     def warn(self, warning: Notice) -> None:
         """Count it, and log each code once a minute: every request of a conversation repeats it."""

@@ -6,12 +6,14 @@ from typing import Any
 
 from tersely._errors import ConfigError
 from tersely._report import Notice, Report
-from tersely.conversation import Request, StableCompressor, Stage, Transcript, as_stage
+from tersely.conversation import StableCompressor, Stage, as_stage
 from tersely.integrations._exact_json import loads
-from tersely.integrations.proxy._measure import Measure, measure
+from tersely.integrations._prefix import PrefixOptions
+from tersely.integrations.proxy._measure import Measure, measure, request_in
 from tersely.integrations.proxy._obstacles import Obstacle, obstacle_to_cutting
-from tersely.integrations.proxy._routes import WRAPPERS
+from tersely.integrations.proxy._routes import WRAPPERS, Route
 from tersely.integrations.proxy._splice import splice
+from tersely.integrations.proxy._trial import Trial
 
 # Their results may be objects that become text, which must not change the digits of a number.
 _WITH_OBJECT_RESULTS = ("gemini", "gemini-interactions", "bedrock")
@@ -22,55 +24,58 @@ class Rewritten(Report):
     body: bytes | None = None  # None: send the original
     measure: Measure | None = None
     obstacle: Obstacle | None = None
+    model: str = ""
+    conversation: str = ""  # its name, if it is compared with those that are held out
+    is_held_out: bool = False
 
 
 def unchanged(code: str, cause: str) -> Rewritten:
     return Rewritten(warnings=(Notice(code, f"A request was forwarded as it was. {cause}"),))
 
 
-def rewrite(stage: Stage, wire: str, body: bytes) -> Rewritten:
-    def read() -> Any:
-        return loads(text.removeprefix("\ufeff"), opaque=wire in _WITH_OBJECT_RESULTS)
+@dataclass(frozen=True)
+class Rewriter:
+    stage: Stage
+    prefix: PrefixOptions
+    trial: Trial
 
-    try:
-        text = body.decode()
-        old = read()
-    except (ValueError, RecursionError):
-        return unchanged("unknown-format", "Its body cannot be read as JSON.")
-    path = next((path for path in WRAPPERS.get(wire, ()) if isinstance(_at(old, path), dict)), ())
-    try:
-        # Any other stage might edit what it is given, and the change would go unnoticed.
-        given = old if type(stage) is StableCompressor else read()
-        result = as_stage(stage).process_request(_at(given, path))
-        new = splice(text, old, _with(old, path, result.body))
-    except (
-        Exception
-    ) as error:  # a fault of ours, or of the user's stage, must never cost the client its request
-        # Another error's words may quote the request.
-        cause = str(error) if isinstance(error, ConfigError) else f"The cause was {type(error).__name__}."
-        return unchanged("compression-failed", cause)
-    rewritten = Rewritten(body=new, compression=result.compression, warnings=result.warnings)
-    try:
-        return _measured(rewritten, stage, _at(old, path), result.body)
-    except Exception:  # nor must counting cost it the compression
-        return rewritten
+    def rewrite(self, route: Route, body: bytes) -> Rewritten:
+        def read() -> Any:
+            return loads(text.removeprefix("\ufeff"), opaque=route.wire in _WITH_OBJECT_RESULTS)
 
-
-def _measured(rewritten: Rewritten, stage: Stage, old: Any, new: Any) -> Rewritten:
-    request = Request.of(old)
-    received = _transcript(request)
-    sent = received if rewritten.body is None else _transcript(Request.of(new))
-    found = measure(request, received, sent)
-    return replace(rewritten, measure=found, obstacle=obstacle_to_cutting(stage, request, received, found))
-
-
-def _transcript(request: Request) -> Transcript:
-    messages = request.messages
-    return (
-        Transcript([{"role": "user", "content": messages}])
-        if isinstance(messages, str)
-        else request.transcript
-    )
+        try:
+            text = body.decode()
+            whole = read()
+        except (ValueError, RecursionError):
+            return unchanged("unknown-format", "Its body cannot be read as JSON.")
+        path = next((path for path in WRAPPERS.get(route.wire, ()) if isinstance(_at(whole, path), dict)), ())
+        old = new = _at(whole, path)
+        try:
+            request = request_in(old if isinstance(old, dict) else {})
+            model = request.model or str(_at(whole, ["model"]) or route.model)
+            conversation, is_held_out = self.trial.place_of(old, request)
+            rewritten = Rewritten(model=model, conversation=conversation, is_held_out=is_held_out)
+            if not is_held_out:
+                # Any other stage might edit what it is given, and the change would go unnoticed.
+                given = old if type(self.stage) is StableCompressor else _at(read(), path)
+                result = as_stage(self.stage).process_request(given)
+                new = self.prefix.apply(result.body, route.wire, model, result)
+                sent = None if self.trial.shadow else splice(text, whole, _with(whole, path, new))
+                rewritten = replace(
+                    rewritten, body=sent, compression=result.compression, warnings=result.warnings
+                )
+        except Exception as error:  # a fault of ours, or of the user's stage, must never cost a request
+            # Another error's words may quote the request.
+            cause = str(error) if isinstance(error, ConfigError) else f"The cause was {type(error).__name__}."
+            return unchanged("compression-failed", cause)
+        try:
+            found = measure(request, old, new, model)
+            obstacle = (
+                None if is_held_out else obstacle_to_cutting(self.stage, request, request.transcript, found)
+            )
+        except Exception:  # nor must counting cost it the compression
+            return rewritten
+        return replace(rewritten, measure=found, obstacle=obstacle)
 
 
 def _at(node: Any, path: Sequence[str]) -> Any:

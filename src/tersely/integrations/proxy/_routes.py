@@ -10,6 +10,7 @@ class Route(NamedTuple):
     wire: str
     # False for token counts and the like. They must describe the same bytes, but they save nothing.
     asks_for_reply: bool
+    model: str = ""  # where the path names it
 
 
 # How a path ends. The first match wins, and these come first.
@@ -34,6 +35,7 @@ _ROUTES = [
     for endings in (_ABOUT_A_REQUEST, _FOR_A_REPLY)
     for wire, ending in endings.items()
 ]
+_MODEL = re.compile(r"/models/([^/:]+):\w+$|/model/(.+)/[\w-]+$")
 _LONGEST_ENDING = 2200  # Bedrock's model, which may be an ARN of 2,048 characters
 
 # Where some routes wrap the request: Code Assist, and the token counts of Gemini and Bedrock.
@@ -46,4 +48,5 @@ WRAPPERS = {
 def route_of(method: str, path: str) -> Route:
     end = path.rstrip("/")[-_LONGEST_ENDING:]
     routes = (route for pattern, route in _ROUTES if method == "POST" and pattern.search(end))
-    return next(routes, Route(OTHER, False))
+    named = _MODEL.search(end)
+    return next(routes, Route(OTHER, False))._replace(model=named[named.lastindex or 0] if named else "")

@@ -17,9 +17,12 @@ from tersely._report import Notice
 from tersely._tokens import count_tokens
 from tersely.conversation import Stage, require_stage
 from tersely.integrations import stats
+from tersely.integrations._prefix import PrefixOptions
 from tersely.integrations.proxy._app import HEALTH_PATH, METRICS_PATH, Proxy
 from tersely.integrations.proxy._ledger import Ledger
 from tersely.integrations.proxy._metrics import Metrics
+from tersely.integrations.proxy._rewrite import Rewriter
+from tersely.integrations.proxy._trial import Trial
 from tersely.integrations.proxy._upstream import Upstream
 from tersely.integrations.proxy._workers import Workers
 from tersely.integrations.settings import OFF_VARIABLE, is_off
@@ -113,6 +116,10 @@ def serve(
     use_env_proxy: bool = False,
     expects_cuts: bool = False,
     tls: tuple[str, str] | None = None,
+    cache: bool = False,
+    defer_tools: bool = False,
+    shadow: bool = False,
+    holdout: float = 0,
 ) -> None:
     """Run any stage until SIGINT or SIGTERM. This takes over the process: its signals, logging and children.
 
@@ -120,13 +127,17 @@ def serve(
     says so if requests do not offer the expand tool. `tls` names the files of a certificate and its key.
     """
     require_stage("The proxy's stage", compressor)
+    prefix = PrefixOptions(compressor, cache=cache, defer_tools=defer_tools)
+    rewriter = Rewriter(compressor, prefix, Trial(shadow, holdout))
     upstream = Upstream(upstream_url, use_env_proxy=use_env_proxy)
     if upstream.url.port == port and upstream.url.host in (host, "localhost", _LOOPBACK):
         raise ConfigError("The upstream is the proxy's own address. Choose another --port.")
     with _listen(host, port) as listener:
-        workers = Workers(compressor, max_body, may_start_processes=True)
+        workers = Workers(rewriter, max_body, may_start_processes=True)
         metrics = Metrics(None, expects_cuts=expects_cuts)
-        server = _Server(upstream, workers, metrics, Ledger(command), max_body, shutdown_seconds, tls)
+        server = _Server(
+            upstream, workers, metrics, Ledger(command, is_shadow=shadow), max_body, shutdown_seconds, tls
+        )
         logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
         sys.setswitchinterval(_SWITCH_SECONDS)  # the longest that a stream waits for a compressing thread
         for number in (signal.SIGINT, signal.SIGTERM):
@@ -134,6 +145,7 @@ def serve(
         count_tokens("Load the tokenizer now, and not during the first request.")
         gc.freeze()  # every stream waits for a full collection, which need not walk what was imported
         note = f"unchanged: {OFF_VARIABLE} is set" if is_off() else f"see {HEALTH_PATH} and {METRICS_PATH}"
+        note = "unchanged, counting what would be saved" if shadow and not is_off() else note
         announce(f"Forwarding {_url(listener, 'https' if tls else 'http')} to {upstream.shown} ({note})")
         server.run_on(listener)
 
@@ -161,6 +173,10 @@ def running(
     command: str | None = None,
     use_env_proxy: bool = False,
     on_warning: Callable[[Notice], object] | None = None,
+    cache: bool = False,
+    defer_tools: bool = False,
+    shadow: bool = False,
+    holdout: float = 0,
 ) -> Iterator[Running]:
     """Serve on a free loopback port, on threads of this process, until the block ends.
 
@@ -168,11 +184,17 @@ def running(
     each kind of warning once, and is also told if requests do not offer the expand tool.
     """
     require_stage("The proxy's stage", stage)
+    rewriter = Rewriter(
+        stage, PrefixOptions(stage, cache=cache, defer_tools=defer_tools), Trial(shadow, holdout)
+    )
     upstream = Upstream(upstream_url, use_env_proxy=use_env_proxy, loopback_is_direct=True)
     with _listen(_LOOPBACK, 0) as listener:
         # A new process would import the caller's script, and so run it again.
-        workers = Workers(stage, _MAX_BODY, may_start_processes=False)
-        metrics, ledger = Metrics(on_warning, expects_cuts=on_warning is not None), Ledger(command)
+        workers = Workers(rewriter, _MAX_BODY, may_start_processes=False)
+        metrics, ledger = (
+            Metrics(on_warning, expects_cuts=on_warning is not None),
+            Ledger(command, is_shadow=shadow),
+        )
         server = _Server(upstream, workers, metrics, ledger, _MAX_BODY, shutdown_seconds=0)
         proxy = Running(_url(listener), ledger)
         thread = threading.Thread(target=server.run_on, args=(listener,), daemon=True)

@@ -42,11 +42,13 @@ class _Splice:
             spelling = {dumps(item): self._source() for _, item in zip(self._members(), old, strict=True)}
             items = (spelling.get(item, item) for item in map(dumps, new))
             self._replace(start, f"[{','.join(items)}]")
-        elif isinstance(old, dict) and isinstance(new, dict) and old.keys() == new.keys():
+        elif isinstance(old, dict) and isinstance(new, dict) and old and old.keys() <= new.keys():
             # Strict, so a repeated key raises: parsers disagree on which of the two counts.
             for _ in zip(self._members(), old, strict=True):
                 key = self._read()
                 self._visit(old[key], new[key])
+            if added := {key: value for key, value in new.items() if key not in old}:
+                self._replace(self._at - 1, "," + dumps(added)[1:])  # in place of the closing brace
         else:
             self._read()
             self._replace(start, dumps(new))

@@ -4,10 +4,11 @@ import asyncio
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
-from tersely.conversation import StableCompressor, Stage
+from tersely.conversation import StableCompressor
 from tersely.integrations.proxy._encodings import ENCODINGS
 from tersely.integrations.proxy._processes import Processes
-from tersely.integrations.proxy._rewrite import Rewritten, rewrite, unchanged
+from tersely.integrations.proxy._rewrite import Rewriter, Rewritten, unchanged
+from tersely.integrations.proxy._routes import Route
 from tersely.store import RedisStore, SQLiteStore
 
 # Parsers hold the interpreter's lock while they run. Above this size, streams would notice.
@@ -17,8 +18,8 @@ _PROCESSES = 4
 
 
 class Workers:
-    def __init__(self, stage: Stage, max_body: int, *, may_start_processes: bool) -> None:
-        self._stage = stage
+    def __init__(self, rewriter: Rewriter, max_body: int, *, may_start_processes: bool) -> None:
+        self._rewriter, stage = rewriter, rewriter.stage
         self._max_body = max_body
         self._for_small = ThreadPoolExecutor(_THREADS)
         self._for_large = ThreadPoolExecutor(_PROCESSES)  # each thread waits for one process
@@ -26,17 +27,17 @@ class Workers:
         # Any other stage or store may keep state in memory, so a copy of it would send other bytes.
         if may_start_processes and type(stage) is StableCompressor:
             is_shared = stage.store is None or type(stage.store) in (SQLiteStore, RedisStore)
-            self._processes = Processes(stage) if is_shared else None
+            self._processes = Processes(rewriter) if is_shared else None
 
-    async def rewrite(self, wire: str, body: bytes, content_encoding: bytes) -> Rewritten:
+    async def rewrite(self, route: Route, body: bytes, content_encoding: bytes) -> Rewritten:
         if content_encoding == b"identity":
-            return await self._rewrite_plain(wire, body)
+            return await self._rewrite_plain(route, body)
         encoding = ENCODINGS.get(content_encoding)
         if not encoding or (plain := await asyncio.to_thread(encoding.undo, body, self._max_body)) is None:
             return unchanged(
                 "unknown-encoding", "Its body is encoded, and not as valid gzip, deflate or zstd."
             )
-        result = await self._rewrite_plain(wire, plain)
+        result = await self._rewrite_plain(route, plain)
         if result.body is None:
             return result
         return replace(result, body=await asyncio.to_thread(encoding.redo, result.body))
@@ -47,8 +48,8 @@ class Workers:
         if self._processes:
             self._processes.close()
 
-    async def _rewrite_plain(self, wire: str, body: bytes) -> Rewritten:
+    async def _rewrite_plain(self, route: Route, body: bytes) -> Rewritten:
         run = asyncio.get_running_loop().run_in_executor
         if self._processes and len(body) > _LARGE_BYTES:
-            return await run(self._for_large, self._processes.rewrite, wire, body)
-        return await run(self._for_small, rewrite, self._stage, wire, body)
+            return await run(self._for_large, self._processes.rewrite, route, body)
+        return await run(self._for_small, self._rewriter.rewrite, route, body)

@@ -1,6 +1,13 @@
 """What is counted, for one tool or for whole requests."""
 
 WHOLE_REQUESTS = ""  # in place of a tool's name
+SHADOW, HOLDOUT = "shadow", "holdout"  # in place of a command, for what the proxy sent unchanged
+
+# A bill is amounts by the model, the least size of the request, what they are of, and their kind.
+# Beside the parts of a request and the codes of warnings, they may be of these.
+WITHOUT_US, REPLIES, REQUESTS, CONVERSATION = "without tersely", "replies", "requests", "conversation "
+REPORTED, ESTIMATED, STARTS = "reported", "estimated", "starts"  # kinds that count requests
+Bill = dict[tuple[str, int, str, str], float]
 
 
 class Counts:
@@ -15,18 +22,28 @@ class Counts:
     results: int = 0
     cuts: int = 0
     cuts_expanded: int = 0
-    # The tokens that the provider's cache would read and write, from which the bill follows.
-    cached_before: int = 0
-    fresh_before: int = 0
-    cached_after: int = 0
-    fresh_after: int = 0
 
     def __init__(self, **counts: int) -> None:
+        self.bill: Bill = {}
         for name, count in counts.items():
             setattr(self, name, getattr(self, name) + count)
 
     def __add__(self, other: "Counts") -> "Counts":
-        return Counts(**{name: getattr(self, name) + getattr(other, name) for name in NAMES})
+        return Counts().__iadd__(self).__iadd__(other)
+
+    def __iadd__(self, other: "Counts") -> "Counts":
+        for name in NAMES:
+            setattr(self, name, getattr(self, name) + getattr(other, name))
+        for key, amount in other.bill.items():
+            self.bill[key] = self.bill.get(key, 0) + amount
+        return self
+
+    def without_conversations(self) -> "Counts":
+        counts = Counts(**{name: getattr(self, name) for name in NAMES})
+        counts.bill = {
+            key: amount for key, amount in self.bill.items() if not key[2].startswith(CONVERSATION)
+        }
+        return counts
 
     @property
     def tokens_saved(self) -> int:

@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping
 
 from tersely._errors import StoreError
 from tersely.integrations._folders import data_folder
-from tersely.integrations.stats._counts import NAMES, Counts
+from tersely.integrations.stats._counts import NAMES, WHOLE_REQUESTS, WITHOUT_US, Counts
 
 Row = tuple[str, str, str, Counts]  # the day, the command, the tool
 
@@ -16,14 +16,28 @@ _CUT_SECONDS = 30 * 86400  # for which an expansion still finds its cut
 _LONGEST_NAME = 128
 # A cut is known only by the last digits of its reference: enough to find it, and no fingerprint of its text.
 _REF_DIGITS = 8
+# Version 1 had no `bill`, and kept its estimate in these columns of `counts`, which now stay 0.
+_FIRST_BILL = {
+    "cached_before": (WITHOUT_US, "cached"),
+    "fresh_before": (WITHOUT_US, "written"),
+    "cached_after": ("Not recorded in detail", "cached"),
+    "fresh_after": ("Not recorded in detail", "written"),
+}
+_COLUMNS = ", ".join([*NAMES, *_FIRST_BILL])
+_BILL_KEY = "day, command, model, size, part, kind"
 _SCHEMA = (
-    f"CREATE TABLE IF NOT EXISTS counts (day, command, tool, {', '.join(NAMES)},"
+    f"CREATE TABLE IF NOT EXISTS counts (day, command, tool, {_COLUMNS},"
     " PRIMARY KEY (day, command, tool)) WITHOUT ROWID",
     "CREATE TABLE IF NOT EXISTS cuts (digits PRIMARY KEY, command, tool, made, is_expanded) WITHOUT ROWID",
+    f"CREATE TABLE IF NOT EXISTS bill ({_BILL_KEY}, amount, PRIMARY KEY ({_BILL_KEY})) WITHOUT ROWID",
 )
 _ADD = (
-    f"INSERT INTO counts VALUES (?, ?, ?{', ?' * len(NAMES)}) ON CONFLICT (day, command, tool)"
-    f" DO UPDATE SET {', '.join(f'{name} = {name} + excluded.{name}' for name in NAMES)}"
+    f"INSERT INTO counts VALUES (?, ?, ?{', ?' * len(NAMES)}{', 0' * len(_FIRST_BILL)})"
+    f" ON CONFLICT DO UPDATE SET {', '.join(f'{name} = {name} + excluded.{name}' for name in NAMES)}"
+)
+_ADD_TO_BILL = (
+    "INSERT INTO bill VALUES (?, ?, ?, ?, ?, ?, ?)"
+    " ON CONFLICT DO UPDATE SET amount = amount + excluded.amount"
 )
 
 
@@ -74,18 +88,30 @@ def read() -> list[Row]:
     try:
         db = sqlite3.connect(path)
         try:
-            rows = db.execute(f"SELECT day, command, tool, {', '.join(NAMES)} FROM counts").fetchall()
+            rows = db.execute(f"SELECT day, command, tool, {_COLUMNS} FROM counts").fetchall()
+            has_bill = db.execute("SELECT 1 FROM sqlite_master WHERE name = 'bill'").fetchone()
+            amounts = db.execute(f"SELECT {_BILL_KEY}, amount FROM bill").fetchall() if has_bill else []
         finally:
             db.close()
     except sqlite3.Error as error:
         raise StoreError(f"Cannot read the stats in {path}: {error}. Delete it to start again.") from None
-    return [(day, by, tool, Counts(**dict(zip(NAMES, rest, strict=True)))) for day, by, tool, *rest in rows]
+    found = {}
+    for day, command, tool, *values in rows:
+        counts = found[day, command, tool] = Counts(**dict(zip(NAMES, values, strict=False)))
+        first = zip(_FIRST_BILL.values(), values[len(NAMES) :], strict=True)
+        counts.bill = {("", 0, *key): amount for key, amount in first if amount}
+    for day, command, *key, amount in amounts:
+        bill = found.setdefault((day, command, WHOLE_REQUESTS), Counts()).bill
+        bill[tuple(key)] = bill.get(tuple(key), 0) + amount
+    return [(*key, counts) for key, counts in found.items()]
 
 
 def _add(db: sqlite3.Connection, command: str, by_tool: Mapping[str, Counts]) -> None:
     day = time.strftime("%Y-%m-%d")
     for tool, counts in by_tool.items():
         db.execute(_ADD, (day, command, _printable(tool), *(getattr(counts, name) for name in NAMES)))
+        for (model, size, part, kind), amount in counts.bill.items():
+            db.execute(_ADD_TO_BILL, (day, command, _printable(model), size, _printable(part), kind, amount))
 
 
 def _printable(tool: str) -> str:

@@ -3,16 +3,19 @@
 import textwrap
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from functools import partial
 from typing import Any
 
 from tersely._markers import counted
-from tersely.integrations.stats._counts import WHOLE_REQUESTS, Counts
+from tersely.integrations.stats._bill import FEWEST_CONVERSATIONS, Pricing
+from tersely.integrations.stats._counts import HOLDOUT, SHADOW, WHOLE_REQUESTS, Counts
 from tersely.integrations.stats._file import Row
-from tersely.replay import choose_prices
+from tersely.replay import choose_prices, parts
 
-_SEE_REQUESTS = ("launch", "proxy")  # the others see only results
+_SEE_REQUESTS = ("launch", "proxy", SHADOW, HOLDOUT)  # the others see only results
 _DAYS_SHOWN = 14
 _TOOLS_SHOWN = 20
+_PARTS_SHOWN = 12
 _WIDTH = 90
 
 
@@ -20,7 +23,7 @@ def summary(counts: Counts) -> str:
     """The saving over whole requests, in one line."""
     if not counts.requests:
         return "No request to a model was counted."
-    bill = _bill(counts, choose_prices(None))["saved_ratio"]
+    bill = Pricing([counts.bill]).total(counts.bill)["saved_ratio"]
     line = (
         f"Saved {counts.tokens_saved:,} of {counts.tokens_before:,} input tokens "
         f"({_percent(counts.share_saved)}) in {counted(counts.requests, 'request')}, "
@@ -32,7 +35,6 @@ def summary(counts: Counts) -> str:
 def as_data(
     rows: Iterable[Row], *, cache_read: float | None = None, cache_write: float | None = None
 ) -> dict[str, Any]:
-    prices = choose_prices(None, read=cache_read, write=cache_write)
     commands, days, tools = (defaultdict[Any, Counts](Counts) for _ in range(3))
     for day, command, tool, counts in rows:
         if tool != WHOLE_REQUESTS:
@@ -40,6 +42,14 @@ def as_data(
         if tool == WHOLE_REQUESTS or command not in _SEE_REQUESTS:
             commands[command] += counts
             days[day, command] += counts
+    pricing = Pricing((counts.bill for counts in commands.values()), cache_read, cache_write)
+    rate, sent = pricing.default.rates[0], sum(commands.values(), Counts())
+    shadow = pricing.total(commands[SHADOW].bill) if SHADOW in commands else None
+    turn_on = (
+        [parts.Advice(shadow["before"] - shadow["after"], "run the proxy without --shadow.")]
+        if shadow
+        else []
+    )
 
     def whole(command: str, counts: Counts) -> dict[str, Any]:
         sees_requests = command in _SEE_REQUESTS
@@ -48,7 +58,9 @@ def as_data(
             "scope": "requests" if sees_requests else "results",
             "requests": counts.requests if sees_requests else None,
             **_figures(counts),
-            "bill": _bill(counts, prices) if sees_requests else None,
+            "bill": pricing.total(counts.bill) if sees_requests else None,
+            "dollars": pricing.dollars(counts.bill) or None,
+            "is_upper_bound": not sees_requests,
         }
 
     def of_tool(command: str, tool: str, counts: Counts) -> dict[str, Any]:
@@ -62,10 +74,13 @@ def as_data(
         "commands": [whole(command, counts) for command, counts in sorted(commands.items())],
         "days": [{"day": day, **whole(command, counts)} for (day, command), counts in sorted(days.items())],
         "tools": [of_tool(command, tool, counts) for (command, tool), counts in by_effect],
+        "parts": [{"name": name, "bill": cost} for name, cost in pricing.by_part(sent.bill).items()],
+        "holdout": pricing.comparison(*(commands.get(name, Counts()).bill for name in ("proxy", HOLDOUT))),
+        "next_step": pricing.next_step(sent, turn_on) if sent.requests else None,
         "prices": {
-            "unit": "input tokens",
-            "cache_read": prices.rates[0].read,
-            "cache_write": prices.rates[0].write,
+            "unit": "USD" if pricing.in_dollars else "input tokens",
+            "cache_read": rate.read,
+            "cache_write": rate.write,
         },
     }
 
@@ -83,16 +98,6 @@ def _figures(counts: Counts) -> dict[str, Any]:
     }
 
 
-def _bill(counts: Counts, prices: Any) -> dict[str, float]:
-    before = prices.cost(counts.cached_before, counts.fresh_before)
-    after = prices.cost(counts.cached_after, counts.fresh_after)
-    return {
-        "before": round(before, 2),
-        "after": round(after, 2),
-        "saved_ratio": 1 - after / before if before else 0.0,
-    }
-
-
 def as_tables(data: dict[str, Any]) -> str:
     if not data["commands"]:
         return "Nothing has been counted yet. `tersely launch`, `proxy`, `mcp` and `run` count as they work."
@@ -106,10 +111,51 @@ def as_tables(data: dict[str, Any]) -> str:
         ("Tool", "Command", "Results", "Tokens", "Saved", "Of requests", "Cuts", "Expanded"),
         [_tool_cells(row) for row in data["tools"][:_TOOLS_SHOWN]],
     )
-    notes = "\n".join(
-        textwrap.fill(note, _WIDTH, subsequent_indent="  ") for note in _notes(data, len(dates))
+    notes = _filled(_notes(data, len(dates)))
+    ending = [_filled(_on_holdout(data)), notes, _filled([data["next_step"] or ""])]
+    return "\n\n".join(filter(None, [by_day, by_tool * bool(data["tools"]), _by_part(data), *ending]))
+
+
+def _filled(paragraphs: Iterable[str]) -> str:
+    return "\n".join(textwrap.fill(each, _WIDTH, subsequent_indent="  ") for each in paragraphs)
+
+
+def _amount(data: dict[str, Any], cost: float) -> str:
+    prices = choose_prices(None, dollars=1 if data["prices"]["unit"] == "USD" else None)
+    return "-" * (cost < 0) + prices.amount(abs(cost))
+
+
+def _by_part(data: dict[str, Any]) -> str:
+    if not (total := sum(part["bill"] for part in data["parts"])):
+        return ""
+    costs = [(part["name"], part["bill"]) for part in data["parts"]]
+    rest = [("Others", sum(cost for _, cost in costs[_PARTS_SHOWN:]))] * bool(costs[_PARTS_SHOWN:])
+    rows = [
+        (name, "", _amount(data, cost), _percent(cost / total))
+        for name, cost in (*costs[:_PARTS_SHOWN], *rest)
+    ]
+    return _table(
+        ("The input bill is for", "", "Cost", "Share"), [*rows, ("All", "", _amount(data, total), "")]
     )
-    return "\n\n".join([by_day, *[by_tool] * bool(data["tools"]), notes])
+
+
+def _on_holdout(data: dict[str, Any]) -> Iterable[str]:
+    if not (trial := data["holdout"]):
+        return
+    ours = counted(trial["conversations"], "conversation")
+    yield f"Holdout: {ours} with tersely, and {trial['held_out']:,} without."
+    if trial["too_few"]:
+        yield f"These are too few to tell. It takes at least {FEWEST_CONVERSATIONS} on each side."
+        return
+    for name, written in (("cost", partial(_amount, data)), ("requests", "{:z.2f}".format)):
+        figures = trial[name]
+        low, high = figures["interval"]
+        verdict = "lower" if high < 0 else "higher" if low > 0 else "no clear difference"
+        yield (
+            f"{name.capitalize()} of a conversation: {written(figures['with'])} with and "
+            f"{written(figures['held_out'])} without, {verdict}. The 95% interval of the difference is "
+            f"{written(low)} to {written(high)}."
+        )
 
 
 def _day_cells(day: str, row: dict[str, Any]) -> Sequence[str]:
@@ -137,17 +183,39 @@ def _notes(data: dict[str, Any], days: int) -> Iterable[str]:
     scopes, prices = {row["scope"] for row in data["commands"]}, data["prices"]
     yield "Tokens: input as it would have been without tersely. Saved: net of expansions."
     if "requests" in scopes:
-        yield (
-            "Share: of whole requests, where a result counts each time it is sent. Bill: the estimated "
-            f"share of the input bill saved, if a cache read costs {prices['cache_read']:g} and a write "
-            f"{prices['cache_write']:g} times the input price."
-        )
+        yield from _on_bill([row for row in data["commands"] if row["bill"]], prices)
     if "results" in scopes:
-        yield "* Of tool results only, each counted once: `mcp` and `run` never see the requests."
+        yield (
+            "* An upper bound, of tool results only, each counted once. `mcp` and `run` never see the "
+            "requests, and an agent would have truncated very long output by itself."
+        )
     if any(2 * row["cuts_expanded"] > row["cuts"] > 0 for row in data["tools"]):
         yield "Where most cuts are expanded, raise that tool's budget or exclude it in tersely.toml."
     if days > _DAYS_SHOWN or len(data["tools"]) > _TOOLS_SHOWN:
         yield f"At most {_DAYS_SHOWN} days and {_TOOLS_SHOWN} tools are listed. --json gives all."
+
+
+def _on_bill(rows: list[dict[str, Any]], prices: dict[str, Any]) -> Iterable[str]:
+    yield "Share: of whole requests, where a result counts each time it is sent. Bill: of the input bill."
+    reported, requests = (
+        sum(row["bill"]["requests_with_usage"] for row in rows),
+        sum(row["requests"] for row in rows),
+    )
+    yield (
+        f"What was sent is priced from the provider's own usage for {reported:,} of "
+        f"{counted(requests, 'request')}, and estimated for any others. What was not sent, and so each "
+        "saving, is an estimate."
+    )
+    if any(row["command"] == SHADOW for row in rows):
+        yield "Shadow requests were sent unchanged. Their figures are what would have been saved and paid."
+    if prices["unit"] != "USD":
+        yield (
+            "Costs are in tokens at the input price, since not every model's price is known. If it is not, "
+            f"a cache read costs {prices['cache_read']:g} and a write {prices['cache_write']:g} times that."
+        )
+        if known := [row["dollars"] for row in rows if row["dollars"]]:
+            before, after = (sum(each[side] for each in known) for side in ("before", "after"))
+            yield f"The models with a known price cost ${after:,.2f}, against ${before:,.2f} without tersely."
 
 
 def _table(headings: Sequence[str], rows: Sequence[Sequence[str]]) -> str:

@@ -1,14 +1,14 @@
 """Conversations in a provider's own format: lists of messages, and request bodies."""
 
-from collections.abc import Iterator
 from typing import Any
 
 from tersely._errors import InputError
-from tersely.conversation import WIRES, Transcript, read_message
+from tersely.conversation import WIRES, Request, Transcript, cache_marks, needs_marks, read_message
 from tersely.replay._recordings._conversation import Conversation
 from tersely.replay._recordings._json import Record
 
 _MESSAGE_KEYS = tuple(dict.fromkeys(wire.messages_key for wire in WIRES.values()))
+_SETTINGS = ("max_tokens", "modelId", "system", "tools")
 _WRAPPER_KEYS = ("body", "params", "request")  # where batch files and Gemini's Code Assist keep a request
 
 
@@ -69,14 +69,13 @@ def conversation_in(place: str, value: object) -> Conversation:
     if isinstance(config := body.get("config"), dict):  # as Gemini's SDK takes them
         body = config | body
     rest = {name: value for name, value in body.items() if name not in _MESSAGE_KEYS}
-    is_for_an_hour = any(mark.get("ttl") == "1h" for mark in _cache_marks(body, messages))
-    return Conversation(place, transcript, requests, rest, caches_for_an_hour=is_for_an_hour)
-
-
-def _cache_marks(body: dict[str, Any], messages: list[Any]) -> Iterator[dict[str, Any]]:
-    """Anthropic's and Bedrock's breakpoints for the messages."""
-    contents = (message.get("content") for message in messages if isinstance(message, dict))
-    for holder in (body, *(block for content in contents if isinstance(content, list) for block in content)):
-        if isinstance(holder, dict):
-            mark = holder.get("cache_control") or holder.get("cachePoint")
-            yield from [mark] if isinstance(mark, dict) else ()
+    marks = list(cache_marks(body))
+    is_for_an_hour = any(
+        part == "messages" and isinstance(mark, dict) and mark.get("ttl") == "1h" for part, mark in marks
+    )
+    # Only a request as it was sent shows that it had no marks. A saved history does not.
+    is_as_sent = transcript.views[-1].role != "assistant" and not body.keys().isdisjoint(_SETTINGS)
+    lacks_marks = is_as_sent and not marks and needs_marks(Request.of(body).model)
+    return Conversation(
+        place, transcript, requests, rest, caches_for_an_hour=is_for_an_hour, lacks_marks=lacks_marks
+    )

@@ -23,6 +23,10 @@ class Conversation:
     usage: Mapping[int, int] = field(default_factory=dict)  # recorded input tokens, by a request's length
     replies: Mapping[int, str] = field(default_factory=dict)  # and the id of its reply
     caches_for_an_hour: bool = False
+    lacks_marks: bool = False  # its model caches only what is marked, and nothing is
+    changes_setting: bool = (
+        False  # the request that filled the cache had other tools or another system prompt
+    )
 
     @property
     def lengths(self) -> list[int]:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 
 from tersely.replay._recordings._conversation import Conversation
 
@@ -11,12 +12,14 @@ class Log:
         self._by_end: dict[bytes, list[Conversation]] = {}
         self._passed: set[bytes] = set()  # the stages that some conversation went beyond
         self._recorded = Counter[bytes]()  # the stages at which a record ends
+        self._ends: set[bytes] = set()  # the same, each after its record's setting
         self.merged = 0  # records that another one continues
 
     def add(self, conversation: Conversation) -> bool:
         """Return whether it is more than the start of another."""
         *passed, end = (conversation.setting + stage for stage in conversation.stages[1:])
         self._recorded[_key(conversation, len(passed) + 1)] += 1
+        self._ends.add(end)
         if end in self._passed:
             self.merged += 1
             return False
@@ -34,6 +37,8 @@ class Log:
             taken = max((n for n, key in recorded.items() if left[key] <= 0), default=0)
             if taken:
                 conversation = whole.only([*(n for n in recorded if n > taken), last], taken)
+                if whole.setting + whole.stages[taken] not in self._ends:
+                    conversation = replace(conversation, changes_setting=True)
             else:  # a log may begin with replies in its history, as after a compaction
                 conversation = whole.only([n for n in whole.requests if n >= min(recorded, default=0)], 0)
             left.subtract(_key(whole, n) for n in conversation.requests)

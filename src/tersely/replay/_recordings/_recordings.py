@@ -8,6 +8,7 @@ from typing import BinaryIO
 from tersely._errors import InputError
 from tersely._extras import needs_extra
 from tersely.content import MAX_INPUT_BYTES, refuse_oversize
+from tersely.conversation import CacheWatch, fingerprint
 from tersely.replay._recordings._agents import read_database, read_transcript
 from tersely.replay._recordings._bodies import conversation_in, one_each
 from tersely.replay._recordings._conversation import Conversation
@@ -25,6 +26,7 @@ class Recordings:
 
     def __init__(self) -> None:
         self._log = Log()
+        self._watch = CacheWatch()
         self._sessions: list[Conversation] = []
         self._replies: set[tuple[str, bytes]] = set()
         self._found = 0
@@ -104,6 +106,11 @@ class Recordings:
 
     def _add(self, conversation: Conversation) -> None:
         self._found += 1
+        request = conversation.request
+        body = conversation.body(conversation.transcript.messages)
+        seen = fingerprint(body, request, request.model)._replace(lacks_marks=conversation.lacks_marks)
+        for notice in self._watch.check(seen)[1]:
+            self.warn(str(notice))
         if self._log.add(conversation):
             for notice in conversation.transcript.warnings:
                 self.warn(f"{conversation.place}: {notice.message}")

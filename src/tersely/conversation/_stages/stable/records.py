@@ -6,25 +6,16 @@ read it.
 """
 
 import json
-import os
-import re
-import struct
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import takewhile
 from typing import NamedTuple
 
-from cryptography.exceptions import InvalidTag
-from cryptography.hazmat.primitives.ciphers.aead import AESGCM
-
 from tersely import _markers
 from tersely._report import Step
 from tersely.conversation._cache import digest
-from tersely.conversation._transcript import Answer, Transcript
+from tersely.conversation._sealed import opened, sealed
+from tersely.conversation._transcript import RANDOM_ID, Answer, Transcript
 
-# Providers make random IDs. Others, such as call_0 or a tool's name, recur in every conversation.
-_RANDOM_ID = re.compile(r"(?=[A-Za-z]{0,40}[0-9])[A-Za-z0-9]{12}")
-_VERSION = 2
-_HEADER = struct.Struct(">Bd12s")  # the version, when it was saved, and the nonce
 _PLAIN = b"{"  # version 1 is bare JSON
 
 
@@ -60,19 +51,12 @@ class Record(NamedTuple):
             for text, step, ref in self.parts
         ]
         text = json.dumps({**self._asdict(), "parts": parts}, ensure_ascii=False, separators=(",", ":"))
-        nonce = os.urandom(12)
-        header = _HEADER.pack(_VERSION, self.saved, nonce)
-        return header + _cipher(place, texts).encrypt(nonce, text.encode("utf-8", "surrogatepass"), header)
+        return sealed(text.encode("utf-8", "surrogatepass"), _secret(place, texts), self.saved)
 
 
-def _cipher(place: bytes, texts: Sequence[str]) -> AESGCM:
-    """Its key is not the record's name in the store, and cannot be worked out from that."""
-    return AESGCM(digest(*texts, after=b"tersely record key\0" + place))
-
-
-def saved_at(data: bytes) -> float:
-    """When a record was saved, or 0 if only its content can tell."""
-    return _HEADER.unpack_from(data)[1] if len(data) > _HEADER.size and data[0] == _VERSION else 0.0
+def _secret(place: bytes, texts: Sequence[str]) -> bytes:
+    """It is not the record's key in the store, and cannot be worked out from that."""
+    return digest(*texts, after=b"tersely record key\0" + place)
 
 
 def _fields(step: Step) -> tuple[int, int, str, str]:
@@ -101,12 +85,11 @@ def load(data: bytes, place: bytes, texts: Sequence[str]) -> Record | None:
 
     try:
         if not data.startswith(_PLAIN):
-            header, sealed = data[: _HEADER.size], data[_HEADER.size :]
-            data = _cipher(place, texts).decrypt(_HEADER.unpack(header)[2], sealed, header)
+            data = opened(data, _secret(place, texts))
         held = json.loads(data.decode("utf-8", "surrogatepass"))
         parts = tuple(part(*pair) for pair in zip(texts, held["parts"], strict=True))
         return Record(parts, held["after"], held["rules"], held["system"], float(held["saved"]))
-    except (ValueError, TypeError, KeyError, InvalidTag, struct.error):
+    except (ValueError, TypeError, KeyError):
         return None
 
 
@@ -119,7 +102,7 @@ def places(transcript: Transcript, answers: Iterable[Answer]) -> Iterator[bytes]
     for answer in answers:
         call_id = answer.result.call_id
         place = f"{len(call_id)}:{call_id}".encode("utf-8", "surrogatepass")
-        if _RANDOM_ID.search(call_id) and not (answer.call and answer.call.name == call_id):
+        if RANDOM_ID.search(call_id) and not (answer.call and answer.call.name == call_id):
             yield place
             continue
         for view in transcript.views[upto : answer.position]:

@@ -10,7 +10,8 @@ from tersely._report import Notice, Step
 from tersely.conversation._cache import Cache, digest
 from tersely.conversation._pointers.sources import ShownResults, ShownText
 from tersely.conversation._request import Request
-from tersely.conversation._stages.stable.records import Record, Sent, key_of, key_of_opening, load, saved_at
+from tersely.conversation._sealed import saved_at
+from tersely.conversation._stages.stable.records import Record, Sent, key_of, key_of_opening, load
 from tersely.conversation._stages.stable.rules import ListedResult, Options, Rules, list_results
 from tersely.conversation._stages.stable.shrink import ResultShrinker, ShrinkOptions
 from tersely.conversation._transcript import Answer, Queries

@@ -1,5 +1,6 @@
 """Claude Code writes a row for each block, which names its parent. Rewinds and compactions make a tree."""
 
+import re
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -8,6 +9,7 @@ from tersely.replay._recordings._conversation import Conversation
 from tersely.replay._recordings._json import Record
 
 _INPUT = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")
+_PADDED_NUMBER = re.compile(r"^ {1,5}(\d{1,6})[→\t]", re.M)
 
 
 @dataclass(eq=False)
@@ -95,9 +97,17 @@ class _Tree:
         """The results of parallel calls hang from different rows, but are sent in one message."""
         callers = (self._by_call.get(block.get("tool_use_id", "")) for block in blocks)
         if caller := next(filter(None, callers), None):
-            caller.results += blocks
+            caller.results += map(_as_today, blocks)
             return parent
         return _Turn(parent, "user", "", blocks)
+
+
+def _as_today(block: dict[str, Any]) -> dict[str, Any]:
+    """Older releases padded a read's line numbers. Today's does not, so that is no saving of ours."""
+    content = block.get("content")
+    if isinstance(content, str) and _PADDED_NUMBER.match(content):
+        return {**block, "content": _PADDED_NUMBER.sub("\\1\t", content)}
+    return block
 
 
 def _blocks(content: Any) -> list[dict[str, Any]]:

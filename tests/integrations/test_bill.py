@@ -103,7 +103,24 @@ def test_the_bill_is_in_dollars_by_part_and_ends_with_a_step():
     [row] = data["commands"]
     assert (data["prices"]["unit"], row["bill"]["requests_with_usage"]) == ("USD", 6)
     assert sum(part["bill"] for part in data["parts"]) == pytest.approx(row["bill"]["after"], abs=1e-5)
-    assert stats().split("\n\n", 2)[2] == snapshot()
+    assert stats().split("\n\n", 2)[2] == snapshot("""\
+The input bill is for             Cost   Share
+Tool definitions               $0.0810   80.9%
+System prompt                 $0.00945    9.4%
+Results of orders             $0.00935    9.3%
+The model's own messages     $0.000218    0.2%
+The user's messages         $0.0000620    0.1%
+All                             $0.100  100.0%
+
+Tokens: input as it would have been without tersely. Saved: net of expansions.
+Share: of whole requests, where a result counts each time it is sent. Bill: of the input
+  bill.
+What was sent is priced from the provider's own usage for 6 of 6 requests, and estimated
+  for any others. What was not sent, and so each saving, is an estimate.
+
+The step that would save most, an estimated 65% of this bill: load tool definitions on
+  demand, with defer_tools or `tersely mcp --config FILE --on-demand`.
+""")
 
 
 @pytest.mark.parametrize("usage", [uncached, None], ids=["reported", "estimated"])
@@ -191,9 +208,11 @@ from opentelemetry import trace
 from opentelemetry.sdk.trace import TracerProvider, export
 
 trace.set_tracer_provider(provider := TracerProvider())
-provider.add_span_processor(export.SimpleSpanProcessor(export.ConsoleSpanExporter(formatter=lambda s: s.to_json(None) + "\\n")))
+exporter = export.ConsoleSpanExporter(formatter=lambda span: span.to_json(None) + "\\n")
+provider.add_span_processor(export.SimpleSpanProcessor(exporter))
+parent = {"traceparent": f"00-{'a' * 32}-{'b' * 16}-01"}
 with running(sys.argv[1], tersely.StableCompressor()) as proxy:
-    httpx2.post(proxy.url + "/v1/chat/completions", json=body, headers={"traceparent": f"00-{'a' * 32}-{'b' * 16}-01"})
+    httpx2.post(proxy.url + "/v1/chat/completions", json=body, headers=parent)
 tersely.wrap(openai.OpenAI(base_url=sys.argv[1] + "/v1", api_key="test")).chat.completions.create(**body)
 """
 
@@ -205,5 +224,20 @@ def test_one_span_for_each_request_and_no_text_in_it(server):
     spans = [span for span in map(json.loads, printed.splitlines()) if "tersely.cuts" in span["attributes"]]
     assert [span["name"] for span in spans] == ["chat gpt-5.6"] * 2
     assert spans[0]["parent_id"] == "0x" + "b" * 16
-    assert spans[0]["attributes"] == snapshot()
+    assert spans[0]["attributes"] == snapshot(
+        {
+            "gen_ai.operation.name": "chat",
+            "gen_ai.request.model": "gpt-5.6",
+            "tersely.results.input_tokens": 1482,
+            "tersely.results.output_tokens": 422,
+            "tersely.tokens_saved": 1060,
+            "tersely.cuts": 0,
+            "tersely.warnings": [],
+            "gen_ai.usage.input_tokens": 293,
+            "gen_ai.usage.output_tokens": 9,
+            "gen_ai.usage.cache_read.input_tokens": 0,
+            "gen_ai.usage.cache_creation.input_tokens": 0,
+            "gen_ai.provider.name": "openai",
+        }
+    )
     assert "ORD-" not in printed and "went wrong" not in printed

@@ -175,7 +175,13 @@ def test_on_demand(gateway, catalog):
         assert [tool.name for tool in listed if not tool.annotations.read_only_hint] == ["tersely_call_tool"]
 
         described = ask.text("tersely_describe_tools", names=["crm__get_invoice_0", "add"])
-        assert described.replace(many_tools(1)[0]["description"], "DESCRIPTION") == snapshot()
+        assert described.replace(many_tools(1)[0]["description"], "DESCRIPTION") == snapshot("""\
+crm__get_invoice_0 (use tersely_call_read_only_tool)
+DESCRIPTION
+arguments: {"type":"object","properties":{"id":{"type":"integer"},"title":{"$ref":"#/$defs/Used"}},"required":["id"],"$defs":{"Used":{"type":"string"}}}
+
+Error: there is no tool add. Did you mean shop__add?\
+""")
         assert ask.text("tersely_describe_tools", query="remove a parcel").startswith("crm__delete_parcel_")
 
         call, read = partial(ask.text, "tersely_call_tool"), partial(ask.text, "tersely_call_read_only_tool")

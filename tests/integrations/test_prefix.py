@@ -20,7 +20,7 @@ CLAUDE = "claude-sonnet-5-5"
 SYSTEM = notes(90, "policy")
 TOOLS = [
     {"name": t["name"], "description": t["description"], "input_schema": t["inputSchema"]}
-    for t in many_tools(60)
+    for t in many_tools(80)
 ]
 SEARCH = {"type": "tool_search_tool_bm25_20251119", "name": "tool_search_tool_bm25"}
 

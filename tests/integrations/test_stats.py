@@ -226,10 +226,21 @@ Tool      Command  Results   Tokens   Saved  Of requests  Cuts  Expanded
 Bash      launch        31  400,000  90,000        10.0%     4   1 (25%)
 make?[2J  run            1    5,000    -600            -     1  1 (100%)
 
+The input bill is for       Cost   Share
+Results of Bash          130,450  100.0%
+All                      130,450  100.0%
+
 Tokens: input as it would have been without tersely. Saved: net of expansions.
-Share: of whole requests, where a result counts each time it is sent. Bill: the estimated
-  share of the input bill saved, if a cache read costs 0.1 and a write 1.25 times the
-  input price.
-* Of tool results only, each counted once: `mcp` and `run` never see the requests.
+Share: of whole requests, where a result counts each time it is sent. Bill: of the input
+  bill.
+What was sent is priced from the provider's own usage for 0 of 40 requests, and estimated
+  for any others. What was not sent, and so each saving, is an estimate.
+Costs are in tokens at the input price, since not every model's price is known. If it is
+  not, a cache read costs 0.1 and a write 1.25 times that.
+* An upper bound, of tool results only, each counted once. `mcp` and `run` never see the
+  requests, and an agent would have truncated very long output by itself.
 Where most cuts are expanded, raise that tool's budget or exclude it in tersely.toml.
+
+The step that would save most: set a lower budget for Bash, whose results are 100% of this
+  bill. Cuts need the expand tool.
 """)

@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 tools = json.loads(Path(sys.argv[1]).read_text())
-print("Servers should not print this, but some do.", flush=True)
+sys.stdout.write("Servers should not print this, but some do.\n")
 for line in sys.stdin:
     request = json.loads(line)
     params, result = request.get("params", {}), {}
@@ -26,4 +26,5 @@ for line in sys.stdin:
             "content": [{"type": "text", "text": f"{params['name']} got {json.dumps(params['arguments'])}"}]
         }
     if "id" in request:
-        print(json.dumps({"jsonrpc": "2.0", "id": request["id"], "result": result}), flush=True)
+        sys.stdout.write(json.dumps({"jsonrpc": "2.0", "id": request["id"], "result": result}) + "\n")
+        sys.stdout.flush()

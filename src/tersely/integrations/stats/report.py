@@ -135,7 +135,8 @@ def _by_part(data: dict[str, Any]) -> str:
         for name, cost in (*costs[:_PARTS_SHOWN], *rest)
     ]
     return _table(
-        ("The input bill is for", "", "Cost", "Share"), [*rows, ("All", "", _amount(data, total), "")]
+        ("The input bill is for", "", "Cost", "Share"),
+        [*rows, ("All", "", _amount(data, total), _percent(1))],
     )
 
 

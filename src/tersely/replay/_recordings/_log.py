@@ -13,6 +13,7 @@ class Log:
         self._passed: set[bytes] = set()  # the stages that some conversation went beyond
         self._recorded = Counter[bytes]()  # the stages at which a record ends
         self._ends: set[bytes] = set()  # the same, each after its record's setting
+        self._openings: set[bytes] = set()  # the stages of records that are a first request
         self.merged = 0  # records that another one continues
 
     def add(self, conversation: Conversation) -> bool:
@@ -20,6 +21,8 @@ class Log:
         *passed, end = (conversation.setting + stage for stage in conversation.stages[1:])
         self._recorded[_key(conversation, len(passed) + 1)] += 1
         self._ends.add(end)
+        if len(conversation.requests) == 1:
+            self._openings.add(conversation.stages[-1])
         if end in self._passed:
             self.merged += 1
             return False
@@ -35,6 +38,8 @@ class Log:
             *earlier, last = whole.requests
             recorded = {n: key for n in earlier if (key := _key(whole, n)) in self._recorded}
             taken = max((n for n, key in recorded.items() if left[key] <= 0), default=0)
+            if len(earlier) == 1 and not recorded and whole.stages[earlier[0]] in self._openings:
+                taken = earlier[0]  # its first request is in the log, under another setting
             if taken:
                 conversation = whole.only([*(n for n in recorded if n > taken), last], taken)
                 if whole.setting + whole.stages[taken] not in self._ends:

@@ -105,9 +105,7 @@ def main():
         for servers in (listings, chosen):
             with gateway(folder, servers) as plain, gateway(folder, servers, "--on-demand") as on_demand:
                 every, index = (ask("tools/list")["tools"] for ask in (plain, on_demand))
-                print(
-                    f"{len(servers)} servers, {len(every) - 1} tools: {tokens(every):,} tokens, on demand {tokens(index):,}"
-                )
+                print(f"{len(every) - 1} tools: {tokens(every):,} tokens, on demand {tokens(index):,}")
                 if servers is not chosen:
                     continue
                 direct, looked_up = [], []
@@ -118,9 +116,7 @@ def main():
                     direct.append((tool["name"], {}, result))
                     looked_up.append(("tersely_describe_tools", wanted, found["content"][0]["text"]))
                     looked_up.append(("tersely_call_tool", {"name": tool["name"], "arguments": {}}, result))
-                print(
-                    f"The cached bill on demand: {bill(index, looked_up) / bill(every, direct):.0%} of that with all"
-                )
+                print(f"Its cached bill on demand: {bill(index, looked_up) / bill(every, direct):.0%}")
 
         one = {"id": "one", "tools": [{"name": "add", "inputSchema": {"type": "object"}}]}
         with connected(server_for(folder, one)) as alone, gateway(folder, [one], "--on-demand") as behind:

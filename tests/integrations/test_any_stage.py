@@ -15,7 +15,7 @@ from pydantic_ai.models.openai import OpenAIChatModel
 from pydantic_ai.providers.anthropic import AnthropicProvider
 from pydantic_ai.providers.openai import OpenAIProvider
 from support.histories import notes, ref_in, reports
-from support.investigation import EXPAND, history, results, tool_names
+from support.investigation import EXPAND, results, tool_names
 from support.providers import Turn
 from support.stand_ins import Summariser
 
@@ -115,7 +115,7 @@ def test_signed_thinking_survives_the_compactor(server, run):
     done = Turn("Done.", thinking="That is all.")
     server.script = [*reading(range(5), "Next site."), done, *reading([5], "One more."), done]
     run(server, ContextCompactor(1500, reserve_tokens=0), ["Read five.", "And another."], claude=True)
-    assert len(history(server.bodies[5])) == 11
+    assert "omitted" in json.dumps(server.bodies[5])  # in the middle of the first turn
     last = json.dumps(server.bodies[-1])
     assert "omitted" in last and "One more." in last and "That is all." not in last
 

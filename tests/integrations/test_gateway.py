@@ -178,7 +178,8 @@ def test_on_demand(gateway, catalog):
         assert described.replace(many_tools(1)[0]["description"], "DESCRIPTION") == snapshot("""\
 crm__get_invoice_0 (use tersely_call_read_only_tool)
 DESCRIPTION
-arguments: {"type":"object","properties":{"id":{"type":"integer"},"title":{"$ref":"#/$defs/Used"}},"required":["id"],"$defs":{"Used":{"type":"string"}}}
+arguments: {"type":"object","properties":{"id":{"type":"integer"},"title":{"$ref":"#/$defs/Used"}},\
+"required":["id"],"$defs":{"Used":{"type":"string"}}}
 
 Error: there is no tool add. Did you mean shop__add?\
 """)

@@ -75,11 +75,28 @@ def test_claude_reads_an_edited_history_only_to_the_end_of_an_earlier_request(fi
     assert named["keep-last"]["cached_tokens"] == recorded["keep-last"]["cached_tokens"] == 100 + read
 
 
-@pytest.mark.parametrize(("calls", "read"), [(9, 50 + 100), (10, 50)])
-def test_claude_finds_a_breakpoint_only_within_20_blocks(figures, calls, read):
+@pytest.mark.parametrize(
+    ("model", "calls", "read"),
+    [
+        ("claude-sonnet-4-5", 30, 150),
+        ("us.anthropic.claude-sonnet-4-5", 9, 150),
+        ("us.anthropic.claude-sonnet-4-5", 10, 50),
+    ],
+)
+def test_claude_looks_back_20_positions_and_only_on_bedrock_is_each_call_one(figures, model, calls, read):
     messages = [said("anthropic", "user", words(96)), *exchange("anthropic", 0, *[("get", {}, "ok")] * calls)]
-    body = {"model": "claude-sonnet-4-5", "system": words(50), "messages": messages}
+    body = {"model": model, "system": words(50), "messages": messages}
     assert figures(body)["nothing"]["cached_tokens"] == read
+
+
+def test_deferred_tools_count_as_far_as_the_model_is_shown_them(figures):
+    def tokens(*tools):
+        return figures({"input": "Hello.", "tools": list(tools)})["nothing"]["tokens"]
+
+    tool = {"type": "function", "name": "find", "description": words(40), "parameters": {"title": words(300)}}
+    deferred = {**tool, "defer_loading": True}
+    assert tokens() + 40 < tokens(deferred) < tokens() + 60 < tokens(tool) - 250
+    assert tokens({"type": "namespace", "name": "crm", "tools": [deferred]}) < tokens() + 20
 
 
 def test_a_write_for_an_hour_costs_more_whether_recorded_or_asked_for(figures):

@@ -190,7 +190,8 @@ def test_a_log_counts_each_request_once_though_the_client_changes_its_tools(figu
     log = [{"messages": shop()[:n], "tools": [{"name": "f"}] * (1 + (n > 3))} for n in (1, 3, 5, 7)]
     found, plain = figures(json_lines(*log)), figures({"messages": shop()[:7], "tools": [{"name": "f"}]})
     assert found["requests"] == 4
-    assert found["nothing"]["bill"] == pytest.approx(plain["nothing"]["bill"], rel=0.01)
+    assert found["nothing"]["tokens"] == pytest.approx(plain["nothing"]["tokens"], rel=0.01)
+    assert found["nothing"]["bill"] > 1.2 * plain["nothing"]["bill"]  # the change lost the cache once
     assert found["tools"] == plain["tools"]
 
 

@@ -41,26 +41,21 @@ _SIGN_THINKING = ("anthropic", "bedrock")
 
 
 @dataclass
-class _WithExpand(WrapperToolset[Any]):
-    """The agent's tools and one expand tool, which also answers for the servers behind `tersely mcp`."""
+class _ExpandingForServers(WrapperToolset[Any]):
+    """Our expand tool also answers for the servers behind `tersely mcp`, whose own are not listed."""
 
-    ours: FunctionToolset[Any]
-
-    async def get_tools(self, ctx: RunContext[Any]) -> dict[str, ToolsetTool[Any]]:
-        tools, ours = await self.wrapped.get_tools(ctx), await self.ours.get_tools(ctx)
-        return {name: tool for name, tool in tools.items() if not (ours and is_relays_expand(name))} | ours
+    servers: list[AbstractToolset[Any]]
 
     async def call_tool(
         self, name: str, tool_args: dict[str, Any], ctx: RunContext[Any], tool: ToolsetTool[Any]
     ) -> Any:
-        if tool.toolset is not self.ours:
-            return await self.wrapped.call_tool(name, tool_args, ctx, tool)
-        answer = await self.ours.call_tool(name, tool_args, ctx, tool)
-        if is_not_stored(answer):
-            for other, theirs in (await self.wrapped.get_tools(ctx)).items():
-                if is_relays_expand(other):
+        answer = await self.wrapped.call_tool(name, tool_args, ctx, tool)
+        if is_relays_expand(name) and is_not_stored(answer):
+            for server in self.servers:
+                for other, theirs in (await server.get_tools(ctx)).items():
                     with suppress(ModelRetry):
-                        return await self.wrapped.call_tool(other, tool_args, ctx, theirs)
+                        if is_relays_expand(other):
+                            return await server.call_tool(other, tool_args, ctx, theirs)
         return answer
 
 
@@ -99,8 +94,21 @@ class TerselyCapability(AbstractCapability[Any]):
     def get_ordering(self) -> CapabilityOrdering:
         return CapabilityOrdering(position="innermost")
 
-    def get_wrapper_toolset(self, toolset: AbstractToolset[Any]) -> AbstractToolset[Any]:
-        return _WithExpand(toolset, self._toolset)
+    def get_toolset(self) -> FunctionToolset[Any]:
+        return self._toolset
+
+    def get_wrapper_toolset(self, toolset: AbstractToolset[Any]) -> AbstractToolset[Any] | None:
+        """An agent refuses two tools of one name."""
+        servers = []
+
+        def without_expand(leaf: AbstractToolset[Any]) -> AbstractToolset[Any]:
+            if not any(kind.__name__ == "MCPToolset" for kind in type(leaf).__mro__):  # it needs an extra
+                return leaf
+            servers.append(leaf)
+            return leaf.filtered(lambda _, tool: not is_relays_expand(tool.name))
+
+        filtered = toolset.visit_and_replace(without_expand)
+        return _ExpandingForServers(filtered, servers) if servers and self._shrinker.stores else None
 
     # Not before_model_request: a history processor listed later would save what that hook returns.
     async def prepare_model_request(

@@ -47,12 +47,12 @@ class ToolDeferral:
             return body
         if not traits_of(model).searches_tools or any(map(_is_deferred, tools)):
             return body
-        unmarked = [unmarked(tool) for tool in tools]
-        given = as_json(unmarked)
+        bare = [unmarked(tool) for tool in tools]
+        given = as_json(bare)
         if len(given) < 2 * LEAST_TOKENS_TO_DEFER:
             return body
         request = Request.of(body)
-        form = self._form(request, unmarked, given, wire, store_is_down)
+        form = self._form(request, bare, given, wire, store_is_down)
         return {**body, "tools": _with_marks(json.loads(form), tools)} if form else body
 
     def _form(self, request: Request, tools: list[Any], given: str, wire: str, store_is_down: bool) -> str:

@@ -8,7 +8,6 @@ from tersely.replay._recordings._conversation import Conversation
 from tersely.replay._recordings._json import Record
 
 _MESSAGE_KEYS = tuple(dict.fromkeys(wire.messages_key for wire in WIRES.values()))
-_SETTINGS = ("max_tokens", "modelId", "system", "tools")
 _WRAPPER_KEYS = ("body", "params", "request")  # where batch files and Gemini's Code Assist keep a request
 
 
@@ -73,9 +72,8 @@ def conversation_in(place: str, value: object) -> Conversation:
     is_for_an_hour = any(
         part == "messages" and isinstance(mark, dict) and mark.get("ttl") == "1h" for part, mark in marks
     )
-    # Only a request as it was sent shows that it had no marks. A saved history does not.
-    is_as_sent = transcript.views[-1].role != "assistant" and not body.keys().isdisjoint(_SETTINGS)
-    lacks_marks = is_as_sent and not marks and needs_marks(Request.of(body).model)
+    ends_in_reply = transcript.views[-1].role == "assistant"
+    lacks_marks = not ends_in_reply and not marks and needs_marks(Request.of(body).model)
     return Conversation(
         place, transcript, requests, rest, caches_for_an_hour=is_for_an_hour, lacks_marks=lacks_marks
     )

@@ -31,6 +31,11 @@ class Log:
         self._by_end.setdefault(end, []).append(conversation)
         return True
 
+    def continues(self, conversation: Conversation) -> bool:
+        """Whether one of its earlier requests is in the log."""
+        stages = (conversation.stages[length] for length in conversation.requests[:-1])
+        return any(stage in self._recorded or stage in self._openings for stage in stages)
+
     def conversations(self) -> Iterator[Conversation]:
         """Where a client changed its tools or its history, the requests before that were made only once."""
         left = self._recorded.copy()

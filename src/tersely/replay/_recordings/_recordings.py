@@ -2,6 +2,7 @@ import io
 import json
 import os
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import BinaryIO
 
@@ -106,6 +107,11 @@ class Recordings:
 
     def _add(self, conversation: Conversation) -> None:
         self._found += 1
+        # Only a request as it was sent shows that it had no marks. A saved history does not.
+        if conversation.rest.keys().isdisjoint(("max_tokens", "modelId")) and not self._log.continues(
+            conversation
+        ):
+            conversation = replace(conversation, lacks_marks=False)
         request = conversation.request
         body = conversation.body(conversation.transcript.messages)
         seen = fingerprint(body, request, request.model)._replace(lacks_marks=conversation.lacks_marks)

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from tersely._report import Report
     from tersely._tokens import count_tokens
     from tersely.agent import Agent, LoopHooks
-    from tersely.content import compact_code, compress, expand, to_json
+    from tersely.content import compact_code, compress, compress_documents, expand, to_json
     from tersely.conversation import (
         CompressionManager,
         ContextCompactor,
@@ -34,7 +34,7 @@ _HOMES = {
     "_report": ["Report"],
     "_tokens": ["count_tokens"],
     "agent": ["Agent", "LoopHooks"],
-    "content": ["compact_code", "compress", "expand", "to_json"],
+    "content": ["compact_code", "compress", "compress_documents", "expand", "to_json"],
     "conversation": ["CompressionManager", "ContextCompactor", "ExpandTool", "Pipeline", "StableCompressor"],
     "integrations": ["wrap"],
     "prompts": ["PromptKit"],
@@ -63,6 +63,7 @@ __all__ = [
     "UnknownRefError",
     "compact_code",
     "compress",
+    "compress_documents",
     "count_tokens",
     "expand",
     "to_json",
@@ -72,8 +73,8 @@ __all__ = [
 if not TYPE_CHECKING:
 
     def __getattr__(name: str) -> object:
-        if name == "models":
-            return import_module("tersely.models")
+        if name in ("models", "rankers"):
+            return import_module(f"tersely.{name}")
         home = next((home for home, names in _HOMES.items() if name in names), None)
         if home is None:
             raise AttributeError(f"module 'tersely' has no attribute {name!r}")

@@ -14,10 +14,17 @@ from tersely.store import Store
 @query_option
 @budget_option
 @kind_option
+@click.option("--ranker", metavar="NAME", help="Rank by meaning too: local, local:MODEL or MODULE:NAME.")
 @json_option
 @store_options
 def compress(
-    file: BinaryIO, query: str | None, budget: int | None, kind: str | None, as_json: bool, store: Store
+    file: BinaryIO,
+    query: str | None,
+    budget: int | None,
+    kind: str | None,
+    ranker: str | None,
+    as_json: bool,
+    store: Store,
 ) -> None:
     """Compress FILE, or standard input.
 
@@ -27,7 +34,8 @@ def compress(
     if settings.is_off():
         result = left_alone(text, "text")
     else:
-        result = tersely.compress(text, query=query, budget=budget, kind=kind, store=store)
+        chosen = settings.ranker_named(ranker or settings.load().ranker) if query and budget else None
+        result = tersely.compress(text, query=query, budget=budget, kind=kind, store=store, ranker=chosen)
     write_result(
         result.text, result, as_json=as_json, kind=result.kind, lossless=result.lossless, ref=result.ref
     )

@@ -64,6 +64,7 @@ def _setup(store: Store, result_budget: int | None, exclude_tools: tuple[str, ..
         chosen.tool_budgets,
         chosen.exclude_tools,
         chosen.keep_days,
+        chosen.ranker,
     )
 
 

@@ -101,6 +101,7 @@ def mcp(
         None if lossless else store,
         result_budget=chosen.result_budget,
         tool_budgets=chosen.tool_budgets,
+        ranker=settings.ranker_named(chosen.ranker),
         record=False,  # the host keeps each result as it got it, so none is ever sent again
     )
     show = partial(_show, verbose=verbose)

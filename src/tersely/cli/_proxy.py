@@ -94,6 +94,7 @@ def proxy(
         result_budget=chosen.result_budget,
         tool_budgets=chosen.tool_budgets,
         exclude_tools=chosen.exclude_tools,
+        ranker=settings.ranker_named(chosen.ranker),
     )
     serve(
         upstream,

@@ -7,9 +7,11 @@ from tersely.content._codecs.lines.numbers import drop_most_numbers, restore_num
 from tersely.content._codecs.tables.reader import to_json
 from tersely.content._compress import compress, shrink
 from tersely.content._cutting.kinds.prose import split_prose
+from tersely.content._cutting.ranking.meaning import Ranker, Ranking, require_ranker
 from tersely.content._cutting.ranking.query import Query
 from tersely.content._cutting.select import select
 from tersely.content._cutting.units import LINE, SENTENCE, Unit, UnitType
+from tersely.content._documents import CompressedDocuments, compress_documents
 from tersely.content._expand.expand import expand, expand_for_model
 from tersely.content._files.commands import data_files_named, files_read, files_read_by_text
 from tersely.content._files.names import ANY_FILE, Read, looks_like_file, names_one_file
@@ -29,15 +31,19 @@ __all__ = [
     "SENTENCE",
     "Compacted",
     "Compressed",
+    "CompressedDocuments",
     "JsonParser",
     "Number",
     "ParsedText",
     "Query",
+    "Ranker",
+    "Ranking",
     "Read",
     "Unit",
     "UnitType",
     "compact_code",
     "compress",
+    "compress_documents",
     "data_files_named",
     "detect_kind",
     "drop_most_numbers",
@@ -55,6 +61,7 @@ __all__ = [
     "names_one_file",
     "refuse_oversize",
     "renumbered",
+    "require_ranker",
     "restore_numbers",
     "select",
     "shrink",

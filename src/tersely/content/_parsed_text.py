@@ -16,6 +16,7 @@ from tersely.content._codecs.form import Form
 from tersely.content._codecs.tables.reader import read_table_form
 from tersely.content._cutting.guard import guarded_scores
 from tersely.content._cutting.outline import heading_spans
+from tersely.content._cutting.ranking.meaning import Ranking
 from tersely.content._cutting.ranking.query import Goal, Query
 from tersely.content._cutting.select import select
 from tersely.content._cutting.split import split
@@ -148,6 +149,7 @@ class ParsedText:
         recovery: Callable[[str], str] = _markers.full_text,
         *,
         pads: bool = True,
+        ranking: Ranking | None = None,
     ) -> Compressed:
         """The lossless form if it fits, or a cut.
 
@@ -162,7 +164,10 @@ class ParsedText:
             tokens = self._encoder.count(form)
             if budget is not None and tokens > budget:
                 ref = store.put(self._text) if store else None
-                self._latest, tokens = self._cut(budget, Query(query), recovery(ref) if ref else "", pads)
+                self._latest, tokens = self._cut(
+                    budget, Query(query, ranking), recovery(ref) if ref else "", pads
+                )
+                self._warnings += ranking.warnings if ranking else ()
                 return self._result(str(self._latest), tokens, self._block.kind, "cut", ref)
             # A read is parsed only if it may be cut.
             kind = "text" if self._for_model and self._read else self._block.kind

@@ -116,13 +116,17 @@ class Shrinker:
         return result
 
     def report(self, report: Report) -> None:
-        for warning in report.warnings:
-            log.warning("%s", warning)
+        log_warnings(report)
         if self.on_report:
             try:
                 self.on_report(Report(compression=report.compression, warnings=report.warnings))
             except Exception:
                 log.exception("on_report failed.")
+
+
+def log_warnings(report: Report) -> None:
+    for warning in report.warnings:
+        log.warning("%s", warning)
 
 
 def is_relays_expand(tool: str) -> bool:

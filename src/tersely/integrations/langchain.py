@@ -1,9 +1,10 @@
-"""LangChain: `create_agent(model, tools, middleware=[TerselyMiddleware()])`."""
+"""LangChain: `create_agent(model, tools, middleware=[TerselyMiddleware()])`, and `TerselyCompressor`."""
 
 from collections.abc import Awaitable, Callable, Sequence
 from typing import Any
 
 from tersely._extras import needs_extra
+from tersely.content import Ranker, compress_documents
 from tersely.conversation import (
     EXPAND_TOOL_DESCRIPTION,
     EXPAND_TOOL_NAME,
@@ -12,15 +13,38 @@ from tersely.conversation import (
     expand_tool_schema,
 )
 from tersely.integrations._retelling import Retelling
-from tersely.integrations._shrinker import OnReport, Shrinker
+from tersely.integrations._shrinker import OnReport, Shrinker, log_warnings
 from tersely.store import Store
 
 with needs_extra("langchain"):
     from langchain.agents.middleware import AgentMiddleware, ModelRequest, ModelResponse
+    from langchain_core.documents import BaseDocumentCompressor, Document
     from langchain_core.messages import AIMessage, AnyMessage, HumanMessage, ToolMessage
     from langchain_core.tools import BaseTool, StructuredTool
+    from pydantic import ConfigDict, PositiveInt
 
-__all__ = ["TerselyMiddleware"]
+__all__ = ["TerselyCompressor", "TerselyMiddleware"]
+
+
+class TerselyCompressor(BaseDocumentCompressor):
+    """Fits retrieved documents into `budget` tokens. Each keeps its ID and metadata; emptied ones go."""
+
+    model_config = ConfigDict(arbitrary_types_allowed=True, extra="forbid")
+
+    budget: PositiveInt
+    ranker: Ranker | None = None
+    store: Store | None = None
+
+    def compress_documents(
+        self, documents: Sequence[Document], query: str, callbacks: Any = None
+    ) -> list[Document]:
+        texts = [document.page_content for document in documents]
+        result = compress_documents(
+            texts, query=query, budget=self.budget, ranker=self.ranker, store=self.store
+        )
+        log_warnings(result)
+        pairs = zip(documents, result.texts, strict=True)
+        return [document.model_copy(update={"page_content": text}) for document, text in pairs if text]
 
 
 class TerselyMiddleware(AgentMiddleware[Any, Any, Any]):

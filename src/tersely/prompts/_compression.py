@@ -3,11 +3,12 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from tersely._errors import ModelError
+from tersely._errors import InputError, ModelError
 from tersely._report import Notice
 from tersely._tokens import Tokenizer
+from tersely.content import Ranking, compress
 from tersely.prompts._code import compact, compact_template
-from tersely.prompts._heuristic import data_kind, keep_sentences
+from tersely.prompts._heuristic import Asked, data_kind, keep_sentences
 from tersely.prompts._inputs import Input
 from tersely.prompts._loader import Prompt
 from tersely.prompts._problems import Skipped
@@ -20,6 +21,7 @@ from tersely.prompts._toon import to_toon
 _LOCAL_MODELS = {
     "heuristic": "local-heuristic-v1",
     "toon": "local-heuristic-v1",
+    "table": "local-table-v1",
     "code": "local-code-compactor-v1",
 }
 _LONGEST_QUESTION = 2000  # characters; a longer value is material to read, and would match everything
@@ -29,8 +31,8 @@ def method_for(placeholder: Placeholder, declared: Input | None) -> tuple[str, S
     """The method that applies to a placeholder ("" for none), and its options."""
     blocks = declared.compression if declared else {}
     code, heuristic = blocks.get("code", {}), blocks.get("heuristic", {})
-    if placeholder.modifier == "toon":
-        return "toon", {}
+    if placeholder.modifier in ("table", "toon"):
+        return placeholder.modifier, {}
     if placeholder.modifier in ("compact", "code") or code.get("enabled"):
         return "code", code
     if placeholder.modifier == "compress" or heuristic.get("enabled"):
@@ -45,7 +47,10 @@ class _Inserted(NamedTuple):
 
 
 class Compressor:
-    def __init__(self, prompt: Prompt, values: dict[str, str], warnings: list[Notice]) -> None:
+    def __init__(
+        self, prompt: Prompt, values: dict[str, str], warnings: list[Notice], ranking: Ranking
+    ) -> None:
+        self._ranking = ranking
         self.steps: list[PromptStep] = []
         self._prompt, self._values, self._warnings = prompt, values, warnings
 
@@ -60,16 +65,17 @@ class Compressor:
                 self._warnings.append(Notice("POK032", cause))
             notices: list[Notice] = []
             unfenced = [value.span for value in inserted if not value.fenced]
-            toon = [value.span for value in inserted if value.method == "toon"]
+            toon = [value.span for value in inserted if value.method in ("table", "toon")]
             compacted = compact_template(text, code, unfenced, toon, notices)
             text = self._record("code", text, compacted, None, notices)
         elif text and heuristic.get("enabled"):
             data = [
                 value.span
                 for value in inserted
-                if value.method in ("toon", "code") or data_kind(text[slice(*value.span)])
+                if value.method in ("table", "toon", "code") or data_kind(text[slice(*value.span)])
             ]
-            _, text = self._heuristic(text, heuristic, None, [system], data)
+            _, text = self._heuristic(text, heuristic, None, [Asked(system, [system])], data)
+        self._warnings += self._ranking.warnings
         return system, text
 
     def take_remote(self, text: str, reply: str | ModelError, model: str) -> str:
@@ -116,14 +122,16 @@ class Compressor:
             notices: list[Notice] = []
             compacted = compact(value, options, notices, placeholder.fence_language)
             return method, self._record(method, value, compacted, name, notices)
-        if method == "toon":
+        if method in ("table", "toon"):
             try:
-                return method, self._record(method, value, to_toon(value), name)
+                return method, self._record(
+                    method, value, (_to_table if method == "table" else to_toon)(value), name
+                )
             except Skipped as reason:
                 self._warn_skipped(name, reason)
         return method, value
 
-    def _implied_queries(self, name: str, section: Template) -> list[str]:
+    def _implied_queries(self, name: str, section: Template) -> list[Asked]:
         """The other short values (the user's question is one) with the section's words, then the system's."""
         file, inputs = self._prompt.file, self._prompt.inputs
         others = [
@@ -135,11 +143,15 @@ class Compressor:
             " ".join(part for part in template if isinstance(part, str))
             for template in (section, file.system)
         )
-        asked = "\n".join(value for value in others if len(value) <= _LONGEST_QUESTION)
-        return [f"{asked}\n{own_words}".strip(), system_words]
+        questions = [value for value in others if value.strip() and len(value) <= _LONGEST_QUESTION]
+        asked = "\n".join(questions)
+        return [
+            Asked(f"{asked}\n{own_words}".strip(), [*questions] or [own_words]),
+            Asked(system_words, [system_words]),
+        ]
 
     def _heuristic(
-        self, text: str, options: Settings, name: str | None, implied: list[str], keep: Sequence[Span] = ()
+        self, text: str, options: Settings, name: str | None, implied: list[Asked], keep: Sequence[Span] = ()
     ) -> tuple[str, str]:
         method = "toon" if options.get("json_to_toon") else "heuristic"
         try:
@@ -149,13 +161,15 @@ class Compressor:
                 if after > before:
                     raise Skipped(f"TOON would take {after} tokens, against {before}")
             else:
-                output = keep_sentences(text, options, self._stated_query(options) or implied, keep)
+                output = keep_sentences(
+                    text, options, self._stated_query(options) or implied, keep, self._ranking
+                )
         except Skipped as reason:
             self._warn_skipped(name, reason)
             return method, text
         return method, self._record(method, text, output, name)
 
-    def _stated_query(self, options: Settings) -> list[str]:
+    def _stated_query(self, options: Settings) -> list[Asked]:
         query, variable = options.get("query", "").strip(), options.get("query_variable")
         if not query and variable:
             query = self._values.get(variable, "").strip()
@@ -163,7 +177,7 @@ class Compressor:
             if not query and not (declared and declared.optional):
                 cause = f'query_variable "{variable}" has no value, so the prompt\'s own words are the query.'
                 self._warnings.append(Notice("missing-variable", cause))
-        return [query] if query else []
+        return [Asked(query, [query])] if query else []
 
     def _warn_skipped(self, name: str | None, reason: Skipped) -> None:
         self._warnings.append(Notice("POK031", f"{_subject(name)} is left unchanged: {reason}."))
@@ -186,6 +200,13 @@ class Compressor:
                 )
             )
         return output
+
+
+def _to_table(value: str) -> str:
+    try:
+        return compress(value).text
+    except InputError as error:
+        raise Skipped(f"it is too large ({str(error).rstrip('.')})") from None
 
 
 def _subject(name: str | None) -> str:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import accumulate, pairwise
+from typing import NamedTuple
 
 from tersely._errors import InputError
 from tersely._tokens import Tokenizer
@@ -11,6 +12,7 @@ from tersely.content import (
     LINE,
     SENTENCE,
     Query,
+    Ranking,
     Unit,
     UnitType,
     compact_code,
@@ -46,6 +48,8 @@ _MAX_SENTENCES = 10
 
 # Three ranks, far enough apart that the selector's taste for short units cannot mix them.
 _MATCH, _NEIGHBOUR = 400.0, 20.0
+_GOOD_MATCH = 0.55  # the confidence at which one sentence holds about half of the query
+_LEAST_MEANING = 0.5
 _WEAKEST_MATCH = 0.1  # of the best one; below it a sentence shares only a word that is everywhere
 
 
@@ -72,6 +76,11 @@ class _Options:
         )
 
 
+class Asked(NamedTuple):
+    query: str
+    questions: list[str]  # the parts of the query, of which one must match well
+
+
 def data_kind(text: str) -> str | None:
     """What a text is, if it is something that must not be cut as prose."""
     try:
@@ -89,7 +98,9 @@ def _parses_as_code(text: str) -> bool:
     return "\n " in sample if language == "yaml" else bool(language)  # a transcript is flat YAML too
 
 
-def keep_sentences(text: str, given: Settings, queries: Sequence[str], keep: Sequence[Span] = ()) -> str:
+def keep_sentences(
+    text: str, given: Settings, queries: Sequence[Asked], keep: Sequence[Span], ranking: Ranking
+) -> str:
     """Keep the sentences that best answer the first of `queries` that matches any. `keep` is never cut."""
     options, tokenizer = _Options.read(given), Tokenizer()
     tokens = tokenizer.count(text)
@@ -107,10 +118,20 @@ def keep_sentences(text: str, given: Settings, queries: Sequence[str], keep: Seq
     if not candidates:
         raise Skipped("it is all tables, lists, code or JSON")
 
-    query, matches = next(((q, found) for q in queries if (found := Query(q).matching(units))), ("", set()))
-    if not matches and options.fail_on_low_confidence:
-        raise Skipped("no sentence matches the query" if any(queries) else "there is no query")
-    scores = _scores(units, candidates, query, matches, options.preserve_neighbors)
+    queries = [asked for asked in queries if asked.query]
+    matched = ((asked, found) for asked in queries if (found := Query(asked.query).matching(units)))
+    asked, matches = next(matched, (Asked("", []), set[int]()))
+    query = Query(asked.query)
+    meaning = Query("\n".join(queries[0].questions), ranking).meaning(units) if queries else None
+    if meaning:
+        matches |= {index for index, share in enumerate(meaning) if share >= _LEAST_MEANING}
+    elif options.fail_on_low_confidence:
+        if not matches:
+            raise Skipped("no sentence matches the query" if queries else "there is no query")
+        # A question that is not matched is not made up for by the words around it.
+        if all(Query(question).confidence(units) < _GOOD_MATCH for question in queries[0].questions):
+            raise Skipped("no sentence matches the query well, so a cut might drop the answer")
+    scores = _scores(units, candidates, query, meaning, matches, options.preserve_neighbors)
 
     fixed = tokenizer.count("".join(units[at].lead + units[at].text for at in sorted(protected)))
     budget = fixed + max(options.min_tokens, int((tokens - fixed) * (1 - options.target_reduction)))
@@ -198,11 +219,16 @@ def _mark_repeats(units: list[Unit], protected: set[int]) -> list[int]:
 
 
 def _scores(
-    units: list[Unit], candidates: list[int], query: str, matches: set[int], preserve_neighbors: bool
+    units: list[Unit],
+    candidates: list[int],
+    query: Query,
+    meaning: list[float] | None,
+    matches: set[int],
+    preserve_neighbors: bool,
 ) -> list[float]:
     """Matches first, then their neighbours, then rules and facts. Repeats stay negative, so they go."""
-    ranked = Query(query).relevance(
-        units if preserve_neighbors else [replace(unit, passage=-1) for unit in units]
+    ranked = query.blended(
+        units if preserve_neighbors else [replace(unit, passage=-1) for unit in units], meaning
     )
     top = max((ranked[at] for at in candidates if at in matches), default=0.0) or 1.0
     scores = [-1.0] * len(units)

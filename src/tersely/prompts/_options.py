@@ -5,6 +5,7 @@ from dataclasses import fields
 from typing import Any, TypedDict
 
 from tersely._errors import ConfigError
+from tersely.content import Ranker
 from tersely.models import TheTokenCompany
 from tersely.prompts._history import HistoryOverflow
 from tersely.prompts._inputs import Overflow
@@ -20,6 +21,7 @@ class RenderOptions(TypedDict, total=False):
     tier: str | None
     runtime: Mapping[str, Any] | None
     strict: bool
+    ranker: Ranker | None
     tool_registry: Mapping[str, Mapping[str, Any]] | None
     the_token_company: Mapping[str, Any] | None
     on_context_overflow: Callable[[Overflow], str] | None
@@ -29,7 +31,7 @@ class RenderOptions(TypedDict, total=False):
 _TYPES: dict[str, tuple[Any, str]] = {
     **dict.fromkeys(("source", "provider", "environment", "tier"), (str, "text")),
     **dict.fromkeys(("variables", "runtime", "tool_registry", "the_token_company"), (Mapping, "a mapping")),
-    **dict.fromkeys(("on_context_overflow", "on_history_compaction"), (Callable, "a function")),
+    **dict.fromkeys(("on_context_overflow", "on_history_compaction", "ranker"), (Callable, "a function")),
     "history": (list | tuple, "a list"),
     "strict": (bool, "True or False"),
 }

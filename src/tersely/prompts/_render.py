@@ -4,6 +4,7 @@ from copy import deepcopy
 
 from tersely._errors import ConfigError, ModelError
 from tersely._report import Notice
+from tersely.content import Ranking
 from tersely.models import DEFAULT_MODEL
 from tersely.prompts._compression import Compressor
 from tersely.prompts._history import fold_history
@@ -33,7 +34,7 @@ class Render:
         self._provider = self._choose_provider()
 
         prompt_id, values = self._settings["id"], as_text(options.get("variables") or {})
-        self._compressor = Compressor(prompt, values, warnings)
+        self._compressor = Compressor(prompt, values, warnings, Ranking(options.get("ranker")))
         self._return_message = admit(
             prompt_id, prompt.inputs, values, options.get("on_context_overflow"), warnings
         )

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from tersely.prompts._fences import fenced_lines
 from tersely.prompts._problems import NOT_USED, Findings, Place, did_you_mean
 
-MODIFIERS = ("compress", "toon", "compact", "code")
+MODIFIERS = ("compress", "table", "toon", "compact", "code")
 _ESCAPE = r"\{\{"
 _TOKEN = re.compile(
     re.escape(_ESCAPE) + r"|\{\{\s*+(?P<name>[A-Za-z_][A-Za-z0-9_]*+)\s*+(?:\|(?P<modifier>[^{}]*+))?\}\}"

@@ -13,7 +13,7 @@ from tersely.cli._io import decode, left_alone, write_result, write_saving
 from tersely.cli._running._bytes import is_utf8, warn_left_alone, write
 from tersely.cli._running._job import Job
 from tersely.content import Compressed, files_read, shrink
-from tersely.integrations import stats
+from tersely.integrations import settings, stats
 from tersely.integrations.originals import expand_command, open_store, writable_default
 from tersely.store import DEFAULT_NAMESPACE
 
@@ -93,6 +93,7 @@ def _compressor(job: Job) -> Callable[..., Compressed]:
     return partial(
         shrink,
         query=job.query,
+        ranker=settings.ranker_named(settings.load().ranker) if job.query and job.budget else None,
         files=files_read(job.command),
         store=open_store(location, namespace),
         recovery=lambda ref: _markers.full_text_by(expand_command(ref, location, namespace), ref),

@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 
 from tersely import _markers
-from tersely.content._cutting.ranking.query import Query
+from tersely.content._cutting.ranking.query import BEST_MATCH, Query
 from tersely.content._cutting.units import AHEAD_OF_PASSAGES, CAUSE, ESSENTIAL, LINE, OUTCOME, Unit
 from tersely.content._patterns.failures import EXIT_STATUS, is_error_message, sounds_like_trouble
 from tersely.content._patterns.templates import templates
@@ -33,7 +33,8 @@ def guarded_scores(units: list[Unit], query: Query, original: str = "") -> list[
     _pair_fences(units)
     if query and original:
         units += _named_elsewhere(units, query, original)
-    scores = query.score(units)
+    relevance = query.blended(units, query.meaning(units))
+    scores = [unit.score + BEST_MATCH * share for unit, share in zip(units, relevance, strict=True)]
     kept = (
         (_ending(units), ESSENTIAL + 1),
         (notice_lines([unit.text for unit in units])[-_MOST_NOTICES:], ESSENTIAL + 0.5),

@@ -1,7 +1,7 @@
 """The one selector: fills a budget with the best units and marks every gap."""
 
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from itertools import accumulate
 
 from tersely import _markers
@@ -35,12 +35,14 @@ def select(
     pinned: Collection[int] = (),
     max_units: int | None = None,
     pads: bool = True,
+    write: Callable[[list[int], Mapping[int, list[str]]], tuple[Form, int]] | None = None,
 ) -> tuple[Form, list[int], int]:
     """Return the text to show, of at most `budget` tokens, the indexes of the units in it, and its tokens.
 
     A unit with a negative score is shown only where another needs it. Pinned units are always shown,
     even past the budget, and do not count towards `max_units`. Unless it `pads`, it leaves room
-    unused rather than fill it with more of what it has counted.
+    unused rather than fill it with more of what it has counted. `write` takes the place of `render`, and
+    also returns the tokens.
     """
     tallies = Tallies(units, budget, tokenizer)
     choice = _Choice(
@@ -62,6 +64,9 @@ def select(
     wanted.sort(key=priority.__getitem__, reverse=True)
 
     def measure(shown: list[int]) -> tuple[Form, list[int], int]:
+        if write:
+            text, size = write(shown, tallies.below(shown))
+            return text, shown, size
         text = Form([render(units, shown, tallies.below(shown)), *filter(None, [footer])])
         return text, shown, tokenizer.count(text)
 

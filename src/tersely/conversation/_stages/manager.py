@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from tersely._errors import ConfigError, StoreError, require_int
 from tersely._markers import is_summary
 from tersely._report import Notice, Step
+from tersely.content import Ranker, Ranking
 from tersely.conversation._cache import Cache, digest
 from tersely.conversation._expand_tool import is_expand_call
 from tersely.conversation._pointers.restore import in_full, mend
@@ -47,8 +48,9 @@ class CompressionManager(ModelStage):
         store: Store | None = None,
         exclude_tools: Sequence[str] = (),
         max_concurrency: int = 4,
+        ranker: Ranker | None = None,
     ) -> None:
-        super().__init__(model, store)
+        super().__init__(model, store, ranker)
         for name, limit in (("compress_after", compress_after), ("token_limit", token_limit)):
             if limit is not None:
                 require_int(name, limit)
@@ -66,9 +68,11 @@ class CompressionManager(ModelStage):
         self._max_concurrency = max_concurrency
         self._failures = Cache[list[str]](_FAILURE_CACHE)
 
-    def _work_within(self, request: Request, fixed_tokens: int, summaries: Summaries) -> Work[StageResult]:
+    def _work_within(
+        self, request: Request, fixed_tokens: int, summaries: Summaries, ranking: Ranking
+    ) -> Work[StageResult]:
         """Live through the history again, request by request, and act wherever a trigger was met."""
-        run = _Summarising(self, request, summaries)
+        run = _Summarising(self, request, summaries, ranking)
         transcript = request.transcript
         views, answers = transcript.views, transcript.answers
         size, start, last_reply = fixed_tokens, 0, -1
@@ -119,7 +123,9 @@ class _PendingSummary:
 class _Summarising:
     """The state of one call of process()."""
 
-    def __init__(self, manager: CompressionManager, request: Request, summaries: Summaries) -> None:
+    def __init__(
+        self, manager: CompressionManager, request: Request, summaries: Summaries, ranking: Ranking
+    ) -> None:
         transcript = request.transcript
         self._left_alone = manager._exclude_tools | request.toolbox.parsed
         self.saved = 0
@@ -133,6 +139,7 @@ class _Summarising:
         self._steps: list[Step] = []
         self._warnings = list(transcript.warnings)
         self._summaries = summaries
+        self._ranking = ranking
         self._faults = summaries.faults
         self._usage = Usage()
 
@@ -200,7 +207,7 @@ class _Summarising:
             if fault:
                 cause = f"The summary of a result of {original.tool} {fault}. Local compression stands in."
                 self._warnings.append(Notice("summary-refused", cause))
-            self._use(job, self._summaries.keep(job.key, text or original.extracts(ref), ref))
+            self._use(job, self._summaries.keep(job.key, text or original.extracts(ref, self._ranking), ref))
         except StoreError as error:
             self._faults.append(error)
 

@@ -8,6 +8,7 @@ from typing import Any, Self
 
 from tersely._report import Notice
 from tersely._tokens import MESSAGE_TOKENS, Tokenizer
+from tersely.content import Ranker, Ranking, require_ranker
 from tersely.conversation._cache import Cache, digest
 from tersely.conversation._images import media_tokens
 from tersely.conversation._request import Request
@@ -25,7 +26,9 @@ _COUNT_CACHE = 20_000_000  # 100,000 counts
 
 
 class ModelStage(RequestStage):
-    def __init__(self, model: Model | None, store: Store | None) -> None:
+    def __init__(self, model: Model | None, store: Store | None, ranker: Ranker | None) -> None:
+        require_ranker(ranker)
+        self._ranker = ranker
         if model is not None:
             require_model(model)
         if store is not None:
@@ -42,15 +45,18 @@ class ModelStage(RequestStage):
         )
         request = request if request.model or not self._serves else replace(request, model=self._serves)
         summaries = Summaries(self._summaries, self.store, request.faults_of(self.store))
-        result = yield from self._work_within(request, fixed_tokens, summaries)
+        ranking = Ranking(self._ranker)
+        result = yield from self._work_within(request, fixed_tokens, summaries, ranking)
         summaries.renew(request.transcript.refs() if self.store else ())
         failures = (
             Notice("store-failed", f"Nothing new was removed. {fault}") for fault in summaries.faults[:1]
         )
-        return replace(result, warnings=(*result.warnings, *failures))
+        return replace(result, warnings=(*result.warnings, *ranking.warnings, *failures))
 
     @abstractmethod
-    def _work_within(self, request: Request, fixed_tokens: int, summaries: Summaries) -> Work[StageResult]:
+    def _work_within(
+        self, request: Request, fixed_tokens: int, summaries: Summaries, ranking: Ranking
+    ) -> Work[StageResult]:
         """`fixed_tokens` are those of the request outside its messages."""
 
     def _with_defaults(self, model: Model, store: Store | None) -> Self:

@@ -8,7 +8,7 @@ from tersely import _markers
 from tersely._errors import InputError
 from tersely._markers import also_named, counted, full_text, omitted
 from tersely._tokens import Tokenizer
-from tersely.content import ParsedText, Read, compress
+from tersely.content import ParsedText, Ranking, Read
 from tersely.conversation._summary.fact_check import invented, left_out
 from tersely.models import Reply
 
@@ -38,12 +38,18 @@ def marked(*lines: str, ref: str | None) -> str:
     return "\n".join(filter(None, (*lines, ref and full_text(ref))))
 
 
-def fitted(text: str, tokens: int, query: str, files: Sequence[Read] = ()) -> str:
+def fitted(
+    text: str, tokens: int, query: str, files: Sequence[Read] = (), ranking: Ranking | None = None
+) -> str:
     """`text` as it is if it fits, and otherwise what matters most in it."""
     if Tokenizer().count(text) <= tokens:
         return text
     try:
-        text = ParsedText(text, for_model=True, files=files).compress(tokens, query or None).text
+        text = (
+            ParsedText(text, for_model=True, files=files)
+            .compress(tokens, query or None, ranking=ranking)
+            .text
+        )
     except InputError:  # too large even for that
         text = text[: 16 * tokens]
     return Tokenizer().head(text, tokens)
@@ -76,12 +82,14 @@ class Original(NamedTuple):
                 return text, ""
         return "", "is no shorter"
 
-    def extracts(self, ref: str | None) -> str:
+    def extracts(self, ref: str | None, ranking: Ranking) -> str:
         """Local compression, or "" if that gains nothing."""
         size = Tokenizer().count(self.text)
         least, most = _EXTRACT_TOKENS
         try:
-            cut = compress(self.text, query=self.query or None, budget=max(least, min(size // 3, most)))
+            cut = ParsedText(self.text).compress(
+                max(least, min(size // 3, most)), self.query, ranking=ranking
+            )
         except InputError:
             return ""
         text = marked(_markers.EXTRACTS, cut.text, ref=None if cut.lossless else ref)

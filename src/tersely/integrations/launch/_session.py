@@ -13,6 +13,7 @@ from tersely._errors import ConfigError, StoreError
 from tersely.integrations.launch._agent import Changes, Launch, Unsupported
 from tersely.integrations.launch._network import past_corporate_proxy
 from tersely.integrations.launch._setup import Setup
+from tersely.integrations.settings import ranker_named
 
 if TYPE_CHECKING:
     from tersely.conversation import StableCompressor
@@ -88,6 +89,7 @@ class Session:
             tool_budgets=setup.tool_budgets,
             exclude_tools=setup.exclude_tools,
             only_new=True,
+            ranker=ranker_named(setup.ranker),
         )
         try:
             setup.check_store()

@@ -25,6 +25,7 @@ class Setup(NamedTuple):
     tool_budgets: dict[str, int]
     exclude_tools: tuple[str, ...]
     keep_days: int
+    ranker: str = ""
 
     @classmethod
     def inherited(cls) -> Self:

@@ -1,6 +1,7 @@
 """Where bodies are rewritten: never on the event loop, and large ones if possible not in its process."""
 
 import asyncio
+import pickle
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
@@ -27,7 +28,7 @@ class Workers:
         # Any other stage or store may keep state in memory, so a copy of it would send other bytes.
         if may_start_processes and type(stage) is StableCompressor:
             is_shared = stage.store is None or type(stage.store) in (SQLiteStore, RedisStore)
-            self._processes = Processes(rewriter) if is_shared else None
+            self._processes = Processes(rewriter) if is_shared and _can_be_copied(stage) else None
 
     async def rewrite(self, route: Route, body: bytes, content_encoding: bytes) -> Rewritten:
         if content_encoding == b"identity":
@@ -53,3 +54,12 @@ class Workers:
         if self._processes and len(body) > _LARGE_BYTES:
             return await run(self._for_large, self._processes.rewrite, route, body)
         return await run(self._for_small, self._rewriter.rewrite, route, body)
+
+
+def _can_be_copied(stage: object) -> bool:
+    """Its ranker may be a lambda, or hold a connection."""
+    try:
+        pickle.dumps(stage)
+    except Exception:
+        return False
+    return True

@@ -7,7 +7,7 @@ from tersely._errors import ConfigError, require_int
 
 _SMALLEST_BUDGET = 50  # the stages' own limit, checked here so that the error names the file
 _FOR_PROJECTS = ("result_budget", "tool_budgets", "exclude_tools")
-_KEYS = (*_FOR_PROJECTS, "keep_days")
+_KEYS = (*_FOR_PROJECTS, "keep_days", "ranker")
 
 
 def read(path: str, *, is_users: bool) -> dict[str, Any]:
@@ -39,6 +39,9 @@ def _check(key: str, value: object, is_users: bool) -> None:
     if key == "exclude_tools":
         if not isinstance(value, list) or not all(isinstance(name, str) for name in value):
             raise ConfigError(f'exclude_tools must be a list of tool names, such as ["Read"], not {value!r}.')
+    elif key == "ranker":
+        if not isinstance(value, str):
+            raise ConfigError(f'ranker must be "local", "local:MODEL" or "MODULE:NAME", not {value!r}.')
     elif key == "tool_budgets":
         _check_budgets(value)
     else:

@@ -2,7 +2,12 @@
 
 import os
 
+from tersely._errors import ConfigError
 from tersely.integrations._folders import config_folder
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from tersely.content import Ranker
 
 OFF_VARIABLE = "TERSELY_OFF"
 _FILE_NAME = "tersely.toml"
@@ -16,9 +21,30 @@ class Settings:
         self.tool_budgets: dict[str, int] = {}
         self.exclude_tools: tuple[str, ...] = ()
         self.keep_days = 30
+        self.ranker = ""
 
     def budget_for(self, tool: str) -> int | None:
         return self.tool_budgets.get(tool, self.result_budget)
+
+
+def ranker_named(name: str) -> "Ranker | None":
+    """The ranker for the setting's value: "local", "local:MODEL" or "MODULE:NAME"."""
+    if not name:
+        return None
+    if name == "local" or name.startswith("local:"):
+        from tersely.rankers import DEFAULT_MODEL, local
+
+        return local(name.partition(":")[2] or DEFAULT_MODEL)
+    from pkgutil import resolve_name
+
+    try:
+        ranker: Ranker = resolve_name(name)
+    except Exception as error:
+        advice = 'Give "local", "local:MODEL" or "MODULE:NAME".'
+        raise ConfigError(
+            f"Cannot load the ranker {name}. {type(error).__name__}: {error}. {advice}"
+        ) from error
+    return ranker
 
 
 def is_off() -> bool:
@@ -41,6 +67,7 @@ def load(*, result_budget: int | None = None, exclude_tools: tuple[str, ...] = (
             settings.result_budget = values.get("result_budget", settings.result_budget)
             settings.tool_budgets |= values.get("tool_budgets", {})
             settings.exclude_tools += tuple(values.get("exclude_tools", ()))
+            settings.ranker = values.get("ranker", settings.ranker)
             settings.keep_days = values.get("keep_days", settings.keep_days)
     if result_budget is not None:
         settings.result_budget, settings.tool_budgets = result_budget, {}

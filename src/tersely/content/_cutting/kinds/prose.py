@@ -13,11 +13,14 @@ from tersely.content._cutting.cycles import keep_odd_states
 from tersely.content._cutting.lines import GROUP_CHARACTERS, MANY_UNITS, split_oversize
 from tersely.content._cutting.ranking.query import Goal, Query
 from tersely.content._cutting.records.rows import score_rows
+from tersely.content._cutting.sources import source_lines, tie_to_sources
 from tersely.content._cutting.units import LINE, ROW, SENTENCE, USEFUL, Unit, UnitType
 from tersely.content._parsers.markdown import blocks
 from tersely.content._parsers.tables.cells import UncertainError
 from tersely.content._parsers.tables.ruled import read_ruled
 
+_SOURCE_LINE = SENTENCE._replace(noun=LINE.noun)
+_LINE = re.compile(r"[^\n]+")
 _BULLET = re.compile(r"\s*(?:[-*+]|\d{1,9}[.)]) ")
 _GLUED = re.compile(r"\S\S")  # as inside a URL or a file name
 _THAI_PAUSE = re.compile("(?<=[\u0e01-\u0eff]) +(?=[\u0e01-\u0eff])")
@@ -53,12 +56,13 @@ def split_prose(text: str) -> list[Unit]:
     """Sentences, headings, table rows and the lines of code blocks."""
     splitter = _Splitter(text)
     for block, start, end in blocks(text):
-        if block == "heading":
+        if block == "heading" and not splitter.starts_with_source(start):
             splitter.add_heading(start, end)
         elif block in ("table", "fence", "code"):
             splitter.add_lines(block, start, end)
         else:
-            splitter.add_sentences(start, end)
+            splitter.add_paragraph(start, end)
+    tie_to_sources(splitter.units, splitter.sources)
     return splitter.units
 
 
@@ -68,14 +72,30 @@ class _Splitter:
         self._text = text
         self._end = 0
         self._heading: tuple[int, ...] = ()
+        self._source_lines = source_lines(text)
+        self.sources: set[int] = set()  # the indexes of their units
+
+    def starts_with_source(self, start: int) -> bool:
+        """Markdown takes a chunk for a heading if the rule that parts it from the next follows at once."""
+        return start in self._source_lines
 
     def add_heading(self, start: int, end: int) -> None:
         self._heading = (len(self.units),)
         self._add(start, end, _HEADING_SCORE, (), SENTENCE, len(self.units))
 
-    def add_sentences(self, start: int, end: int) -> None:
+    def add_paragraph(self, start: int, end: int) -> None:
+        if self._source_lines:
+            for line in _LINE.finditer(self._text, start, end):
+                if last := self._source_lines.get(line.start()):
+                    self._add_sentences(start, line.start())
+                    self.sources.add(len(self.units))
+                    self._add(line.start(), last, 0.0, (), _SOURCE_LINE, len(self.units))
+                    start = last
+        self._add_sentences(start, end)
+
+    def _add_sentences(self, start: int, end: int) -> None:
         first = len(self.units)
-        passage = first - 1 if self._heading == (first - 1,) else first
+        passage = first - 1 if self._heading == (first - 1,) or first - 1 in self.sources else first
         anchor = first
         for position, (left, right) in enumerate(_sentences(self._text, start, end)):
             index = len(self.units)

@@ -66,6 +66,20 @@ def matching(units: Sequence[Unit], query: str) -> set[int]:
     return {position for term in terms for position in index.find(term)}
 
 
+def coverage(units: Sequence[Unit], query: str) -> tuple[float, int]:
+    """The largest share of the query's terms in one unit, rare ones counting more, and the most terms."""
+    terms, stem = query_terms(query)
+    index, total = _Index(units, stem), 0.0
+    shares, counts = defaultdict[int, float](float), Counter[int]()
+    for term in terms:
+        hits = index.find(term)
+        total += (weight := term.weight * _rarity(max(len(hits), 1), max(len(units), 2)))
+        counts.update(hits.keys())
+        for position, strength in _with_neighbours(hits, units).items():
+            shares[position] += weight * strength
+    return max(shares.values(), default=0.0) / (total or 1), max(counts.values(), default=0)
+
+
 class _Index:
     """Finds terms by searching the joined text, which is far quicker than splitting it into words."""
 

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from tersely._tokens import Tokenizer
-from tersely.content._cutting.ranking.bm25 import matching, relevance
+from tersely.content._cutting.ranking.bm25 import coverage, matching, relevance
+from tersely.content._cutting.ranking.meaning import Ranking
 from tersely.content._cutting.ranking.terms import literals
 from tersely.content._cutting.units import Unit
 
@@ -16,6 +17,9 @@ NAMED_VALUE = 1.5  # a record that holds, as a whole value, something that the q
 _NAMED_DEFINITION = 2.5  # outranks any mere mention of the name
 _MAYBE_NAMED_DEFINITION = 1.5  # for a name such as `get`, which may be just a word of the question
 
+_LEAST_SAY, _MOST_SAY = 0.25, 0.75  # of words, in a blend with a ranker
+_CONTRAST = 1.5
+_CHANCE_SHARE, _SURE_SHARE = 0.3, 0.65  # of a query's terms
 _NAMED = re.compile(
     r"""(?<!\w)["'`]([^"'`\n{}]{3,60})["'`](?!:)|(?<=[\w,] )[A-Z][a-z]++(?: [A-Z][a-z]++)*+\b"""
     r"""|(?<![\w"])(?=[\w./:@-]*?(?:\d|_|[a-z][A-Z]))\w(?:[\w./:@-]*\w)?"""
@@ -24,8 +28,9 @@ _NAME = re.compile(r"([\w$]+)(\(|`)?")
 
 
 class Query:
-    def __init__(self, text: str | None = None) -> None:
+    def __init__(self, text: str | None = None, ranking: Ranking | None = None) -> None:
         self._text = text or ""
+        self._ranking = ranking
 
     def __bool__(self) -> bool:
         return bool(self._text)
@@ -37,6 +42,28 @@ class Query:
     def relevance(self, units: Sequence[Unit]) -> list[float]:
         """From 0 (nothing to do with the query) to 1. All are 0 if no unit matches."""
         return relevance(units, self._text)
+
+    def meaning(self, units: Sequence[Unit]) -> list[float] | None:
+        """The same by the caller's ranker, if there is one and it has an opinion."""
+        return self._ranking.relevance(self._text, units) if self._ranking else None
+
+    def blended(self, units: Sequence[Unit], meaning: list[float] | None) -> list[float]:
+        """The relevance by words and by `meaning`. Words count for less where they find little."""
+        words = self.relevance(units)
+        if meaning is None:
+            return words
+        share = _LEAST_SAY + (_MOST_SAY - _LEAST_SAY) * self.confidence(units)
+        scores = [
+            share * word + (1 - share) * sense**_CONTRAST for word, sense in zip(words, meaning, strict=True)
+        ]
+        best = max(scores)
+        return [score / best for score in scores]
+
+    def confidence(self, units: Sequence[Unit]) -> float:
+        """From 0, where words match only by chance, to 1, where one unit holds much of the query."""
+        share, terms = coverage(units, self._text)
+        by_share = (share - _CHANCE_SHARE) / (_SURE_SHARE - _CHANCE_SHARE)
+        return min(max(by_share, (terms - 2) / 2, 0.0), 1.0)
 
     def matching(self, units: Sequence[Unit]) -> set[int]:
         """The indexes of the units that themselves hold a term of the query."""

@@ -8,6 +8,7 @@ from tersely._errors import ConfigError, StoreError, require_int
 from tersely._markers import LATEST_MESSAGES, counted, doubtful, earlier_messages
 from tersely._report import Notice, Step
 from tersely._tokens import Tokenizer, fair_share
+from tersely.content import Ranker, Ranking
 from tersely.conversation._cache import digest
 from tersely.conversation._pointers.restore import in_full, mend
 from tersely.conversation._reads import files_read_by
@@ -59,8 +60,9 @@ class ContextCompactor(ModelStage):
         reserve_tokens: int = 4096,
         model: Model | None = None,
         store: Store | None = None,
+        ranker: Ranker | None = None,
     ) -> None:
-        super().__init__(model, store)
+        super().__init__(model, store, ranker)
         require_int("max_context_tokens", max_context_tokens)
         require_int("reserve_tokens", reserve_tokens, 0)
         if reserve_tokens >= max_context_tokens:
@@ -72,7 +74,9 @@ class ContextCompactor(ModelStage):
         self._budget = max_context_tokens - reserve_tokens
         self._strategy = strategy
 
-    def _work_within(self, request: Request, fixed_tokens: int, summaries: Summaries) -> Work[StageResult]:
+    def _work_within(
+        self, request: Request, fixed_tokens: int, summaries: Summaries, ranking: Ranking
+    ) -> Work[StageResult]:
         transcript = request.transcript
         views, unchanged = transcript.views, transcript.edited([])
         measured = transcript if request.as_sent is None else Transcript(request.as_sent)
@@ -90,7 +94,7 @@ class ContextCompactor(ModelStage):
             cut = cut._replace(dropped=[])
 
         results = list(in_full(transcript))
-        shortened, steps = self._cut_results(request, results, cut, summaries)
+        shortened, steps = self._cut_results(request, results, cut, summaries, ranking)
         note, warnings, usage = "", list[Notice](), Usage()
         if cut.dropped and not summaries.faults:
             note, warnings, usage = yield from self._note(transcript, results, cut, summaries)
@@ -132,7 +136,7 @@ class ContextCompactor(ModelStage):
         return sizes
 
     def _cut_results(
-        self, request: Request, results: list[_InFull], cut: Plan, summaries: Summaries
+        self, request: Request, results: list[_InFull], cut: Plan, summaries: Summaries, ranking: Ranking
     ) -> tuple[list[tuple[Answer, list[str]]], list[Step]]:
         """Each result that stays and is over its budget, cut from its original where that is known."""
         edits, steps, gone = [], [], set(cut.dropped).difference(cut.quoted)
@@ -145,7 +149,7 @@ class ContextCompactor(ModelStage):
             cuts = list(texts)
             for index, (text, source) in enumerate(zip(texts, sources, strict=True)):
                 if (before := self._count(text)) > budget:
-                    cuts[index] = self._cut(source, answer, queries.of(answer), budget, summaries)
+                    cuts[index] = self._cut(source, answer, queries.of(answer), budget, summaries, ranking)
                     after = self._count(cuts[index])
                     steps.append(
                         Step(method="cut", input_tokens=before, output_tokens=after, tool=answer.tool)
@@ -153,14 +157,16 @@ class ContextCompactor(ModelStage):
             edits.append((answer, cuts))
         return edits, steps
 
-    def _cut(self, text: str, answer: Answer, query: str, budget: int, summaries: Summaries) -> str:
+    def _cut(
+        self, text: str, answer: Answer, query: str, budget: int, summaries: Summaries, ranking: Ranking
+    ) -> str:
         key = digest("cut", str(budget), query, text)
         if (known := summaries.find(key, text)) is not None or summaries.faults:
             return known or text
         try:
             ref = self.store.put(text) if self.store else None
             room = max(budget - self._count(marked(ref=ref)) - 1, _SMALLEST_CUT // 2)
-            shown = fitted(text, room, query, files=files_read_by(answer.call))
+            shown = fitted(text, room, query, files_read_by(answer.call), ranking)
             return summaries.keep(key, marked(shown, ref=ref), ref)
         except StoreError as error:
             summaries.faults.append(error)

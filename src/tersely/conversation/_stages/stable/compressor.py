@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from tersely._errors import ConfigError, require_int
 from tersely._report import Notice
+from tersely.content import Ranker, require_ranker
 from tersely.conversation._cache import Cache
 from tersely.conversation._request import Request
 from tersely.conversation._stage import RequestStage, StageResult, tool_names
@@ -38,6 +39,7 @@ class StableCompressor(RequestStage):
         tool_budgets: Mapping[str, int] | None = None,
         only_new: bool = False,
         record: bool = True,
+        ranker: Ranker | None = None,
     ) -> None:
         if store is not None:
             require_store(store)
@@ -52,15 +54,18 @@ class StableCompressor(RequestStage):
             raise ConfigError(
                 "only_new needs a store and record=True, to tell which results were compressed."
             )
+        require_ranker(ranker)
         self.store = store
-        self._options = Options(result_budget, dict(budgets), tool_names(exclude_tools), only_new, record)
+        self._options = Options(
+            result_budget, dict(budgets), tool_names(exclude_tools), only_new, record, ranker
+        )
         self._cache = Cache[Outcome](_CACHE_BYTES)
         self._threads = Cache[bool](_THREAD_CACHE_BYTES)  # the IDs of the calls that were answered in one
 
     def _draft(self) -> "StableCompressor":
         """One that shrinks alike and keeps nothing, for text that has yet to be cleared of secrets."""
         draft = StableCompressor(self.store and MemoryStore())
-        draft._options = self._options._replace(only_new=False, record=False)
+        draft._options = self._options._replace(only_new=False, record=False, ranker=None)
         return draft
 
     def _work(self, request: Request) -> Work[StageResult]:

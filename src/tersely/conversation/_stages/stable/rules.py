@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from typing import NamedTuple
 
-from tersely.content import EARLIEST_CUT
+from tersely.content import EARLIEST_CUT, Ranker
 from tersely.conversation._cache import Cache, digest
 from tersely.conversation._reads import can_do_without_numbers
 from tersely.conversation._request import Request
@@ -21,6 +21,7 @@ class Options(NamedTuple):
     excluded: frozenset[str]
     only_new: bool
     record: bool
+    ranker: Ranker | None
 
 
 @dataclass(frozen=True)
@@ -30,15 +31,23 @@ class Rules:
     budget: int | None = None  # None: the kind of content decides
     leaves_alone: bool = False
     drops_numbers: bool = False  # of most lines in a read
+    has_ranker: bool = False
 
     @cached_property
     def name(self) -> str:
         """The same in every release, since records are found by it."""
-        fields = (self.cuts, self.points, self.budget, self.leaves_alone, *[True] * self.drops_numbers)
+        fields = (
+            self.cuts,
+            self.points,
+            self.budget,
+            self.leaves_alone,
+            *[True] * self.drops_numbers,
+            *["ranker"] * self.has_ranker,
+        )
         return digest(*map(str, fields)).hex()[:16]
 
     def without_cuts(self) -> "Rules":
-        return replace(self, cuts=False, budget=None)
+        return replace(self, cuts=False, budget=None, has_ranker=False)
 
 
 class ListedResult(NamedTuple):
@@ -96,7 +105,14 @@ def list_results(
         cuts = has_store and request.can_expand and not is_in_thread
         points = not (request.drops_results or transcript.wire.drops_results or is_in_thread)
         budget = options.tool_budgets.get(tool, options.budget) if cuts else None
-        return Rules(cuts, points, budget, is_for_code or is_parsed or is_excluded, drops_numbers)
+        return Rules(
+            cuts,
+            points,
+            budget,
+            is_for_code or is_parsed or is_excluded,
+            drops_numbers,
+            cuts and bool(options.ranker),
+        )
 
     replies = (
         index

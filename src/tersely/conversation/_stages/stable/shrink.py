@@ -12,7 +12,7 @@ from tersely import _markers
 from tersely._errors import InputError
 from tersely._report import Notice, Step
 from tersely._tokens import Tokenizer, fair_share
-from tersely.content import Compressed, ParsedText, drop_most_numbers, has_notation
+from tersely.content import Compressed, ParsedText, Ranking, drop_most_numbers, has_notation
 from tersely.conversation._cache import digest
 from tersely.conversation._expand_tool import is_expand_call, ref_asked_for
 from tersely.conversation._pointers.lines import with_pointers
@@ -37,7 +37,8 @@ class ShrinkOptions(NamedTuple):
 
 
 class ResultShrinker:
-    def __init__(self, earlier: ShownResults, ledger: Ledger | None) -> None:
+    def __init__(self, earlier: ShownResults, ledger: Ledger | None, ranking: Ranking) -> None:
+        self._ranking = ranking
         self._earlier = earlier
         self._ledger = ledger
         self._repeats = Repeats()
@@ -80,7 +81,13 @@ class ResultShrinker:
         sent, tokens = self._with_pointers(form, options, parsed)
         may_cut = options.rules.cuts and not self._repeats.must_show_whole(options.call, digest(form.text))
         if may_cut and (budget := parsed.budget_for(tokens, options.rules.budget)):
-            form = parsed.compress(budget, options.query, self._ledger, pads=options.rules.budget is not None)
+            form = parsed.compress(
+                budget,
+                options.query,
+                self._ledger,
+                pads=options.rules.budget is not None,
+                ranking=self._ranking,
+            )
             sent, tokens = self._with_pointers(form, options, parsed)
         self._warnings += form.warnings
         if tokens >= size:

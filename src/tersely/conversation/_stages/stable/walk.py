@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from tersely._report import Notice, Step
+from tersely.content import Ranking
 from tersely.conversation._cache import Cache, digest
 from tersely.conversation._pointers.sources import ShownResults, ShownText
 from tersely.conversation._request import Request
@@ -103,6 +104,7 @@ class Walk:
         self._follows_compaction = False
         self._offers_expand = ledger is not None and request.offers_expand
         self._now = time.time()
+        self._ranking = Ranking(options.ranker)
         self._forget()
 
     def edits(self) -> list[tuple[Answer, tuple[str, ...]]]:
@@ -143,7 +145,7 @@ class Walk:
         """Start again as if nothing had been shown."""
         self._history = b""
         self._earlier = ShownResults()
-        self._shrinking = ResultShrinker(self._earlier, self._ledger)
+        self._shrinking = ResultShrinker(self._earlier, self._ledger, self._ranking)
 
     def _outcome(self, number: int, result: ListedResult) -> Outcome:
         answer, rules = result.answer, result.rules

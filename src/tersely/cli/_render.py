@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from tersely.cli._prompt_folder import folder_option, locate
+from tersely.integrations import settings
 
 if TYPE_CHECKING:
     from tersely.prompts import RenderResult
@@ -57,6 +58,7 @@ def render(
         variables = sidecar_variables(_read(str(sidecar)), str(sidecar))
 
     kit = PromptKit(folder)
+    options["ranker"] = settings.ranker_named(settings.load().ranker)
     result = kit.render_prompt(
         name, variables=variables, the_token_company={"base_url": the_token_company_url}, **options
     )

@@ -24,6 +24,7 @@ _LOCAL_MODELS = {
     "table": "local-table-v1",
     "code": "local-code-compactor-v1",
 }
+_SKIPPED = {"heuristic": "compression", "toon": "conversion to TOON", "table": "conversion to a table"}
 _LONGEST_QUESTION = 2000  # characters; a longer value is material to read, and would match everything
 
 
@@ -128,7 +129,7 @@ class Compressor:
                     method, value, (_to_table if method == "table" else to_toon)(value), name
                 )
             except Skipped as reason:
-                self._warn_skipped(name, reason)
+                self._warn_skipped(name, method, reason)
         return method, value
 
     def _implied_queries(self, name: str, section: Template) -> list[Asked]:
@@ -165,7 +166,7 @@ class Compressor:
                     text, options, self._stated_query(options) or implied, keep, self._ranking
                 )
         except Skipped as reason:
-            self._warn_skipped(name, reason)
+            self._warn_skipped(name, method, reason)
             return method, text
         return method, self._record(method, text, output, name)
 
@@ -179,8 +180,10 @@ class Compressor:
                 self._warnings.append(Notice("missing-variable", cause))
         return [Asked(query, [query])] if query else []
 
-    def _warn_skipped(self, name: str | None, reason: Skipped) -> None:
-        self._warnings.append(Notice("POK031", f"{_subject(name)} is left unchanged: {reason}."))
+    def _warn_skipped(self, name: str | None, method: str, reason: Skipped) -> None:
+        # PromptOpsKit has this one code for several causes, and for a failed allow_regex.
+        cause = f"{_SKIPPED[method]} was skipped, since {reason}"
+        self._warnings.append(Notice("POK031", f"{_subject(name)} is left unchanged: {cause}."))
 
     def _record(
         self, method: str, text: str, output: str, name: str | None, notices: Sequence[Notice] = ()

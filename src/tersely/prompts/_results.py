@@ -13,7 +13,7 @@ def _without_none(**fields: Any) -> dict[str, Any]:
 
 @dataclass(frozen=True, kw_only=True)
 class PromptStep(Step):
-    """`method` is "heuristic", "toon", "code" or "thetokencompany"."""
+    """`method` is "heuristic", "table", "toon", "code" or "thetokencompany"."""
 
     model: str
     scope: str  # "placeholder" or "prompt_template"
@@ -21,11 +21,11 @@ class PromptStep(Step):
 
     @property
     def provider(self) -> str:
-        return "heuristic" if self.method == "toon" else self.method
+        return "heuristic" if self.method in ("table", "toon") else self.method
 
     @property
     def output_format(self) -> str | None:
-        return self.method if self.method in ("toon", "code") else None
+        return self.method if self.method in ("table", "toon", "code") else None
 
     @property
     def compression_ratio(self) -> float:

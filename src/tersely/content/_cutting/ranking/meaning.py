@@ -1,22 +1,25 @@
 """A caller's ranker: asking it, waiting for it, and bringing its scores to the scale of those by words."""
 
 import contextvars
+import heapq
 import inspect
 import math
 import threading
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import Future
+from itertools import accumulate
 from statistics import median
 from typing import SupportsFloat
 
 from tersely._errors import ConfigError
 from tersely._report import Notice
+from tersely.content._cutting.ranking import bm25
 from tersely.content._cutting.units import Unit
 
 Ranker = Callable[[str, list[str]], Iterable[SupportsFloat]]
 
 WAIT_SECONDS = 10.0
-_MOST_PASSAGES = 600  # in a longer text, neighbouring units are ranked together
+_MOST_PASSAGES, _MOST_CHARACTERS = 600, 60_000  # about what a small model reads in that time
 _LONGEST_PASSAGE = 1000  # characters
 _LONGEST_QUERY = 1000
 
@@ -40,7 +43,7 @@ class Ranking:
         """From 0, for the middling and worse, to 1 for the best. None if it has no opinion."""
         if self._ranker is None or self.warnings or not query.strip():
             return None
-        groups = _groups(units)
+        groups = _passages(query, units)
         if len(groups) < 2:
             return None
         try:
@@ -54,25 +57,25 @@ class Ranking:
         middle = middle if middle < best else min(scores)
         if middle == best:
             return None
-        relevance = [0.0] * len(units)
+        shares = [0.0] * len(units)
         for indexes, score in zip(groups.values(), scores, strict=True):
             for index in indexes:
-                relevance[index] = max(score - middle, 0) / (best - middle)
-        return relevance
+                shares[index] = max(score - middle, 0) / (best - middle)
+        return shares
 
 
-def _groups(units: Sequence[Unit]) -> dict[str, list[int]]:
-    """The passages to rank, each with the indexes of the units that it stands for."""
-    worded = [index for index, unit in enumerate(units) if any(map(str.isalpha, unit.text))]
-    size = math.ceil(len(worded) / _MOST_PASSAGES) or 1
-    groups: dict[str, list[int]] = {}
-    for start in range(0, len(worded), size):
-        members = worded[start : start + size]
-        text = " ".join(
-            units[index].text.strip()[: _LONGEST_PASSAGE // min(size, 10)] for index in members[:10]
-        )
-        groups.setdefault(text, []).extend(members)
-    return groups
+def _passages(query: str, units: Sequence[Unit]) -> dict[str, list[int]]:
+    """The texts to rank, each with its units' indexes. Of too many, those that are best by words."""
+    passages: dict[str, list[int]] = {}
+    for index, unit in enumerate(units):
+        if any(map(str.isalpha, unit.text)):
+            passages.setdefault(unit.text.strip()[:_LONGEST_PASSAGE], []).append(index)
+    if len(passages) <= _MOST_PASSAGES and sum(map(len, passages)) <= _MOST_CHARACTERS:
+        return passages
+    by_words = bm25.relevance(units, query)
+    best = heapq.nlargest(_MOST_PASSAGES, passages, key=lambda text: by_words[passages[text][0]])
+    sizes = accumulate(map(len, best))
+    return {text: passages[text] for text, size in zip(best, sizes, strict=True) if size <= _MOST_CHARACTERS}
 
 
 class _BadAnswerError(Exception):

@@ -31,7 +31,7 @@ def local(model: str | os.PathLike[str] = DEFAULT_MODEL) -> Ranker:
     with needs_extra("meaning"):
         import fastembed  # noqa: F401
     folder = Path(model).expanduser()
-    return _Local(folder.resolve() if folder.is_dir() else _downloaded(str(model)))
+    return _Local(folder.resolve() if folder.is_dir() else _downloaded(str(model)), model == DEFAULT_MODEL)
 
 
 def _downloaded(name: str) -> Path:
@@ -51,8 +51,8 @@ def _downloaded(name: str) -> Path:
 
 
 class _Local:
-    def __init__(self, folder: Path) -> None:
-        self._folder = folder
+    def __init__(self, folder: Path, only_english: bool) -> None:
+        self._folder, self._only_english = folder, only_english
         weights = next((name for name in _WEIGHTS if (folder / name).is_file()), None)
         if weights is None:
             raise ConfigError(f"The model in {folder} has no {' or '.join(_WEIGHTS)}. Choose one in ONNX.")
@@ -63,13 +63,16 @@ class _Local:
                 f"Cannot load the model in {folder}. {type(error).__name__}: {error}"
             ) from error
 
-    def __reduce__(self) -> tuple[type, tuple[Path]]:
-        return _Local, (self._folder,)  # for the proxy's worker processes
+    def __reduce__(self) -> tuple[type, tuple[Path, bool]]:
+        return _Local, (self._folder, self._only_english)  # for the proxy's worker processes
 
     def __deepcopy__(self, memo: object) -> "_Local":
         return self
 
     def __call__(self, query: str, passages: list[str]) -> list[float]:
+        letters = list(filter(str.isalpha, query))
+        if self._only_english and 2 * sum(map(str.isascii, letters)) < len(letters):
+            return [0.0] * len(passages)  # in another script its guesses would only disturb what words find
         texts = sorted({query, *passages}, key=lambda text: (len(text), text))
         sendable = [text.encode(errors="replace").decode() for text in texts]
         vectors = dict(zip(texts, self._model.embed(sendable, batch_size=_BATCH), strict=True))

@@ -26,8 +26,7 @@ Complete job name: checks (ubuntu)
 ##[group]Run cargo test
 cargo test
 ##[endgroup]
-error: could not reach the cache, going on without it
-[… lines 6-66 omitted]
+[… lines 5-66 omitted]
 ##[group]Run just format
 just format
 shell: /usr/bin/bash -e {0}
@@ -35,7 +34,9 @@ shell: /usr/bin/bash -e {0}
 pnpm format
 sh: 1: pnpm: not found
 ##[error]Process completed with exit code 127.
-[… lines 74-84 omitted]\
+Post job cleanup.
+[… lines 75-83 omitted]
+Removing the credentials of jetty_amber\
 """)
 
 
@@ -125,7 +126,7 @@ def test_every_failed_test_has_its_values_and_its_own_frame():
         assert f'-   "total": {20 + at},\n    +   "total": {30 + at},' in report
         assert f"t/{file}.test.js:23" in report
     assert "5 failed, 75 passed" in shown
-    assert "✓" not in shown
+    assert shown.count("✓") <= 1  # a passage may begin a line early
 
 
 def test_a_crash_keeps_its_test_message_and_own_frame():

@@ -66,7 +66,14 @@ def test_many_definitions_are_deferred_but_not_the_expand_tool(server, claude):
     first, *deferred, search = server.bodies[0]["tools"]
     assert (first, search) == (expand, SEARCH | mark)
     assert all(tool["defer_loading"] and "cache_control" not in tool for tool in deferred)
-    assert deferred[0]["input_schema"] == snapshot()
+    assert deferred[0]["input_schema"] == snapshot(
+        {
+            "type": "object",
+            "properties": {"id": {"type": "integer"}, "title": {"$ref": "#/$defs/Used"}},
+            "required": ["id"],
+            "$defs": {"Used": {"type": "string"}},
+        }
+    )
 
 
 @pytest.mark.parametrize(

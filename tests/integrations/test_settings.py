@@ -21,7 +21,7 @@ def files(tmp_path, monkeypatch):
 
 def test_without_a_file_nothing_is_set(files, tmp_path):
     (tmp_path / "tersely.toml").write_text("result_budget = 99")  # above the repository, so another's
-    expected = {"result_budget": None, "tool_budgets": {}, "exclude_tools": (), "keep_days": 30}
+    expected = {"result_budget": None, "tool_budgets": {}, "exclude_tools": (), "keep_days": 30, "ranker": ""}
     assert vars(settings.load()) == expected
 
 
@@ -84,3 +84,14 @@ def test_settings_and_stats_load_nothing_slow(files):
     loaded = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True).stdout.split()
     assert "sqlite3" in loaded
     assert not {"tomllib", "dataclasses", "pathlib", "platformdirs", "toktok", "tersely.replay"} & set(loaded)
+
+
+def test_a_ranker_is_the_users_to_name_since_it_runs_code(files):
+    users, projects = files
+    users.write_text('ranker = "operator:concat"')
+    assert settings.ranker_named(settings.load().ranker)("a", "b") == "ab"
+    with pytest.raises(tersely.ConfigError, match="Cannot load the ranker absent:rank"):
+        settings.ranker_named("absent:rank")
+    projects.write_text('ranker = "operator:concat"')
+    with pytest.raises(tersely.ConfigError, match="ranker"):
+        settings.load()

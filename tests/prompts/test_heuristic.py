@@ -5,6 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from inline_snapshot import snapshot
+from support.help_centre import FACTS, PARAPHRASES, knows
 from support.prompts import AFTER, BEFORE, FACT, FILLER, POLICY, codes, render
 
 from tersely import count_tokens
@@ -265,3 +266,29 @@ def test_a_text_over_its_budget_that_cannot_be_cut_is_named():
     one_sentence = POLICY.replace(". ", " and ").lower()
     result = render(template="Refunds? {{ x | compress }}", variables={"x": one_sentence})
     assert (result.prompt_template, codes(result.warnings)) == (f"Refunds? {one_sentence}", ["POK031"])
+
+
+HELP = " ".join(FACTS.values())
+ASKED = "Policy: {{ policy | compress }}\nQuestion: {{ question }}"
+
+
+@pytest.mark.parametrize("question", [*PARAPHRASES.values(), "Can I get a card payment reversed?"])
+def test_a_weak_match_leaves_the_text_and_says_why(question):
+    result = render("", ASKED, variables={"policy": HELP, "question": question})
+    assert HELP in result.prompt_template
+    assert codes(result.warnings) == ["POK031"]
+    assert "compression was skipped, since no sentence matches the query" in result.warnings[0].message
+
+
+def test_a_good_match_or_a_ranker_lets_it_cut():
+    for question, ranker in [("How long do refunds take?", None), (PARAPHRASES["refunds"], knows("refunds"))]:
+        result = render("", ASKED, variables={"policy": HELP, "question": question}, ranker=ranker)
+        assert FACTS["refunds"] in result.prompt_template
+        assert (HELP in result.prompt_template, result.warnings) == (False, ())
+
+
+def test_a_failed_ranker_is_no_good_match():
+    variables = {"policy": HELP, "question": PARAPHRASES["refunds"]}
+    result = render("", ASKED, variables=variables, ranker=lambda query, passages: 1 / 0)
+    assert HELP in result.prompt_template
+    assert codes(result.warnings) == ["POK031", "ranker-failed"]

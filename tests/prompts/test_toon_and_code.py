@@ -5,7 +5,10 @@ import pytest
 import toon_format
 from hypothesis import given
 from hypothesis import strategies as st
+from inline_snapshot import snapshot
 from support.prompts import POLICY, codes, render
+
+import tersely
 
 USERS = json.dumps({"users": [{"id": n, "role": "admin"} for n in (1, 2)]}, indent=2)
 USERS_TOON = "users[2]{id,role}:\n  1,admin\n  2,admin"
@@ -159,3 +162,20 @@ def test_shell_in_a_template_is_compacted_once_something_says_what_it_is(option,
 def test_the_title_of_a_template_that_is_all_code_is_no_comment():
     result = render("compression: {code: {enabled: true}}", f"# Find the bug\n\n{PYTHON}")
     assert result.prompt_template == f"# Find the bug\n\n{COMPACT}"
+
+
+def test_a_table_is_our_lossless_form():
+    orders = [{"id": n, "ship": {"city": "Oslo", "zip": f"0{n}"}, "total": n + 0.5} for n in range(3)]
+    result = render("", "{{ x | table }}", variables={"x": orders})
+    assert result.prompt_template == snapshot("""\
+table of 3 rows
+every row: {ship.city:Oslo}
+columns: id|ship.zip|total
+0|"00"|0.5
+1|"01"|1.5
+2|"02"|2.5\
+""")
+    assert json.loads(tersely.to_json(result.prompt_template)) == orders
+    assert result.to_dict()["compression"][0]["outputFormat"] == "table"
+    plain = render("", "{{ x | table }}", variables={"x": "No orders."})
+    assert (plain.prompt_template, plain.compression, plain.warnings) == ("No orders.", (), ())

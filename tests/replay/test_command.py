@@ -22,6 +22,11 @@ Strategy                       Bill   Saved  Refetched  Tokens  Edits  Facts
 Doing nothing               $0.0128       -          -       -      0   100%
 Keeping the last 3 results  $0.0208  -62.4%     -66.6%   +9.7%      1     0%
 
+Doing nothing pays for
+  Results of list_orders       $0.0125  98.1%
+  The model's own messages   $0.000202   1.6%
+  The user's messages       $0.0000445   0.3%
+
 Tokens: the share saved. Edits: requests that changed sent history. Facts: the
   share still visible.
 The bill is for input, with prompt caching. A negative saving is a loss.
@@ -32,6 +37,9 @@ A missing fact costs a further request. Saved assumes that a search of 600
 Not counted: unrecorded tool definitions, which would lower each share saved.
 This estimates cost, not task success: a recorded agent cannot react to what it
   is shown.
+
+The step that would save most: set a lower budget for list_orders, whose results
+are 98% of this bill. Cuts need the expand tool.
 """)
 
 

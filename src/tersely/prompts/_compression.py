@@ -147,8 +147,8 @@ class Compressor:
         questions = [value for value in others if value.strip() and len(value) <= _LONGEST_QUESTION]
         asked = "\n".join(questions)
         return [
-            Asked(f"{asked}\n{own_words}".strip(), [*questions] or [own_words]),
-            Asked(system_words, [system_words]),
+            Asked(f"{asked}\n{own_words}".strip(), questions or [own_words]),
+            Asked(system_words, questions or [system_words]),
         ]
 
     def _heuristic(

@@ -129,7 +129,7 @@ def keep_sentences(
         if not matches:
             raise Skipped("no sentence matches the query" if queries else "there is no query")
         # A question that is not matched is not made up for by the words around it.
-        if all(Query(question).confidence(units) < _GOOD_MATCH for question in queries[0].questions):
+        if all(Query(question).confidence(units) < _GOOD_MATCH for question in asked.questions):
             raise Skipped("no sentence matches the query well, so a cut might drop the answer")
     scores = _scores(units, candidates, query, meaning, matches, options.preserve_neighbors)
 

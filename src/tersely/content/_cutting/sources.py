@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import groupby
+from itertools import groupby, takewhile
 
 from tersely.content._cutting.units import Unit
 
@@ -14,6 +14,7 @@ _OPENING = re.compile(
 )
 _CITATION = re.compile(r"\[[^\W\d]{0,12} ?\d{1,4}\] ")
 _SENTENCE_END = re.compile(r"[.!?。！？][\"'”)]?\s*$")
+_TAG = re.compile(r"\s*<[^<>]+>(?:[^<>]*</[^<>]+>)?\s*")
 _DIGITS = re.compile(r"\d+")
 _LONGEST = 200  # characters
 _MOST_IN_A_ROW = 8  # more are a list of fields
@@ -41,7 +42,7 @@ def tie_to_sources(units: Sequence[Unit], sources: set[int]) -> None:
     start = 0
     for run in [*runs, (len(units),)]:
         is_end = run[0] == len(units)
-        is_closing = not is_end and units[run[0]].text.startswith("</")
+        is_closing = not is_end and _closes(units[run[0]])
         hangs_below = (
             not is_end and start < run[0] and not _is_apart(units, run[0]) and _is_apart(units, run[-1] + 1)
         )
@@ -57,13 +58,36 @@ def tie_to_sources(units: Sequence[Unit], sources: set[int]) -> None:
         start = run[-1] + 1
 
 
+def tie_to_wrapping(units: Sequence[Unit], parts: Sequence[range]) -> None:
+    """Where tags or a short caption stand before a part, have the part need them, and what closes them."""
+    opening: list[int] = []
+    for part, after in zip(parts, [*parts[1:], range(0)], strict=True):
+        if opening:
+            opening += takewhile(lambda index: is_tag(units[index]), part[:_MOST_IN_A_ROW])
+            frame = (*opening, *takewhile(lambda index: _closes(units[index]), after))
+            for index in {*frame, *part}:
+                units[index].needs += tuple(other for other in frame if other != index)
+            opening = []
+        else:
+            opening = [index for index in part if units[index].text.strip() and not _closes(units[index])]
+            if len(opening) > _MOST_IN_A_ROW or sum(len(units[index].text) for index in part) > _LONGEST:
+                opening = [index for index in opening[-1:] if is_tag(units[index])]
+
+
+def is_tag(unit: Unit) -> bool:
+    """Whether it is only a tag, or one short element."""
+    return len(unit.text) <= _LONGEST and bool(_TAG.fullmatch(unit.text))
+
+
+def _closes(unit: Unit) -> bool:
+    return unit.text.lstrip().startswith("</")
+
+
 def _runs(units: Sequence[Unit], sources: set[int]) -> Iterator[tuple[int, ...]]:
     """Source lines in a row. A blank line parts them, and so does the step from closing tags to others."""
     ordered, number, numbers = sorted(sources), 0, {}
     for index in ordered:
-        ends_closing = index - 1 in sources and units[index - 1].text.startswith("</") > units[
-            index
-        ].text.startswith("</")
+        ends_closing = index - 1 in sources and _closes(units[index - 1]) and not _closes(units[index])
         number += index - 1 not in sources or _is_apart(units, index) or ends_closing
         numbers[index] = number
     return (tuple(run) for _, run in groupby(ordered, numbers.__getitem__))

@@ -19,7 +19,9 @@ from tersely.content._cutting.lines import split_oversize
 from tersely.content._cutting.ranking.query import Goal
 from tersely.content._cutting.records.rows import split_table
 from tersely.content._cutting.records.tree import enclosed, split_value
-from tersely.content._cutting.units import ESSENTIAL, IMPORTANT, Unit, append_units
+from tersely.content._cutting.sources import is_tag, tie_to_wrapping
+from tersely.content._cutting.units import ESSENTIAL, IMPORTANT, NEVER_ALONE, Unit, append_units
+from tersely.content._parsers.lines import is_prose
 from tersely.content._parsers.truncated_json import LONGEST_BROKEN_RECORD
 from tersely.content._patterns.truncation import Extent, start_of_notice
 from tersely.content._records import syntax
@@ -58,7 +60,7 @@ def _split_records(block: Data | Table | Xml, goal: Goal) -> list[Unit]:
     if isinstance(block, Table):
         units = split_table(block, goal)
     elif isinstance(block, Xml):
-        units = split_xml(block, goal, splitting(lambda string: Lines("text", string)))
+        units = split_xml(block, goal, splitting(_text_of_element))
     else:
         units = split_value(
             block.value,
@@ -78,12 +80,17 @@ def _split_records(block: Data | Table | Xml, goal: Goal) -> list[Unit]:
     return units
 
 
+def _text_of_element(text: str) -> Block:
+    return Verbatim("prose", text) if is_prose(text) else Lines("text", text)
+
+
 def _split_section(section: Section, goal: Goal) -> list[Unit]:
     units: list[Unit] = []
     is_crowded = len(section.parts) >= _FEW_PARTS
     line, is_line_start = int(section.parts_cover_text), True
     opening: tuple[int, ...] = ()  # of a string that is never closed, or the break: all that follows needs it
     caption: tuple[int, ...] = ()
+    spans = []  # of each part's units
     for part in section.parts:
         # The line break that ends the part before starts no line in this one.
         skipped = not is_line_start and part.text.startswith("\n") and isinstance(part, Lines | Verbatim)
@@ -99,6 +106,7 @@ def _split_section(section: Section, goal: Goal) -> list[Unit]:
         first = len(units)
         needs = caption if isinstance(part, Table) else () if isinstance(part, Break) else opening
         append_units(units, more, needs=needs, line=line and line + skipped)
+        spans.append(range(first, len(units)))
         if isinstance(part, Break) or (isinstance(part, Quoted) and not part.is_closed):
             opening = (first,)
         caption = tuple(
@@ -106,6 +114,11 @@ def _split_section(section: Section, goal: Goal) -> list[Unit]:
         )[-1:]
         line += part.text.count("\n") if line else 0
         is_line_start = part.text.endswith("\n") or not part.text
+    if section.kind == "mixed":
+        tie_to_wrapping(units, spans)
+        for unit in units if is_crowded else ():
+            if unit.needs and is_tag(unit):
+                unit.score = NEVER_ALONE  # or empty shells would fill the budget
     return units
 
 

@@ -58,9 +58,8 @@ def wrapping(text: str, parse: Parse) -> Block:
 def _inner_spans(text: str) -> list[Span]:
     """The spans to treat by their own kind, in order. The text between them is the wrapping."""
     for find in (_tagged, _fenced, _page, _json_values):
-        spans = [
-            (start, end) for start, end in find(text) if _SMALLEST_PART <= end - start < len(text.strip())
-        ]
+        smallest = 1 if find is _tagged else _SMALLEST_PART
+        spans = [(start, end) for start, end in find(text) if smallest <= end - start < len(text.strip())]
         if spans and len(spans) <= _MAX_PARTS:
             return spans
     return []
@@ -69,16 +68,18 @@ def _inner_spans(text: str) -> list[Span]:
 def _tagged(text: str) -> Iterator[Span]:
     if "</" not in text:
         return
-    position, failures, spans = 0, 0, []
+    position, failures, names = 0, 0, {}
     while failures < _MAX_FAILED_ATTEMPTS and (tag := _OPENING_TAG.search(text, position)):
         end = text.find(f"</{tag[1]}>", tag.end())
         if end < 0:
             position, failures = tag.end(), failures + 1
         else:
-            spans.append((tag.end(), end))
+            names[tag.end(), end] = tag[1]
             position = end
-    if _cover(spans, text):
-        yield from spans
+    # A short part counts where its tag holds a long one elsewhere, as among retrieved documents.
+    long = {name for (start, end), name in names.items() if end - start >= _SMALLEST_PART}
+    if _cover(list(names), text):
+        yield from (span for span, name in names.items() if name in long)
 
 
 def _fenced(text: str) -> Iterator[Span]:

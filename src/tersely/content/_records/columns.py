@@ -21,7 +21,8 @@ _INNER_TABLE_SHARE = 0.7  # of the lists' size otherwise: a reader must match it
 _INNER_TABLE_SIZE = 200  # its title and header, and the attention that they take
 _USUAL_SHARE = 0.75
 _IDENTIFYING = re.compile(
-    r"(?:^|[_ -])(?i:id|name|key|title|login|path|slug|sku|number|uid|pid)$|[a-z](?:Id|ID|Name|Number|Key)$"
+    r"(?:^|[_ -])(?i:id|name|key|title|login|path|source|slug|sku|number|uid|pid)$"
+    r"|[a-z](?:Id|ID|Name|Number|Key)$"
 )
 
 # Sizes are in characters, which is close enough to choose between layouts.

@@ -30,6 +30,12 @@ _SHORTEST_NAME, _MOST_PASSAGES_OF_A_NAME = 5, 3
 _ONE_WORD_NAME = 0.6  # it may be just a word at the start of a sentence
 _LATER_IN_PASSAGE = 0.3  # the sentence that names the subject gains most
 _NAME = re.compile(r"\b[A-ZÀ-ÝА-Я][\w'’-]{1,30}(?: (?:(?:of|the|de|and) )?[A-ZÀ-ÝА-Я][\w'’-]{1,30}){0,4}")
+# A question's subject is in none of these, whether the text has them or not.
+_VAGUE_WORD = re.compile(
+    r"\b(?:answer|back|come|explain|get|give|go|happen|know|long|make|many|mean|much|need|please|put|question"
+    r"|say|soon|take|tell|use|want|work)s?\b",
+    re.I,
+)
 
 Hits = dict[int, float]  # unit index -> how fully it matches, from 0 to 1
 
@@ -66,18 +72,21 @@ def matching(units: Sequence[Unit], query: str) -> set[int]:
     return {position for term in terms for position in index.find(term)}
 
 
-def coverage(units: Sequence[Unit], query: str) -> tuple[float, int]:
+def coverage(units: Sequence[Unit], query: str) -> tuple[float, float]:
     """The largest share of the query's terms in one unit, rare ones counting more, and the most terms."""
-    terms, stem = query_terms(query)
+    terms, stem = query_terms(_VAGUE_WORD.sub(" ", query))
     index, total = _Index(units, stem), 0.0
-    shares, counts = defaultdict[int, float](float), Counter[int]()
+    shares, counts = defaultdict[int, float](float), defaultdict[int, float](float)
     for term in terms:
         hits = index.find(term)
-        total += (weight := term.weight * _rarity(max(len(hits), 1), max(len(units), 2)))
-        counts.update(hits.keys())
+        weight = term.weight * _rarity(max(len(hits), 1), max(len(units), 2))
+        # Of the groups of characters that stand in for words, half lie across two words.
+        total += weight / 2 if term.weight < 1 and not hits else weight
+        for position in hits:
+            counts[position] += term.weight
         for position, strength in _with_neighbours(hits, units).items():
             shares[position] += weight * strength
-    return max(shares.values(), default=0.0) / (total or 1), max(counts.values(), default=0)
+    return max(shares.values(), default=0.0) / (total or 1), max(counts.values(), default=0.0)
 
 
 class _Index:

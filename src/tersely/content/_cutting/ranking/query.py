@@ -17,7 +17,7 @@ NAMED_VALUE = 1.5  # a record that holds, as a whole value, something that the q
 _NAMED_DEFINITION = 2.5  # outranks any mere mention of the name
 _MAYBE_NAMED_DEFINITION = 1.5  # for a name such as `get`, which may be just a word of the question
 
-_LEAST_SAY, _MOST_SAY = 0.25, 0.75  # of words, in a blend with a ranker
+_LEAST_SAY, _MOST_SAY = 0.25, 0.85  # of words, in a blend with a ranker
 _CONTRAST = 1.5
 _CHANCE_SHARE, _SURE_SHARE = 0.3, 0.65  # of a query's terms
 _NAMED = re.compile(

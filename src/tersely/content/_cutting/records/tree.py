@@ -21,6 +21,7 @@ _FIELD, _ITEM = UnitType("field"), UnitType("item")
 _SMALL = 160  # characters; a value this short is one unit
 _LONG = 4 * _SMALL  # a string this long is cut inside, as a text of its own
 _FEWEST_ROWS, _MOST_NAMES = 8, 200
+_LABELS = 2  # fields that come with any part of a document, such as its number and its source
 _DEEPEST_HELD_JSON = 20
 _FEWEST_FOR_STATES = 20  # members; fewer are one record's own flags
 
@@ -203,9 +204,9 @@ class _TreeSplitter:
                 count=0,
             )
         )
-        label = next((column.path[0] for column in identifying(columns) if len(column.path) == 1), None)
+        labels = [column.path[0] for column in identifying(columns) if len(column.path) == 1][:_LABELS]
         for step, record in zip(keys or range(len(records)), records, strict=True):
-            self._add_document((*path, step), record, label, needs)
+            self._add_document((*path, step), record, labels, needs)
 
     def _are_documents(self, columns: list[Column]) -> bool:
         """Whether the records are mostly long values, which must be cut inside rather than dropped."""
@@ -214,21 +215,23 @@ class _TreeSplitter:
         ):
             return True  # its column would be left out, and the failure with it
         sizes = [size for column in columns for size in map(len, column.cells.values())]
-        long = max(_LONG, self._goal.budget)
+        long = max(_SMALL if self._goal.query else _LONG, self._goal.budget)
         return sum(size for size in sizes if size > long) > sum(sizes) / 2
 
     def _add_document(
-        self, path: Path, record: Value, label: str | int | None, needs: tuple[int, ...]
+        self, path: Path, record: Value, labels: list[str | int], needs: tuple[int, ...]
     ) -> None:
-        if label is None or not isinstance(record, dict) or label not in record:
+        labels = [key for key in labels if isinstance(record, dict) and key in record]
+        if not labels:
             self.add(path, record, needs)
             return
         outer, self._passage = self._passage, len(self.units)
-        self._add_field((*path, label), record[label], needs)
-        self.units[-1].score = _DOCUMENT_LABEL_SCORE
-        needs = (len(self.units) - 1,)
+        for key in labels:
+            self._add_field((*path, key), record[key], needs)
+            self.units[-1].score = _DOCUMENT_LABEL_SCORE
+            needs = (len(self.units) - 1,)
         for key, item in record.items():
-            if key != label:
+            if key not in labels:
                 self.add((*path, key), item, needs)
         self._passage = outer
 

@@ -39,9 +39,7 @@ def main():
         bare.append(time.perf_counter() - middle)
         assert not result.warnings
     ratio = median(a / b for a, b in zip(ours, bare, strict=True))
-    print(
-        f"{tokens:,} tokens in {len(asked) - 1} sentences: {median(ours):.2f} s, {ratio:.2f} times the model's"
-    )
+    print(f"{tokens:,} tokens: {median(ours):.2f} s, {ratio:.2f} times the bare model's time")
 
 
 if __name__ == "__main__":

@@ -16,7 +16,7 @@ import pytest
 from support.providers import NO_TELEMETRY, FakeProvider
 
 ROOT = Path(__file__).parent.parent
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/**/*.md"))]
 BLOCK = re.compile(r"^(?:<!-- ([a-z ]+) -->\n+)?(`{3,})(\w*)\n(.*?)^\2$", re.M | re.S)
 
 
@@ -25,9 +25,13 @@ def blocks(page, language, label=""):
     return [body for above, _, written_in, body in found if (written_in, above) == (language, label)]
 
 
+def name_of(page):
+    return page.relative_to(ROOT).as_posix()
+
+
 def pages_with(language):
     pages = [page for page in PAGES if blocks(page, language)]
-    return pytest.mark.parametrize("page", pages, ids=[page.name for page in pages])
+    return pytest.mark.parametrize("page", pages, ids=name_of)
 
 
 @pytest.fixture
@@ -77,7 +81,7 @@ def test_the_commands_print_what_is_shown(page, run):
             assert run("sh", "-c", command, stderr=subprocess.STDOUT).rstrip() == expected.rstrip()
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", PAGES, ids=name_of)
 def test_the_links_lead_somewhere(page):
     text = BLOCK.sub("", page.read_text(encoding="utf-8"))
     for target, anchor in re.findall(r"\]\((?!\w+:)([^)#]*)#?([^)]*)\)", re.sub("`.*?`", "", text)):

@@ -189,6 +189,13 @@ def test_rows_that_stay_keep_their_header(make, header):
     assert any(header in line and "last shown" not in line for line in second.split("\n"))
 
 
+def test_rows_repeat_only_under_the_same_pattern():
+    first = ("notes", {"n": 0}, notes(90, 0))
+    assert "A|checked|queue|0" in sent(first)[0]
+    assert "last shown" in sent(first, ("notes", {"n": 1}, notes(91, 0)))[1]
+    assert "last shown" not in sent(first, ("notes", {"n": 1}, notes(91, 1)))[1]
+
+
 def test_a_new_hit_stays_under_its_own_file():
     def hits(*more):
         lines = [

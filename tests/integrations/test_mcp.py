@@ -6,6 +6,7 @@ import re
 import shutil
 import subprocess
 import sys
+import tempfile
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
@@ -41,9 +42,10 @@ def relay(store, *arguments):
 @contextmanager
 def connect(command, **options):
     """Yields a function that calls a method of the official client and waits for its answer."""
-    server = StdioServerParameters(
-        command=command[0], args=command[1:], env={**os.environ, "PYTHONPATH": str(Path(__file__).parents[1])}
-    )
+    # Relays of one host that share this folder give way to each other's expand tool.
+    data = tempfile.mkdtemp(dir=os.path.dirname(os.environ["XDG_DATA_HOME"]))
+    settings = {**os.environ, "PYTHONPATH": str(Path(__file__).parents[1]), "XDG_DATA_HOME": data}
+    server = StdioServerParameters(command=command[0], args=command[1:], env=settings)
     with (
         start_blocking_portal() as portal,
         portal.wrap_async_context_manager(Client(server, read_timeout_seconds=120, **options)) as client,

@@ -153,7 +153,12 @@ def test_nothing_runs_off_the_side_and_results_stack_only_when_narrow(report, wi
 @pytest.mark.parametrize("arguments", ["", "--input-price 0", "--input-price 0.01", "--strategy keep-last"])
 def test_one_request_without_tools_still_makes_a_report(report, arguments):
     page = report([said("openai", "user", "Hi")], *arguments.split())
-    assert page.locator("h2").all_inner_texts()[1:] == ["Cost per request", "How this is counted"]
+    assert page.locator("h2").all_inner_texts()[1:] == [
+        "What the bill is for",
+        "Cost per request",
+        "How this is counted",
+        "What to do",
+    ]
     assert "hold no tool results" in page.locator("#bill").inner_text()
     labels = page.locator(".plot").first.locator(".up").all_inner_texts()
     assert len(set(labels)) == len(labels)

@@ -109,7 +109,7 @@ def orders(count, start=0):
 
 
 def notes(count, topic="storage"):
-    """Distinct lines of prose, which no lossless form shortens."""
+    """Distinct lines of prose."""
     verbs = ("checked", "moved", "rebuilt", "measured", "retired", "renamed", "patched")
     things = ("queue", "index", "mirror", "gateway", "ledger")
     return "\n".join(

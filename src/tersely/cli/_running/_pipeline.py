@@ -27,6 +27,8 @@ def feeds_a_program() -> bool:
 
 
 def _by_descriptors(output: os.stat_result) -> bool:
+    if os.path.isabs(os.readlink(f"{_PROCESSES}/self/fd/1")):
+        return True  # a named pipe, which any program may read
     # The pipe was made by the nearest ancestor that does not write to it as we do.
     maker = os.getppid()
     while maker and _is_open_as(maker, "1", output):

@@ -25,6 +25,7 @@ from tersely.conversation._pointers.sources import (
     ShownText,
     arguments_shown,
     long_stretches,
+    patterns_in,
     size_of,
 )
 from tersely.conversation._wire.base import Call
@@ -145,6 +146,10 @@ class _Writer:
         return [source for source in dict.fromkeys(sources) if line in source.anchors]
 
     @cached_property
+    def _patterns(self) -> dict[str, list[str]]:
+        return patterns_in(self._lines)
+
+    @cached_property
     def _is_code(self) -> bool:
         return self._parsed.is_code()
 
@@ -163,6 +168,9 @@ class _Writer:
                 return False
             # A pointer never hides the reference that undoes a cut, or what only looks like a pointer.
             if _markers.START in line and (_markers.may_point(line) or _markers.ref_in(line)):
+                return False
+            # Equal values in another pattern are another line.
+            if self._patterns.get(line[:2]) != source.patterns.get(line[:2]):
                 return False
             if source is self._own_call and new is not None and old is None:
                 return line_number(line) == new + i - index and unnumbered(line) == before

@@ -93,6 +93,10 @@ class ShownText:
                 found[line] = i
         return found
 
+    @cached_property
+    def patterns(self) -> dict[str, list[str]]:
+        return patterns_in(self.lines)
+
     @property
     def weight(self) -> int:
         """About the bytes that this takes once it is indexed."""
@@ -302,6 +306,15 @@ def arguments_shown(call: Call | None) -> ShownText:
         return ShownText("", None)
     texts = (value for value in values_of(call) if isinstance(value, str) and len(value) >= _SHORTEST_ECHO)
     return ShownText("\n".join(texts), None)
+
+
+def patterns_in(lines: Sequence[str]) -> dict[str, list[str]]:
+    """What each letter stands for, by the start that its rows have."""
+    patterns = defaultdict(list)
+    for line in lines:
+        if line.startswith(_markers.START) and (stated := _markers.PATTERN.fullmatch(line)):
+            patterns[f"{stated[1]}|"].append(stated[2])
+    return dict(patterns)
 
 
 def pointers_in(text: str) -> list[str]:

@@ -297,3 +297,36 @@ def test_the_titles_of_passing_tests_are_not_taken_for_trouble():
     shown = cut("TAP version 13\n" + "".join(groups) + crash, 300)
     assert crash.strip() in shown
     assert shown.count("omitted") <= 3
+
+
+def test_a_frame_that_explains_a_failure_comes_with_its_source_line():
+    def report(name, error):
+        inner = "".join(
+            f'  File "/usr/lib/python3.11/site-packages/orm/{name}{n}.py", line {n + 7}, in step_{n}\n'
+            f"    return self.compiler.execute_{name}(query, chunk_size={n}, using=connection.alias)\n"
+            for n in range(25)
+        )
+        return (
+            f"{'=' * 70}\nERROR: test_{name} (tests.Reports)\n{'-' * 70}\nTraceback (most recent call last):\n"
+            f'  File "/app/tests/reports.py", line 179, in test_{name}\n'
+            f"    self.assertEqual(Event.objects.grouped_by_{name}('created_at', tzinfo=NAIROBI), expected)\n"
+            f"{inner}{error}\n\n"
+        )
+
+    errors = {"year": "KeyError: 'tz'", "month": "OperationalError: no such table", "day": "TypeError: naive"}
+    run = "".join(report(*pair) for pair in errors.items()) + "Ran 9 tests in 0.4s\n\nFAILED (errors=3)\n"
+    shown = cut(run, 500)
+    for name in errors:
+        assert f"in test_{name}\n    self.assertEqual(Event.objects.grouped_by_{name}(" in shown
+
+
+@pytest.mark.parametrize("lines_clipped", [0, 1, 2])
+def test_a_deep_traceback_is_no_table_for_having_two_commas_in_each_line(lines_clipped):
+    frames = [
+        f'  File "/app/tree.py", line {10 * n}, in visit_{n}\n    return visit_{n + 1}(node, depth, seen)\n'
+        for n in range(200)
+    ]
+    text = f"Traceback (most recent call last):\n{''.join(frames)}RecursionError: too deep\n"
+    shown = cut(text.split("\n", lines_clipped)[-1], 200)
+    assert "rows" not in shown
+    assert "in visit_199\n    return visit_200(node, depth, seen)\nRecursionError: too deep" in shown

@@ -281,3 +281,12 @@ def test_a_broken_database_or_archive_is_refused_by_name(replay, data):
 def test_a_transcript_that_another_tool_rewrote_as_a_list_with_decimals_reads_the_same(figures):
     rewritten = json.loads(json.dumps(claude()), parse_int=float)
     assert figures(rewritten)["strategies"] == figures(json_lines(*claude()))["strategies"]
+
+
+@pytest.mark.parametrize("separator", ["→", "\t"])
+def test_the_padding_of_an_older_releases_reads_is_not_counted_as_a_saving(figures, separator):
+    def bills(number):
+        read = "\n".join(f"{number(n)}total_{n} = price({n})" for n in range(1, 120))
+        return figures(json_lines(*claude([(USAGE[0], read), (USAGE[1], None)])))["strategies"]
+
+    assert bills(lambda n: f"{n:6}{separator}") == bills(lambda n: f"{n}\t")

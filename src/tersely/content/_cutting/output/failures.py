@@ -404,9 +404,12 @@ def _explain(output: Output, cause: int, lines: range, share: float, *, is_only_
         *own[-1:],
         *marked[-1:],
     ):
-        output.lift(index, (DETAIL if index in (own or frames)[:1] else AHEAD_OF_PASSAGES + 0.1) * share)
+        score = (DETAIL if index in (own or frames)[:1] else AHEAD_OF_PASSAGES + 0.1) * share
+        output.lift(index, score)
         if _PLACE_ONLY.match(output.lines[index]):
             output.tie(index - 1, index)  # the line above names its function
+        elif index + 1 < cause and output.indent(index + 1) > output.indent(index):
+            output.lift(index + 1, score * _EACH_FURTHER)  # the source line that the frame quotes
     for index in range(
         max(lines.start, cause - _LINES_OF_EXAMPLE), min(lines.stop, cause + _LINES_OF_EXAMPLE)
     ):

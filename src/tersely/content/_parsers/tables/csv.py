@@ -153,8 +153,15 @@ def _header_line(lines: list[str], separator: str) -> tuple[int, int] | None:
         return None
     for row, start in sample[: _MAX_TITLE_ROWS + 1]:
         if len(row) == width and sum(map(bool, row)) > width / 2:
-            return (width, start) if _names_columns(row, separator) else None
+            is_table = _names_columns(row, separator) and not _is_nested(row, [row for row, _ in sample])
+            return (width, start) if is_table else None
     return None
+
+
+def _is_nested(header: list[str], rows: list[list[str]]) -> bool:
+    """Indented to several depths, as source code or a stack trace is. Numbers are padded only to align."""
+    words = [row[0] for row in rows if len(row) > 1 and not STARTS_NUMBER.match(row[0].lstrip())]
+    return header[0].startswith(" ") and len({len(cell) - len(cell.lstrip()) for cell in words}) > 1
 
 
 def _names_columns(row: list[str], separator: str) -> bool:

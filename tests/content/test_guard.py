@@ -48,6 +48,38 @@ def test_how_a_command_ended_always_shows(name, before, ending, query):
     assert all(line in shown for line in ending)
 
 
+CRASHES = {
+    "ValueError: invalid literal": 'Traceback (most recent call last):\n  File "/app/p.py", line 3, in <module>\n    load("n/a", 1, 2)\nValueError: invalid literal for int()\n',
+    "TypeError: Cannot read": "/app/n.js:1\norder.depot.name\n            ^\n\nTypeError: Cannot read properties of undefined\n"
+    + "    at Module.load (node:internal/modules/cjs/loader:1266:32)\n" * 8
+    + "\nNode.js v20.20.2\n",
+    "java.lang.NumberFormatException": 'Exception in thread "main" java.lang.NumberFormatException: For input string: "n/a"\n'
+    + "\tat M.f(M.java:1)\n" * 14,
+    "index out of bounds": "\nthread 'main' panicked at r.rs:1:63:\nindex out of bounds: the len is 3\nnote: run with `RUST_BACKTRACE=1` to display a backtrace\n",
+    "cp: cannot stat": "cp: cannot stat 'nope': No such file or directory\nmake: *** [Makefile:2: all] Error 1\n",
+    "jqq: command not found": "bash: line 1: jqq: command not found\n",
+}
+
+
+@pytest.mark.parametrize("name", sorted(TEXTS))
+def test_the_message_of_a_crash_shows_after_any_output(name):
+    for message, crash in CRASHES.items():
+        assert message in compress(TEXTS[name].rstrip("\n") + "\n" + crash, budget=300).text
+
+
+def test_a_stack_trace_below_csv_is_not_counted_among_its_rows():
+    table = "id,name,total\n" + "".join(f"{n},customer {n},{n * 3.5}\n" for n in range(900))
+    crash = CRASHES["ValueError: invalid literal"]
+    assert f" of 900 rows omitted]\n{crash}" in cut(table + crash, 200) + "\n"
+
+
+def test_milliseconds_after_a_comma_are_no_state():
+    text = "".join(
+        f"2026-03-01 10:00:54,{725 + n // 60} - root - INFO - loaded shard {n}\n" for n in range(400)
+    )
+    assert re.findall(r"(\d+) lines like this in all", cut(text, 200, kind="log")) == ["400"]
+
+
 @pytest.mark.parametrize("name", sorted(TEXTS))
 def test_a_notice_of_truncation_always_shows(name):
     lines = TEXTS[name].split("\n")

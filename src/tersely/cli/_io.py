@@ -78,6 +78,6 @@ def write_saving(report: Report, details: dict[str, Any], *, is_mid_line: bool, 
     if quiet:
         return
     summary = report.compression_summary
-    notes = [f"{summary.reduction_ratio:.0%} saved", *(step.method for step in report.compression)]
+    notes = [f"{min(summary.reduction_ratio, 0.99):.0%} saved", *(step.method for step in report.compression)]
     notes += [f"{name} {value}" for name, value in details.items() if isinstance(value, str)]
     click.echo(f"{summary.input_tokens:,} -> {summary.output_tokens:,} tokens ({', '.join(notes)})", err=True)

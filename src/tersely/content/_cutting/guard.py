@@ -13,9 +13,11 @@ from tersely.content._cutting.ranking.query import BEST_MATCH, Query
 from tersely.content._cutting.units import AHEAD_OF_PASSAGES, CAUSE, ESSENTIAL, LINE, OUTCOME, Unit
 from tersely.content._patterns.failures import EXIT_STATUS, is_error_message, sounds_like_trouble
 from tersely.content._patterns.templates import templates
+from tersely.content._patterns.timestamps import is_timed
 from tersely.content._patterns.truncation import notice_lines
 
 _EDGE_UNITS = 8  # at each end of a text, where a harness says how the command ended
+_LONGEST_STACK, _CLOSING_LINES = 120, 6
 _MOST_NOTICES = 4
 _LONGEST_STATUS = 400  # characters
 _FEWEST_IN_RUN, _RUN_SHARE = 20, 0.25
@@ -59,9 +61,27 @@ def _ending(units: Sequence[Unit]) -> Iterator[int]:
     ):
         exits = [index for index in edge if EXIT_STATUS.search(units[index].text)]
         yield from exits[:1] if len(exits) <= _MOST_ERRORS else ()  # more are the entries of a log
-    yield from [index for index in last if index in filled[-3:] and is_error_message(units[index].text)][-2:]
-    if last and units[last[-1]].unit_type.noun == LINE.noun and sounds_like_trouble(units[filled[-1]].text):
-        yield last[-1]
+    yield from _last_words(units)
+
+
+def _last_words(units: Sequence[Unit]) -> Iterator[int]:
+    """The message that a command ended with. A stack or a line of advice may still follow it."""
+    tail = [index for index in range(len(units))[-_LONGEST_STACK:] if units[index].text.strip()]
+    at_margin = [index for index in tail if not units[index].text[0].isspace() or index in tail[-3:]]
+    last = [index for index in at_margin[-_CLOSING_LINES:] if _is_status(units[index])]
+    # An entry of a log is over once others follow it.
+    last = [index for index in last if index in tail[-3:] or not is_timed(units[index].text)]
+    for index in [index for index in last if is_error_message(units[index].text)][-2:]:
+        yield index
+        if units[index].text.endswith(":") and index + 1 in last:
+            yield index + 1  # it only announced the message
+    ends_in_exit = any(EXIT_STATUS.search(units[index].text) for index in tail[-1:])
+    for index in tail[-1 - ends_in_exit :]:
+        text = units[index].text
+        # A sentence of prose may speak of failure too. A program puts its name or subject before a colon.
+        is_printed = units[index].unit_type.noun == LINE.noun or ": " in text
+        if index in last and is_printed and sounds_like_trouble(text):
+            yield index
 
 
 def _is_status(unit: Unit) -> bool:

@@ -139,9 +139,14 @@ def _split_html(text: str, goal: Goal) -> list[Unit]:
     from tersely.content._parsers.html import to_markdown
 
     units = [Unit(_markers.omitted("HTML markup"), ESSENTIAL, count=0)]
-    append_units(units, split_document(to_markdown(text), goal))
+    page, _, after = text.rpartition("</html>")
+    if not page or "</" in after:
+        page, after = text, ""
+    append_units(units, split_document(to_markdown(page), goal))
     for first in units[1:2]:
         first.lead = "\n"
+    if after.strip():  # what the command printed after the page
+        append_units(units, split_plain(after.strip("\n"), goal))
     return units
 
 

@@ -76,12 +76,14 @@ _EXIT = (
 EXIT_STATUS = re.compile(rf"{_EXIT}-?\d|\*\*\* .*Error \d|^(?:Killed|Terminated|Segmentation fault)\b", re.M)
 FAILED_EXIT = re.compile(rf"{_EXIT}-?[1-9]|\*\*\* .*Error \d|marked build as failure")
 _ERROR_MESSAGE = re.compile(
-    r"^(?:[\w./-]{1,40}:? ){0,2}(?:[Ff]atal|[Ee]rror|ERROR|panic)(?:\[\w+\])?: +\S", re.M
+    r"^(?:[\w./-]{1,40}:? ){0,2}(?:[Ff]atal|[Ee]rror|ERROR|panic)(?:\[\w+\])?: +\S"
+    r"|^(?:[\w.]+(?:Error|Exception)(?: \[\w+\])?: +\S|Exception in thread |thread '.* panicked at )",
+    re.M,
 )
 
 
 def is_error_message(text: str) -> bool:
-    """Whether a program says so itself, by a level or a label. Words of failure alone are not enough."""
+    """Whether a program says so itself, by a level, label or exception. Words of failure are not enough."""
     return _ERROR_MESSAGE.search(text, 0, CHARACTERS_READ) is not None or (
         is_timed(text) and log_level(text) == "error"
     )

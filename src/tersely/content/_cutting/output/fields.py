@@ -30,6 +30,7 @@ _JOINT = re.compile(r"[:=/]")
 _LETTER = re.compile(r"[^\W\d_]")
 _MEASURE = re.compile(r"(?:[mµun]?s|sec\w*|[kKMG]i?B|bytes?)\W*")
 _CLOCK = re.compile(r"\d:\d\d|\d[-/]\d\d?[-/]\d|\d\.\d\d?\.\d\d|\d\.\d\d\.\d")
+_CLOCKS_COMMA = re.compile(r",(?<=\d\d:\d\d:\d\d,)(?=\d{3}\b)")  # milliseconds follow it, not a field
 _FIGURE = re.compile(r"(?<![\w.:/-])\d{1,15}+(?:\.\d++)?(?![.:/-]\d)")
 _FAR_OUT = 10  # times
 _FEWEST_LINES = 12
@@ -129,7 +130,8 @@ def _unnamed_statuses(pattern: list[int], lines: Sequence[str]) -> Sequence[str]
 
 
 def _words(line: str) -> list[str]:
-    return line[:_CHARACTERS_READ].replace(",", " ").replace(";", " ").replace("|", " ").split()
+    line = _CLOCKS_COMMA.sub(".", line[:_CHARACTERS_READ], 1)
+    return line.replace(",", " ").replace(";", " ").replace("|", " ").split()
 
 
 def _places(rows: list[list[str]]) -> list[Sequence[str]]:

@@ -66,6 +66,13 @@ class _Rows:
             extent=extent,
         )
 
+    def is_odd(self, row: Row, *, after_break: bool) -> bool:
+        """Whether it may be other output, such as a line of a stack trace, whatever separators it holds."""
+        cells, text = row
+        if not any(cells[1:]) or (after_break and text[:1].isspace() and not self.header[1][:1].isspace()):
+            return True
+        return (after_break or len(cells) != len(self.header[0])) and _is_footer(text)
+
     def ends_before(self, row: list[str], below: list[str], *, after_break: bool) -> bool:
         """Whether `row` is the header of another table."""
         is_as_wide = len(row) == len(self.header[0])
@@ -174,9 +181,9 @@ def _read_tables(caption: str, text: str, separator: str) -> tuple[list[_Rows], 
     """Return the tables, and the count of rows or the notice that follows the last."""
     rows = _read((line[0] for line in _LINE.finditer(text)), separator)
     tables = [_Rows(caption, next(rows))]
-    pending: list[Row] = []  # lines with one cell or none: odd rows, or the caption of the next table
+    pending: list[Row] = []  # odd rows, the caption of the next table, or what follows the last
     for row, (below, _) in pairwise(chain(rows, [([], "")])):
-        if not any(row[0][1:]) or (len(row[0]) != len(tables[-1].header[0]) and _is_footer(row[1])):
+        if tables[-1].is_odd(row, after_break=bool(pending)):
             pending.append(row)
             continue
         if tables[-1].ends_before(row[0], below, after_break=bool(pending)):
@@ -186,7 +193,8 @@ def _read_tables(caption: str, text: str, separator: str) -> tuple[list[_Rows], 
                 tables[-1].add(each)
         pending = []
     footer = "".join(f"{line}\n" for _, line in pending)
-    if not footer.strip() or (len(footer) <= _LONGEST_FOOTER and _is_footer(footer)):
+    has_crashed = any(is_error_message(line) for _, line in pending)
+    if not footer.strip() or has_crashed or (len(footer) <= _LONGEST_FOOTER and _is_footer(footer)):
         return tables, footer
     for row in pending:
         tables[-1].add(row)

@@ -67,6 +67,13 @@ def test_the_message_of_a_crash_shows_after_any_output(name):
         assert message in compress(TEXTS[name].rstrip("\n") + "\n" + crash, budget=300).text
 
 
+@pytest.mark.parametrize("name", ["grep", "listing", "prose", "log", "diff", "aligned"])
+def test_a_closing_diagnostic_shows_without_any_word_of_failure(name):
+    message = "dpkg-query: Paket »ferry« ist nicht installiert"
+    advice = "Verwenden Sie dpkg --contents zum Auflisten von Archivinhalten."
+    assert message in cut(f"{TEXTS[name].rstrip()}\n{message}\n{advice}\n", 200)
+
+
 def test_a_stack_trace_below_csv_is_not_counted_among_its_rows():
     table = "id,name,total\n" + "".join(f"{n},customer {n},{n * 3.5}\n" for n in range(900))
     crash = CRASHES["ValueError: invalid literal"]

@@ -27,6 +27,7 @@ _ROWS_UNDER_NAME = 3
 _AROUND_NAME = 120  # characters of a long line, on each side
 _FENCE = re.compile(r"^ {0,3}(```+|~~~+)([^`\n]*)$", re.M)
 _MAY_BE_ERROR = re.compile(r"ERROR|FATAL|[Ff]atal|rror:")
+_PROGRAMS_MESSAGE = re.compile(r"[a-z][\w.-]{1,30}: \S+ \S")
 _MOST_ERRORS = 3
 
 
@@ -75,6 +76,9 @@ def _last_words(units: Sequence[Unit]) -> Iterator[int]:
         yield index
         if units[index].text.endswith(":") and index + 1 in last:
             yield index + 1  # it only announced the message
+    # Whatever its words, a diagnostic starts with the program's name. Many such lines are keys and values.
+    named = [index for index in tail if _PROGRAMS_MESSAGE.match(units[index].text)]
+    yield from (index for index in named if len(named) == 1 and index in last and index in tail[-3:])
     ends_in_exit = any(EXIT_STATUS.search(units[index].text) for index in tail[-1:])
     for index in tail[-1 - ends_in_exit :]:
         text = units[index].text

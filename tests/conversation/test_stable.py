@@ -141,3 +141,13 @@ def test_one_compressor_serves_many_conversations_at_once():
 def test_wrong_configuration_raises_at_once(options):
     with pytest.raises(ConfigError, match=next(iter(options))):
         StableCompressor(**options)
+
+
+@pytest.mark.parametrize("tag", ["system-reminder", "session_context", "environment_context"])
+def test_what_a_coding_agent_adds_to_the_question_does_not_steer_a_cut(tag):
+    log = "".join(f"12:00:00 INFO compiled module_{n}.c into unit {n * 7919 % 10007}\n" for n in range(900))
+    added = f"<{tag}>The open file is module_411.c. {'Follow the rules of the project. ' * 30}</{tag}>"
+    messages = history(("build", {}, log), task=f"{added}\nWhich unit holds module_733.c?")
+    [cut] = results(StableCompressor(MemoryStore()).process(messages).messages)
+    assert "module_733.c" in cut
+    assert "module_411.c" not in cut

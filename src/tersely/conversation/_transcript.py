@@ -13,6 +13,8 @@ from tersely.conversation._wire.formats import WIRES, common_wire, read_message
 # Providers make random IDs. Others, such as call_0 or a tool's name, recur in every conversation.
 RANDOM_ID = re.compile(r"(?=[A-Za-z]{0,40}[0-9])[A-Za-z0-9]{12}")
 _PART = 600  # characters from each source, so that a long message cannot drown the others
+# Coding agents put dates, folders and reminders in the user's message. The user did not ask about those.
+_ADDED_BY_AGENT = re.compile(r"<(system-reminder|session_context|environment_context)>.*?(?:</\1>|\Z)", re.S)
 
 
 class Answer(NamedTuple):
@@ -136,8 +138,8 @@ class Queries:
         self._asked: list[tuple[str, str]] = []
         question = remark = ""
         for view in transcript.views:
-            if view.text and view.role in ("user", "tool"):
-                question, remark = view.text, ""
+            if view.role in ("user", "tool") and (asked := _ADDED_BY_AGENT.sub("", view.text).strip()):
+                question, remark = asked, ""
             elif view.text and view.role == "assistant":
                 remark = view.text
             self._asked.append((question, remark))

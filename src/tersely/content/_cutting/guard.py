@@ -18,6 +18,7 @@ from tersely.content._patterns.truncation import notice_lines
 
 _EDGE_UNITS = 8  # at each end of a text, where a harness says how the command ended
 _LONGEST_STACK, _CLOSING_LINES = 120, 6
+_FINAL_LINES = 3  # these close the output even if indented or timed
 _MOST_NOTICES = 4
 _LONGEST_STATUS = 400  # characters
 _FEWEST_IN_RUN, _RUN_SHARE = 20, 0.25
@@ -53,39 +54,61 @@ def guarded_scores(units: list[Unit], query: Query, original: str = "") -> list[
 
 
 def _ending(units: Sequence[Unit]) -> Iterator[int]:
-    """How the command ended: an exit code at either end of the text, and a failure in its last lines."""
-    filled = [index for index in range(len(units))[-3 * _EDGE_UNITS :] if units[index].text.strip()]
-    last = [index for index in filled[-_EDGE_UNITS:] if _is_status(units[index])]
-    for edge in (
-        last[::-1],
-        [index for index in range(len(units))[:_EDGE_UNITS] if _is_status(units[index])],
-    ):
-        exits = [index for index in edge if EXIT_STATUS.search(units[index].text)]
+    """How the command ended: its exit code, and a failure in its last lines."""
+    tail = _last_filled(units, _LONGEST_STACK)
+    yield from _exit_codes(units)
+    yield from _closing_errors(units, tail)
+    yield from _closing_diagnostic(units, tail)
+    yield from _closing_trouble(units, tail)
+
+
+def _exit_codes(units: Sequence[Unit]) -> Iterator[int]:
+    """An exit code at either end of the text."""
+    last = _last_filled(units, 3 * _EDGE_UNITS)[-_EDGE_UNITS:]
+    for edge in (last[::-1], range(len(units))[:_EDGE_UNITS]):
+        exits = [
+            index for index in edge if _is_status(units[index]) and EXIT_STATUS.search(units[index].text)
+        ]
         yield from exits[:1] if len(exits) <= _MOST_ERRORS else ()  # more are the entries of a log
-    yield from _last_words(units)
 
 
-def _last_words(units: Sequence[Unit]) -> Iterator[int]:
-    """The message that a command ended with. A stack or a line of advice may still follow it."""
-    tail = [index for index in range(len(units))[-_LONGEST_STACK:] if units[index].text.strip()]
-    at_margin = [index for index in tail if not units[index].text[0].isspace() or index in tail[-3:]]
-    last = [index for index in at_margin[-_CLOSING_LINES:] if _is_status(units[index])]
-    # An entry of a log is over once others follow it.
-    last = [index for index in last if index in tail[-3:] or not is_timed(units[index].text)]
-    for index in [index for index in last if is_error_message(units[index].text)][-2:]:
+def _closing_errors(units: Sequence[Unit], tail: list[int]) -> Iterator[int]:
+    """The errors that a command ended with. A stack or a line of advice may still follow them."""
+    final = tail[-_FINAL_LINES:]
+    at_margin = [index for index in tail if index in final or not units[index].text[0].isspace()]
+    closing = [
+        index
+        for index in at_margin[-_CLOSING_LINES:]
+        # An entry of a log is over once others follow it.
+        if _is_status(units[index]) and (index in final or not is_timed(units[index].text))
+    ]
+    for index in [index for index in closing if is_error_message(units[index].text)][-2:]:
         yield index
-        if units[index].text.endswith(":") and index + 1 in last:
+        if units[index].text.endswith(":") and index + 1 in closing:
             yield index + 1  # it only announced the message
-    # Whatever its words, a diagnostic starts with the program's name. Many such lines are keys and values.
+
+
+def _closing_diagnostic(units: Sequence[Unit], tail: list[int]) -> Iterator[int]:
+    """Whatever its words, a diagnostic starts with the program's name. Many such lines are only keys."""
     named = [index for index in tail if _PROGRAMS_MESSAGE.match(units[index].text)]
-    yield from (index for index in named if len(named) == 1 and index in last and index in tail[-3:])
-    ends_in_exit = any(EXIT_STATUS.search(units[index].text) for index in tail[-1:])
-    for index in tail[-1 - ends_in_exit :]:
-        text = units[index].text
+    if len(named) == 1 and named[0] in tail[-_FINAL_LINES:] and _is_status(units[named[0]]):
+        yield named[0]
+
+
+def _closing_trouble(units: Sequence[Unit], tail: list[int]) -> Iterator[int]:
+    """Words of failure in the last line, or in the one above a closing exit code."""
+    ends_in_exit = tail and EXIT_STATUS.search(units[tail[-1]].text)
+    for index in tail[-2:] if ends_in_exit else tail[-1:]:
+        unit = units[index]
         # A sentence of prose may speak of failure too. A program puts its name or subject before a colon.
-        is_printed = units[index].unit_type.noun == LINE.noun or ": " in text
-        if index in last and is_printed and sounds_like_trouble(text):
+        is_printed = unit.unit_type.noun == LINE.noun or ": " in unit.text
+        if is_printed and _is_status(unit) and sounds_like_trouble(unit.text):
             yield index
+
+
+def _last_filled(units: Sequence[Unit], count: int) -> list[int]:
+    """Those of the last `count` units that are not blank."""
+    return [index for index in range(len(units))[-count:] if units[index].text.strip()]
 
 
 def _is_status(unit: Unit) -> bool:

@@ -8,6 +8,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from tersely.content._patterns.failures import sounds_like_trouble
+from tersely.content._patterns.timestamps import CLOCK
 
 _CODE = re.compile(
     r'(?:(?P<http>HTTP/[\d.]+"? |\b(?:GET|POST|PUT|PATCH|DELETE|HEAD) /\S* (?:-> )?)(?=[1-5]\d\d\b)'
@@ -30,7 +31,7 @@ _JOINT = re.compile(r"[:=/]")
 _LETTER = re.compile(r"[^\W\d_]")
 _MEASURE = re.compile(r"(?:[mµun]?s|sec\w*|[kKMG]i?B|bytes?)\W*")
 _CLOCK = re.compile(r"\d:\d\d|\d[-/]\d\d?[-/]\d|\d\.\d\d?\.\d\d|\d\.\d\d\.\d")
-_CLOCKS_COMMA = re.compile(r",(?<=\d\d:\d\d:\d\d,)(?=\d{3}\b)")  # milliseconds follow it, not a field
+_CLOCKS_COMMA = re.compile(rf",(?<={CLOCK},)(?=\d{{3}}\b)")  # milliseconds follow it, not a field
 _FIGURE = re.compile(r"(?<![\w.:/-])\d{1,15}+(?:\.\d++)?(?![.:/-]\d)")
 _FAR_OUT = 10  # times
 _FEWEST_LINES = 12
